@@ -1,0 +1,51 @@
+PYTHON ?= python3
+TASK ?= mitbih_ecg_classification
+OUT ?= dist
+BIN := .venv/bin
+ENV := .venv/.installed
+
+ifdef SOURCE
+export BEATFORGE_SOURCE := $(SOURCE)
+endif
+
+.PHONY: help package test lint e2e bench ladder lock
+
+help: ## List the targets
+	@sed -n 's/^\([a-z0-9]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-14s %s\n", $$1, $$2}'
+
+# The judge runs solutions as another user, who must be able to read the packages.
+$(ENV): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else \
+		"beatforge needs Python 3.11 to 3.13. Name one: make PYTHON=python3.11 ...")'
+	@echo "Setting up .venv (a minute or two, once)"
+	@umask 022 && $(PYTHON) -m venv .venv \
+		&& $(BIN)/python -m pip install --quiet --require-hashes -r requirements.lock \
+		&& $(BIN)/python -m pip install --quiet --no-deps --editable .
+	@touch $@
+
+package: $(ENV) ## Build and verify a task: [TASK=id] [SOURCE=folder, ZIP or URL] [OUT=dist]
+	@$(BIN)/beatforge package --task "$(TASK)" --out "$(OUT)"
+	@$(BIN)/beatforge verify "$(OUT)/$(TASK).zip" || { [ $$? -eq 3 ] \
+		&& echo "warning: some checks could not run here, so the package is not fully verified" >&2; }
+
+test: $(ENV) ## Run the tests; with SOURCE= also those on the real records
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadgroup
+
+lint: $(ENV) ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy builder judge work tasks bench
+	PYTHONPATH=. $(BIN)/lint-imports
+
+e2e: $(ENV) ## Run every task in sforge on a private Docker engine (needs root and SOURCE=)
+	$(BIN)/python -m pytest tests/e2e
+
+bench: $(ENV) ## Time the builder, judge and audit beside plain scripts (needs SOURCE=)
+	PYTHONPATH=tests $(BIN)/python -m bench
+
+ladder: package ## Score the task's reference solutions with its judge
+	@$(BIN)/beatforge ladder "$(OUT)/$(TASK).zip"
+
+lock: ## Write requirements.lock again (needs uv)
+	uv pip compile --quiet pyproject.toml --group dev --universal --fork-strategy fewest \
+		--python-version 3.11 --generate-hashes --no-header --no-annotate -o requirements.lock

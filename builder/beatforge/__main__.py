@@ -1,0 +1,3 @@
+from beatforge.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,70 @@
+"""Files in memory, their digests, and writing them out."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import platformdirs
+
+Files = dict[str, bytes]
+"""Contents by relative POSIX path."""
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def digests(files: Files) -> dict[str, str]:
+    return {name: sha256(data) for name, data in sorted(files.items())}
+
+
+def solution_digest(solution: Path) -> str:
+    """Of the names and contents of a staged solution, however it was packed."""
+    listing = []
+    for path in filter(Path.is_file, solution.rglob("*")):
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest().encode()
+        listing.append(os.fsencode(path.relative_to(solution)) + b"\0" + content + b"\n")
+    return hashlib.sha256(b"".join(sorted(listing))).hexdigest()
+
+
+def read_tree(folder: Path, prefix: str = "") -> Files:
+    """The files below `folder`, without hidden ones and caches. Empty if there is no folder."""
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {
+        prefix + path.as_posix(): (folder / path).read_bytes()
+        for path in sorted(paths)
+        if not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
+    }
+
+
+def write_tree(folder: Path, files: Files) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+@contextmanager
+def atomic_writer(path: Path) -> Iterator[BinaryIO]:
+    """`path` keeps its old content, or stays absent, unless the block completes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with atomic_writer(path) as file:
+        file.write(data)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("BEATFORGE_CACHE") or platformdirs.user_cache_dir("beatforge"))

@@ -1,0 +1,26 @@
+"""Text made from templates: the prompt, the READMEs and the images' set-up scripts."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from beatforge._errors import UserError
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def render(template: Path, /, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([template.parent, TEMPLATES], encoding="utf-8-sig"),
+        undefined=jinja2.StrictUndefined,
+        keep_trailing_newline=True,
+        trim_blocks=True,
+    )
+    environment.filters["quote"] = shlex.quote
+    environment.filters["thousands"] = "{:,}".format
+    try:
+        return environment.get_template(template.name).render(values)
+    except jinja2.TemplateError as error:
+        raise UserError(f"{template} is missing or cannot be filled in: {error}") from None

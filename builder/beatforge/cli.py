@@ -1,0 +1,138 @@
+"""The `beatforge` command line."""
+
+import argparse
+import dataclasses
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from beatforge import _commands
+from beatforge._errors import UserError
+from beatjudge import JudgeError, Limits
+
+__all__ = ["main"]
+
+_DEFAULT_TASK = "mitbih_ecg_classification"
+_LIMIT_NAMES = [limit.name for limit in dataclasses.fields(Limits)]
+
+
+def _existing(text: str) -> Path:
+    if not text or not Path(text).exists():
+        raise argparse.ArgumentTypeError(f"{text!r} does not exist")
+    return Path(text)
+
+
+def _file(text: str) -> Path:
+    if not _existing(text).is_file():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a file")
+    return Path(text)
+
+
+def _payload_url(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", text):
+        raise argparse.ArgumentTypeError(
+            "give the http(s) URL of a folder, with no password or query: it stays in the images"
+        )
+    return text
+
+
+def _limit(text: str) -> str:
+    if not re.fullmatch(rf"({'|'.join(_LIMIT_NAMES)})=[1-9][0-9]{{0,8}}", text):
+        raise argparse.ArgumentTypeError(
+            f"write NAME=NUMBER, with one of {', '.join(_LIMIT_NAMES)}"
+        )
+    return text
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="beatforge", description="Build, verify and audit EdgeBench task packages."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(run: Callable[[argparse.Namespace], int], summary: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(run.__name__, help=summary, description=summary)
+        command.set_defaults(run=run)
+        if run is not _commands.package:
+            command.add_argument("zip", type=_file, metavar="ZIP", help="a task package")
+        return command
+
+    package = add(_commands.package, "build a task's ZIP and the contestant's kit")
+    package.add_argument("--task", default=_DEFAULT_TASK, metavar="ID", help="default: %(default)s")
+    package.add_argument("--out", type=Path, default="dist", metavar="DIR", help="default: dist")
+    package.add_argument(
+        "--payload-url",
+        type=_payload_url,
+        metavar="URL",
+        help="where plain `sforge build` will find the files of payloads/",
+    )
+    verify = add(_commands.verify, "give the three verdicts on a ZIP")
+    judge = add(_commands.judge, "score a submission with the ZIP's own judge")
+    judge.add_argument(
+        "submission",
+        type=_existing,
+        metavar="SUBMISSION",
+        help="a solution folder, a folder that holds solution/, or a .tar.gz",
+    )
+    judge.add_argument(
+        "--limit",
+        type=_limit,
+        action="append",
+        default=[],
+        metavar="NAME=NUMBER",
+        help=f"try another limit than the task's: {', '.join(_LIMIT_NAMES)}",
+    )
+    images = add(_commands.images, "build the Work and Judge images for sforge")
+    images.add_argument(
+        "--out", type=Path, metavar="DIR", help="where to put tasks/ (default: ID/ beside the ZIP)"
+    )
+    audit = add(_commands.audit, "tell skill from fitting the feedback, on other patients")
+    audit.add_argument(
+        "target", type=_existing, metavar="TARGET", help="a submission, or an sforge run's folder"
+    )
+    audit.add_argument("--out", type=Path, metavar="HTML", help="default: TARGET-audit.html, here")
+    winner = add(_commands.winner, "give the outcome of a bounty")
+    winner.add_argument("manifest", type=_file, metavar="MANIFEST", help="the submissions, as JSON")
+    ladder = add(_commands.ladder, "score the task's starter and reference solutions")
+    ladder.add_argument("--plot", type=Path, metavar="SVG", help="also draw the scores")
+
+    for command in (package, audit):
+        command.add_argument(
+            "--source",
+            default=os.environ.get("BEATFORGE_SOURCE"),
+            metavar="S",
+            help="a mirror (folder or URL), a database's folder or its ZIP"
+            " (default: BEATFORGE_SOURCE, or else PhysioNet)",
+        )
+    for command in (verify, audit, winner, ladder):
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+    for command in (judge, audit, winner, ladder):
+        command.add_argument(
+            "--no-isolation", action="store_true", help="run a solution that you trust as yourself"
+        )
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    # Unwind, so that temporary copies of the hidden data are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        return int(options.run(options))
+    except UserError as error:
+        print(f"error: {error}", file=sys.stderr)
+    except JudgeError as error:
+        print(f"error: JUDGE ERROR: {error}", file=sys.stderr)
+    except OSError as error:
+        place = error.filename2 or error.filename
+        cause = f"cannot use {place}: {error.strerror}" if place else str(error)
+        print(
+            f"error: {cause}. Check the path, its permissions and the free space.", file=sys.stderr
+        )
+    except KeyboardInterrupt:
+        print("Interrupted. Run the same command to go on.", file=sys.stderr)
+        return 130
+    return 2

@@ -1,0 +1,22 @@
+"""The judge's core: takes a submission in, runs it in isolation and prints one result.
+
+A task's evaluator is a function `evaluate(job: Job) -> Result` written against these names.
+"""
+
+from beatjudge._errors import InvalidSubmission, IsolationUnavailable, JudgeError
+from beatjudge._intake import staged_submission
+from beatjudge._job import Job, Limits, Mode
+from beatjudge._result import Result
+from beatjudge._sandbox import Sandbox
+
+__all__ = [
+    "InvalidSubmission",
+    "IsolationUnavailable",
+    "Job",
+    "JudgeError",
+    "Limits",
+    "Mode",
+    "Result",
+    "Sandbox",
+    "staged_submission",
+]

@@ -1,0 +1,169 @@
+"""Takes a submission in: regular files only, within the limits, copied to a private folder."""
+
+import errno
+import gzip
+import os
+import shutil
+import stat
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from beatjudge._errors import InvalidSubmission
+from beatjudge._job import MB, Limits
+
+FOLDER = "solution"
+# What sforge leaves out when it packs a submission: `submit_exclude`, and always `.git`.
+EXCLUDED = ("__pycache__", ".git")
+_MAX_DEPTH = 32
+_MAX_ENTRIES_PER_FILE = 10
+_MAX_HEADER_BYTES = MB
+
+
+@dataclass(frozen=True)
+class _File:
+    path: PurePosixPath
+    size: int
+    executable: bool
+    open: Callable[[], IO[bytes] | None]
+
+
+@contextmanager
+def staged_submission(submission: Path, limits: Limits) -> Iterator[Path]:
+    """Yield a checked copy of a solution folder, a folder that holds one, or a `.tar.gz`."""
+    if submission.is_symlink():
+        raise _refusal(f"{FOLDER} is a link: submit a real folder")
+    inner = submission / FOLDER
+    with tempfile.TemporaryDirectory(prefix="beatjudge-") as scratch:
+        staged = Path(scratch, FOLDER)
+        staged.mkdir()
+        if not submission.is_dir():
+            files = _archive_files(submission, limits)
+        elif _holds_solution(submission):
+            if inner.is_symlink():
+                raise _refusal(f"{FOLDER} is a link: submit a real folder")
+            files = _folder_files(inner, limits)
+        else:
+            files = _folder_files(submission, limits)
+        _copy(files, staged, limits)
+        yield staged
+
+
+def _holds_solution(folder: Path) -> bool:
+    """A folder that is itself named `solution` is the solution, whatever it holds."""
+    inner = folder / FOLDER
+    return folder.name != FOLDER and (inner.is_dir() or inner.is_symlink())
+
+
+def _refusal(message: str) -> InvalidSubmission:
+    return InvalidSubmission("files", message)
+
+
+def _not_regular(path: PurePosixPath) -> InvalidSubmission:
+    return _refusal(f"{FOLDER}/{path} is a link or a special file: submit regular files only")
+
+
+def _check_entry(number: int, path: PurePosixPath, limits: Limits) -> None:
+    if number > limits.files * _MAX_ENTRIES_PER_FILE:
+        raise _refusal(f"too many files and folders: the limit is {limits.files:,} files")
+    if len(path.parts) > _MAX_DEPTH:
+        raise _refusal(f"folders are nested more than {_MAX_DEPTH} deep")
+
+
+def _folder_files(folder: Path, limits: Limits) -> Iterator[_File]:
+    pending, seen = [PurePosixPath()], 0
+    while pending:
+        parent = pending.pop()
+        for name in sorted(os.listdir(folder / parent)):
+            if name in EXCLUDED:
+                continue
+            path, seen = parent / name, seen + 1
+            _check_entry(seen, path, limits)
+            status = (folder / path).lstat()
+            if stat.S_ISDIR(status.st_mode):
+                pending.append(path)
+            elif stat.S_ISREG(status.st_mode) and status.st_nlink == 1:
+                opener = partial((folder / path).open, "rb")
+                yield _File(path, status.st_size, bool(status.st_mode & stat.S_IXUSR), opener)
+            else:
+                raise _not_regular(path)
+
+
+class _BoundedGzip(gzip.GzipFile):
+    """tarfile reads a long-name or PAX header whole, however large it claims to be."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or not 0 <= size <= _MAX_HEADER_BYTES:
+            raise tarfile.TarError("a header is too large")
+        return super().read(size)
+
+
+def _archive_files(archive: Path, limits: Limits) -> Iterator[_File]:
+    if not archive.is_file():
+        raise _refusal(f"{archive.name} is neither a folder nor a .tar.gz archive")
+    stray, taken, size = None, False, 0
+    with _BoundedGzip(archive) as stream, tarfile.open(fileobj=stream, mode="r:") as tar:
+        for number, member in enumerate(tar, 1):
+            top, _, rest = member.name.partition("/")
+            path = PurePosixPath(rest.lstrip("/"))
+            size += member.size + member.offset_data - member.offset
+            _check_entry(number, path, limits)
+            if size > 2 * limits.submission_mb * MB:
+                raise _too_large(limits)
+            if ".." in path.parts or top in ("", ".."):
+                raise _refusal(f"{member.name} points outside {FOLDER}/")
+            if member.isdir() or set(EXCLUDED) & set(path.parts):
+                continue
+            if top != FOLDER:
+                stray = stray or member.name
+            elif member.isreg() and path.parts:
+                taken = True
+                opener = partial(tar.extractfile, member)
+                yield _File(path, member.size, bool(member.mode & stat.S_IXUSR), opener)
+            else:
+                raise _not_regular(path)
+    if stray and not taken:
+        raise _refusal(
+            f"the archive holds {stray}, but sforge takes only names that start with {FOLDER}/."
+            f" Pack it with: tar czf submission.tar.gz {FOLDER}"
+        )
+
+
+def _too_large(limits: Limits) -> InvalidSubmission:
+    return _refusal(f"the submission is larger than {limits.submission_mb:,} MB")
+
+
+def _copy(files: Iterator[_File], staged: Path, limits: Limits) -> None:
+    size = 0
+    try:
+        for count, file in enumerate(files, 1):
+            size += file.size
+            if count > limits.files:
+                raise _refusal(f"the submission has more than {limits.files:,} files")
+            if size > limits.submission_mb * MB:
+                raise _too_large(limits)
+            _write(file, staged / file.path)
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, RecursionError) as error:
+        raise _refusal(f"the submission is not a whole .tar.gz archive ({error})") from None
+    except ValueError as error:
+        raise _refusal(f"the submission has an unusable name or header ({error})") from None
+    except OSError as error:
+        if error.errno not in (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG):
+            raise
+        raise _refusal("a name is too long, or is both a file and a folder") from None
+
+
+def _write(file: _File, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    source = file.open()
+    assert source is not None
+    with source, target.open("wb") as copy:
+        shutil.copyfileobj(source, copy)
+    # Owners and setuid bits are not carried over.
+    target.chmod(0o755 if file.executable else 0o644)

@@ -1,0 +1,158 @@
+"""Limits on what all of a solution's processes use, and the means to end them."""
+
+import contextlib
+import errno
+import os
+import re
+import resource
+import signal
+from collections.abc import Iterator
+from glob import glob
+from pathlib import Path
+
+from beatjudge._isolation import kernel
+from beatjudge._isolation.cell import Cell
+from beatjudge._job import MB, Limits
+
+MAX_FILES_ON_DISK = 50_000
+_MAX_OPEN_FILES = 1024
+# Without Landlock, anyone may write to these.
+_WORLD_WRITABLE = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
+
+
+def limit_each_process(limits: Limits) -> None:
+    for kind, wanted in (
+        (resource.RLIMIT_DATA, limits.memory_mb * MB),
+        (resource.RLIMIT_FSIZE, limits.disk_mb * MB),
+        (resource.RLIMIT_NPROC, limits.processes),
+        (resource.RLIMIT_NOFILE, _MAX_OPEN_FILES),
+        (resource.RLIMIT_CORE, 0),
+    ):
+        ceiling = resource.getrlimit(kind)[1]
+        value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+        resource.setrlimit(kind, (value, value))
+
+
+def exceeded(cell: Cell, limits: Limits) -> str | None:
+    """The name of a limit that the solution's processes have passed together, if any."""
+    with _looking_as(cell.user):
+        tasks = [task for pid in _descendants() if (task := _live_task(pid))]
+        # Resident sizes are cheap but count shared pages again and again.
+        if all(
+            sum(map(measure, tasks)) > limits.memory_mb * MB
+            for measure in (_resident_bytes, _proportional_bytes)
+        ):
+            return "memory"
+        used = sum({inode: size for task in tasks for inode, size in _unlinked(task)}.values())
+    # In a namespace the file system is its own, and has exactly the allowed size.
+    if used + (0 if cell.namespaced else _bytes_on_disk(cell)) > limits.disk_mb * MB:
+        return "disk"
+    return None
+
+
+def end_descendants() -> None:
+    """Kill before reaping: the dead count towards the process limit, so a fork loop runs dry."""
+    while True:
+        killed: set[int] = set()
+        while fresh := set(_descendants()) - killed:
+            for pid in fresh:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            killed |= fresh
+        try:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        except ChildProcessError:
+            return
+
+
+def owned_paths(user: int | None) -> list[str]:
+    """The solution's home, and whatever it made in the folders that are open to everyone."""
+    owned = []
+    for folder in _WORLD_WRITABLE:
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                with contextlib.suppress(OSError):
+                    if entry.stat(follow_symlinks=False).st_uid == user:
+                        owned.append(entry.path)
+    return owned
+
+
+@contextlib.contextmanager
+def _looking_as(user: int | None) -> Iterator[None]:
+    """Docker's root lacks CAP_SYS_PTRACE, so only their own user may look into processes."""
+    if user is None:
+        yield
+        return
+    kernel.call("setfsgid", user)
+    kernel.call("setfsuid", user)
+    try:
+        yield
+    finally:
+        kernel.call("setfsuid", 0)
+        kernel.call("setfsgid", 0)
+
+
+def _read(path: str) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError:
+        return b""
+
+
+def _descendants() -> list[int]:
+    children: dict[int, list[int]] = {}
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        # The fields follow the process's name, which may itself hold ")".
+        if fields := _read(f"/proc/{name}/stat").rpartition(b")")[2].split():
+            children.setdefault(int(fields[1]), []).append(int(name))
+    found = [os.getpid()]
+    for pid in found:
+        found += children.pop(pid, [])
+    return found[1:]
+
+
+def _live_task(pid: int) -> str | None:
+    """A process whose first thread has exited shows its memory only under another thread."""
+    if _resident_bytes(f"/proc/{pid}"):
+        return f"/proc/{pid}"
+    return next(filter(_resident_bytes, glob(f"/proc/{pid}/task/*")), None)
+
+
+def _sum_kilobytes(path: str, names: bytes) -> int:
+    return 1024 * sum(map(int, re.findall(rb"^(?:%b):\s+(\d+) kB" % names, _read(path), re.M)))
+
+
+def _resident_bytes(task: str) -> int:
+    return _sum_kilobytes(f"{task}/status", b"RssAnon|RssShmem|VmSwap")
+
+
+def _proportional_bytes(task: str) -> int:
+    exact = _sum_kilobytes(f"{task}/smaps_rollup", b"Pss_Anon|Pss_Shmem|SwapPss")
+    return exact or _resident_bytes(task)
+
+
+def _unlinked(task: str) -> Iterator[tuple[tuple[int, int], int]]:
+    """Open files that have no name: deleted ones and memfds."""
+    for link in glob(f"{task}/fd/*"):
+        with contextlib.suppress(OSError):
+            status = os.stat(link)
+            if status.st_nlink == 0:
+                yield (status.st_dev, status.st_ino), status.st_blocks * 512
+
+
+def _bytes_on_disk(cell: Cell) -> float:
+    """Infinite for a tree that is too large or too deep to measure."""
+    pending, sizes = owned_paths(cell.user), {}
+    for count, path in enumerate(pending):
+        if count > MAX_FILES_ON_DISK:
+            return float("inf")
+        try:
+            status = os.lstat(path)
+            sizes[status.st_dev, status.st_ino] = status.st_blocks * 512
+            if os.path.isdir(path) and not os.path.islink(path):
+                pending += [os.path.join(path, name) for name in os.listdir(path)]
+        except OSError as error:
+            if error.errno == errno.ENAMETOOLONG:
+                return float("inf")
+    return sum(sizes.values())

@@ -1,0 +1,157 @@
+"""The process between the judge and a solution: starts it, watches it and cleans up after it.
+
+It talks to the judge over one socket: a plan comes in, an ending goes out. When the judge
+closes that socket, or dies, the warden ends the solution.
+"""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable, Iterator
+
+from beatjudge._isolation import namespaces, usage
+from beatjudge._isolation.cell import Cell, Refusal, user_packages
+from beatjudge._isolation.setup import Plan, choose_cell, fill_home, furnish
+from beatjudge._job import Mode
+
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+def main(control_descriptor: int) -> None:
+    control = socket.socket(fileno=control_descriptor)
+    control.set_inheritable(False)
+    plan = Plan.from_json(json.loads(control.makefile("rb").readline()))
+    os.umask(0o022)
+    # The first process of a namespace gets only those signals from inside that it handles.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Not TMPDIR, which another user may be unable to reach.
+    scratch = tempfile.mkdtemp(prefix="beatjudge-", dir="/tmp")
+    with _reporting_refusals(control):
+        if plan.mode == Mode.TRUSTED:
+            _run_trusted(plan, scratch, control)
+        else:
+            _run_isolated(plan, scratch, control)
+    with contextlib.suppress(FileNotFoundError):
+        os.rmdir(scratch)
+    os._exit(0)
+
+
+@contextlib.contextmanager
+def _reporting_refusals(control: socket.socket) -> Iterator[None]:
+    try:
+        yield
+    except (Refusal, OSError) as error:
+        _send(control, refusal=str(error))
+
+
+def _send(control: socket.socket, **ending: str) -> None:
+    with contextlib.suppress(OSError):
+        control.sendall(json.dumps(ending).encode() + b"\n")
+
+
+def _run_trusted(plan: Plan, home: str, control: socket.socket) -> None:
+    try:
+        fill_home(plan, home)
+        pid = _start(plan, home, os.setsid, control)
+        _send(control, cause=_watch(plan, pid, control, lambda: None))
+        with contextlib.suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+    finally:
+        _remove([home])
+
+
+def _run_isolated(plan: Plan, scratch: str, control: socket.socket) -> None:
+    cell = choose_cell(plan, scratch)
+    if not cell.namespaced:
+        try:
+            _guard(plan, cell, scratch, control)
+        finally:
+            _remove([scratch, *usage.owned_paths(cell.user)])
+        return
+    first = _fork(lambda: _guard(plan, cell, scratch, control), control)
+    _release_pipes()
+    os.waitpid(first, 0)
+    namespaces.drop_root(scratch)
+
+
+def _guard(plan: Plan, cell: Cell, scratch: str, control: socket.socket) -> None:
+    pid = _start(plan, cell.home, furnish(plan, cell, scratch), control)
+    try:
+        cause = _watch(plan, pid, control, lambda: usage.exceeded(cell, plan.limits))
+    finally:
+        usage.end_descendants()
+    _send(control, cause=cause)
+
+
+def _fork(action: Callable[[], None], control: socket.socket) -> int:
+    if pid := os.fork():
+        return pid
+    try:
+        with _reporting_refusals(control):
+            action()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(0)
+
+
+def _start(plan: Plan, home: str, lock_in: Callable[[], None], control: socket.socket) -> int:
+    environment = _environment(plan, home)
+
+    def become_solution() -> None:
+        os.chdir(f"{home}/solution")
+        lock_in()
+        os.umask(0o077)
+        os.execve(plan.command[0], plan.command, environment)
+
+    pid = _fork(become_solution, control)
+    _release_pipes()
+    return pid
+
+
+def _release_pipes() -> None:
+    """The judge learns that the solution is gone when nobody holds these any more."""
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(null, descriptor)
+
+
+def _environment(plan: Plan, home: str) -> dict[str, str]:
+    """Built from nothing: the judge's own may hold the operator's keys."""
+    pools = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
+    return {
+        "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",
+        "PYTHONPATH": ":".join([*plan.python_path, *user_packages()]),
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "LANG": "C.UTF-8",
+        "USER": "solution",
+        **dict.fromkeys(("HOME", "TMPDIR", "JOBLIB_TEMP_FOLDER"), f"{home}/tmp"),
+        **dict.fromkeys(pools, str(plan.limits.cores)),
+    }
+
+
+def _watch(plan: Plan, pid: int, control: socket.socket, look: Callable[[], str | None]) -> str:
+    deadline = time.monotonic() + plan.limits.seconds
+    while not select.select([control], [], [], _SECONDS_BETWEEN_LOOKS)[0]:
+        while ended := os.waitpid(-1, os.WNOHANG)[0]:
+            if ended == pid:
+                return "exit"
+        if time.monotonic() > deadline:
+            return "time"
+        if limit := look():
+            return limit
+    return "stopped"
+
+
+def _remove(paths: list[str]) -> None:
+    # Unlike shutil.rmtree, rm copes with any depth.
+    subprocess.run(["xargs", "-0", "rm", "-rf"], input=b"\0".join(map(os.fsencode, paths)))

@@ -1,0 +1,114 @@
+"""The judge's handle on one isolated process tree."""
+
+import contextlib
+import json
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO, Self
+
+from beatjudge._errors import IsolationUnavailable, JudgeError
+from beatjudge._job import Job
+
+_PACKAGE = Path(__file__).resolve().parent
+_START_WARDEN = (
+    "import sys; sys.path.insert(0, sys.argv[1]);"
+    " from beatjudge._isolation.warden import main; main(int(sys.argv[2]))"
+)
+
+
+class Sandbox:
+    """Runs `command` in a copy of `folder`, isolated and within the job's limits.
+
+    The command is the task's own driver. Before it touches the submission it points its stderr
+    away and writes the line `ready`: a failure up to there is the judge's, not the solution's.
+    `python_path` is readable and importable inside.
+    """
+
+    def __init__(
+        self, job: Job, command: Sequence[str], folder: Path, python_path: Sequence[Path] = ()
+    ) -> None:
+        self._limits = job.limits
+        self._plan = {
+            "command": list(command),
+            "folder": str(folder),
+            "python_path": [str(path) for path in python_path],
+            "hide": [str(path.resolve()) for path in (job.private, _PACKAGE, *job.hide)],
+            "limits": asdict(job.limits),
+            "mode": job.mode,
+        }
+        self._ending: dict[str, str] | None = None
+
+    def __enter__(self) -> Self:
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            # A fresh interpreter: no process near the solution has ever held a label.
+            self._warden = subprocess.Popen(
+                [
+                    *(sys.executable, "-E", "-P", "-c", _START_WARDEN),
+                    *(str(_PACKAGE.parent), str(theirs.fileno())),
+                ],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+                pipesize=1 << 20,
+            )
+        assert self._warden.stdin and self._warden.stdout and self._warden.stderr
+        self.stdin: IO[bytes] = self._warden.stdin
+        self.stdout: IO[bytes] = self._warden.stdout
+        try:
+            self._control.sendall(json.dumps(self._plan).encode() + b"\n")
+            self._await_ready(self._warden.stderr)
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._finish()
+        for stream in (self.stdin, self.stdout, self._control):
+            with contextlib.suppress(OSError):
+                stream.close()
+
+    def interrupt(self) -> None:
+        """Have every process ended, without waiting. Safe to call from another thread."""
+        with contextlib.suppress(OSError):
+            self._control.shutdown(socket.SHUT_WR)
+
+    def stop(self) -> str | None:
+        """End every process. If a limit had already done so, return a fixed phrase for it."""
+        ending = self._finish()
+        if "cause" not in ending:
+            raise JudgeError("the process that watches the solution failed")
+        return {
+            "time": f"the solution ran for more than {self._limits.seconds:,} seconds",
+            "memory": f"the solution used more than {self._limits.memory_mb:,} MB of memory",
+            "disk": f"the solution used more than {self._limits.disk_mb:,} MB of disk",
+        }.get(ending["cause"])
+
+    def _finish(self) -> dict[str, str]:
+        if self._ending is None:
+            self.interrupt()
+            self._warden.wait()
+            self._ending = {}
+            with contextlib.suppress(OSError, ValueError):
+                self._ending = json.loads(self._control.recv(1 << 16).partition(b"\n")[0])
+        return self._ending
+
+    def _await_ready(self, stderr: IO[bytes]) -> None:
+        with stderr:
+            if self.stdout.readline(16) == b"ready\n":
+                return
+            ending = self._finish()
+            if "refusal" in ending:
+                raise IsolationUnavailable(ending["refusal"])
+            last_line = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+        raise JudgeError(
+            f"Python did not start in the sandbox ({last_line or 'no message'})."
+            " Check that the task's packages are installed and readable by every user."
+        )

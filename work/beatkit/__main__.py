@@ -1,0 +1,3 @@
+from beatkit._commands import main
+
+raise SystemExit(main())

@@ -1,0 +1,120 @@
+"""The kit's commands: score, check and plot."""
+
+import argparse
+import json
+import sys
+import time
+from pathlib import Path
+
+from beatkit._local import held_out_predictions, running, split_into_folds
+from beatkit._tables import score_tables
+from beatkit.protocol import SolutionFailed
+from beatkit.records import TRAINING_FOLDER, Labels, Record, load_training
+
+_KIT = TRAINING_FOLDER.parent
+
+
+class _UsageError(Exception):
+    pass
+
+
+def _score(options: argparse.Namespace, records: list[Record]) -> None:
+    if not 2 <= options.folds <= len(records):
+        raise _UsageError(f"the number of folds must be from 2 to {len(records)}")
+    predicted: dict[Record, Labels] = {}
+    for number, fold in enumerate(split_into_folds(records, options.folds), 1):
+        names = " ".join(sorted(str(record.name) for record in fold))
+        print(f"fold {number} of {options.folds}: {names}", file=sys.stderr)
+        predictions, trains = held_out_predictions(options.solution, fold)
+        predicted.update(zip(fold, predictions, strict=True))
+    tables, score = score_tables(records, [predicted[record] for record in records])
+    print(f"\n{tables}\n")
+    if trains:
+        print(f"Cross-validated score: {score:.2f} ({options.folds} folds of whole records)")
+        print("It is fair if the solution learns only from the records that fit is given.")
+    else:
+        print(f"Score on training records: {score:.2f}")
+        print("The solution has no fit(records), so this figure comes from training records")
+        print("and is no estimate of the judge's score.")
+
+
+def _check(options: argparse.Namespace, records: list[Record]) -> None:
+    limits = json.loads((_KIT / "task.json").read_text(encoding="utf-8"))["limits"]
+    _check_files(options.solution, limits["files"], limits["submission_mb"])
+    started = time.monotonic()
+    with running(options.solution) as client:
+        client.load()
+        client.fit()
+        for record in records:
+            client.predict(record)
+    seconds = time.monotonic() - started
+    if seconds > limits["seconds"]:
+        raise SolutionFailed(f"it took {seconds:.0f} s, and the judge allows {limits['seconds']}")
+    print(f"OK: valid labels for {len(records)} records in {seconds:.0f} of {limits['seconds']} s.")
+    print("Not checked here: memory, and use of the network or of files outside solution/.")
+
+
+def _check_files(solution: Path, max_files: int, max_mb: int) -> None:
+    sizes = []
+    for path in solution.rglob("*"):
+        if {".git", "__pycache__"} & set(path.relative_to(solution).parts):
+            continue
+        if path.is_dir() and not path.is_symlink():
+            continue
+        if path.is_symlink() or not path.is_file() or path.stat().st_nlink > 1:
+            raise SolutionFailed(f"{path} is a link or a special file: submit a plain copy")
+        sizes.append(path.stat().st_size)
+    if len(sizes) > max_files or sum(sizes) > max_mb * 1e6:
+        raise SolutionFailed(
+            f"it has {sum(sizes) / 1e6:.0f} MB in {len(sizes)} files,"
+            f" and the judge allows {max_mb} MB in {max_files}"
+        )
+
+
+def _plot(options: argparse.Namespace, records: list[Record]) -> None:
+    from beatkit.plots import plot_strip
+
+    by_name = {str(record.name): record for record in records}
+    if options.record not in by_name:
+        raise _UsageError(f"no record {options.record}: choose from {' '.join(by_name)}")
+    record = by_name[options.record]
+    duration = len(record.signal) / record.fs
+    if not (0 <= options.start <= duration - 1 and 1 <= options.seconds < float("inf")):
+        raise _UsageError(f"start from 0 to {duration - 1:.0f} s, and plot at least 1 s")
+    if options.out.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise _UsageError(f"{options.out} must end in .png, .svg or .pdf")
+    (predicted,), _ = held_out_predictions(options.solution, [record])
+    plot_strip(record, predicted, options.start, options.seconds).savefig(options.out, dpi=130)
+    print(f"Wrote {options.out}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m beatkit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    score = commands.add_parser("score", help="cross-validate the solution on DS1")
+    score.add_argument("--folds", type=int, default=5)
+    check = commands.add_parser("check", help="run the solution as the judge will call it")
+    plot = commands.add_parser("plot", help="draw ECG with reference and predicted labels")
+    plot.add_argument("record")
+    plot.add_argument("--start", type=float, default=0, help="seconds from the record's start")
+    plot.add_argument("--seconds", type=float, default=10)
+    plot.add_argument("--out", type=Path, default=Path("plot.png"))
+    for command, run in ((score, _score), (check, _check), (plot, _plot)):
+        command.add_argument("--solution", type=Path, default=_KIT / "solution")
+        command.set_defaults(run=run)
+    return parser
+
+
+def main() -> int:
+    options = _parser().parse_args()
+    try:
+        options.run(options, load_training())
+    except SolutionFailed as failure:
+        print(f"INVALID: {failure}", file=sys.stderr)
+        return 1
+    except (_UsageError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

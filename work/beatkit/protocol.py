@@ -1,0 +1,82 @@
+"""How a solution is called: from another process, with plain data in both directions.
+
+A request is a line of JSON, followed for `predict` by the bytes of the signal and the beats.
+A reply is a line of JSON. The judge and the kit's commands use the same client and worker.
+"""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import IO, Any
+
+import numpy as np
+
+from beatkit.records import Labels, Record
+from beatkit.scoring import LABELS
+
+WORKER_COMMAND = (sys.executable, "-P", "-m", "beatkit._worker")
+_MAX_REPLY_BYTES = 1 << 20
+
+
+class SolutionFailed(Exception):
+    """The solution raised or returned something unusable. The text is the solution's own."""
+
+
+class SolutionLost(SolutionFailed):
+    """The solution's process ended or stopped making sense, and cannot be called again."""
+
+
+class SolutionClient:
+    """Calls a worker that has said it is ready. Trusts nothing that comes back."""
+
+    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+        self._requests = requests
+        self._replies = replies
+
+    def load(self) -> bool:
+        """Import `predict.py`, and tell whether it defines `fit`."""
+        return self._call({"call": "load"}) is True
+
+    def fit(self, leave_out: Sequence[str] = ()) -> None:
+        """Call `fit`, if there is one, with the training records less those named."""
+        self._call({"call": "fit", "leave_out": list(leave_out)})
+
+    def predict(self, record: Record) -> Labels:
+        header = {
+            "call": "predict",
+            "leads": record.leads,
+            "fs": record.fs,
+            "samples": len(record.signal),
+            "beats": len(record.beats),
+        }
+        signal = np.ascontiguousarray(record.signal, np.float32)
+        labels = self._call(header, signal.data, np.ascontiguousarray(record.beats, np.int64).data)
+        # The worker has checked this too, but it shares its process with the solution.
+        if not isinstance(labels, str) or len(labels) != len(record.beats):
+            raise SolutionLost("the solution's process did not send one label for each beat")
+        if not set(labels) <= set(LABELS):
+            raise SolutionLost("the solution's process sent an unknown label")
+        return np.array(list(labels), dtype="U1")
+
+    def _call(self, header: dict[str, Any], *arrays: memoryview) -> object:
+        try:
+            self._requests.writelines([json.dumps(header).encode() + b"\n", *arrays])
+            self._requests.flush()
+            reply = json.loads(self._replies.readline(_MAX_REPLY_BYTES))
+        except (OSError, ValueError, RecursionError):
+            raise SolutionLost("the solution's process ended before it answered") from None
+        match reply:
+            case {"value": value}:
+                return value
+            case {"error": str(message)}:
+                raise SolutionFailed(message)
+        raise SolutionLost("the solution's process sent something that is no answer")
+
+
+def receive_record(header: dict[str, Any], requests: IO[bytes]) -> Record:
+    """The worker's side of `SolutionClient.predict`. The arrays are its own to change."""
+    signal = np.empty((header["samples"], len(header["leads"])), np.float32)
+    beats = np.empty(header["beats"], np.int64)
+    for array in (signal, beats):
+        requests.readinto(array.data)  # type: ignore[attr-defined]
+    return Record(signal, tuple(header["leads"]), header["fs"], beats)

@@ -1,0 +1,105 @@
+"""ECG records, and the files that hold them."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+Labels = NDArray[np.str_]
+
+TRAINING_FOLDER = Path(__file__).resolve().parent.parent / "data"
+_FORMAT_VERSION = 1
+_JUMP = -128
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One two-lead recording. `labels` and `name` are None in what `predict` receives."""
+
+    signal: NDArray[np.float32]
+    leads: tuple[str, ...]
+    fs: int
+    beats: NDArray[np.int64]
+    labels: Labels | None = None
+    name: str | None = None
+
+    @property
+    def reference(self) -> Labels:
+        """The labels, for code that cannot do without them."""
+        if self.labels is None:
+            raise ValueError("this record is hidden: it has no labels")
+        return self.labels
+
+    def hidden(self) -> "Record":
+        """The record as `predict` receives it."""
+        return replace(self, labels=None, name=None)
+
+
+def load_training() -> list[Record]:
+    """Return the DS1 records with their labels, in the kit and in the judge alike."""
+    paths = record_files(TRAINING_FOLDER)
+    if not paths:
+        raise FileNotFoundError(
+            f"no training records in {TRAINING_FOLDER}: run this from an unpacked Work kit"
+        )
+    return [read_record(path, path.stem) for path in paths]
+
+
+def record_files(folder: Path) -> list[Path]:
+    # Not "*": macOS leaves "._101.npz" beside each file on some drives.
+    return sorted(folder.glob("[!.]*.npz"))
+
+
+def sample_steps(counts: NDArray[np.int16]) -> tuple[NDArray[np.int8], NDArray[np.int16]]:
+    """Sample-to-sample steps in one byte each, and the few that do not fit in one."""
+    steps = np.diff(counts, axis=0, prepend=np.zeros_like(counts[:1]))
+    narrow = steps.astype(np.int8)
+    wide = np.flatnonzero((steps > 127) | (steps < -127))
+    narrow.flat[wide] = _JUMP
+    return narrow, steps.flat[wide]
+
+
+def encode_record(
+    counts: NDArray[np.int16],
+    counts_per_mv: Sequence[float],
+    leads: Sequence[str],
+    fs: int,
+    beats: NDArray[np.int64],
+    labels: Labels,
+) -> bytes:
+    """A lossless, uncompressed `.npz`: half the size of the samples, and quick to read."""
+    steps, jumps = sample_steps(counts)
+    file = io.BytesIO()
+    np.savez(
+        file,
+        format_version=np.array(_FORMAT_VERSION, "<i8"),
+        steps=steps,
+        jumps=jumps.astype("<i2"),
+        counts_per_mv=np.array(counts_per_mv, "<f4"),
+        leads=np.array(leads, "<U8"),
+        fs=np.array(fs, "<i8"),
+        beats=beats.astype("<i8"),
+        labels=labels.astype("<U1"),
+    )
+    return file.getvalue()
+
+
+def read_record(file: Path | IO[bytes], name: str | None = None) -> Record:
+    with np.load(file) as arrays:
+        if arrays["format_version"] != _FORMAT_VERSION:
+            raise ValueError(f"record {name} is in a newer format: use the beatkit beside it")
+        steps = arrays["steps"]
+        signal = steps.astype(np.float32)
+        signal.flat[np.flatnonzero(steps == _JUMP)] = arrays["jumps"]
+        # Exact, as float32 holds every 16-bit count. Seen as one complex number a sample,
+        # both leads are summed in one pass.
+        pairs = signal.view(np.complex64).ravel()
+        np.cumsum(pairs, out=pairs)
+        for lead, gain in enumerate(arrays["counts_per_mv"]):
+            signal[:, lead] /= gain
+        leads = tuple(arrays["leads"].tolist())
+        return Record(signal, leads, int(arrays["fs"]), arrays["beats"], arrays["labels"], name)

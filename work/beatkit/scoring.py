@@ -1,0 +1,96 @@
+"""The score. The judge and `make score` both call `score`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+CLASSES = ("N", "S", "V", "F")
+LABELS = (*CLASSES, "Q")
+WEIGHTS = {
+    "macro_f1": 0.35,
+    "minority_f1": 0.35,
+    "minority_recall_geomean": 0.15,
+    "record_robustness": 0.15,
+}
+# Keeps one missed class from erasing the other two in the geometric mean.
+RECALL_OFFSET = 0.01
+MIN_BEATS_IN_RECORD = 10
+WORST_SHARE = 0.25
+
+Confusion = NDArray[np.int64]
+Rates = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Score:
+    """`score` is rounded to two decimals; the terms and the rates by class are not."""
+
+    score: float
+    terms: dict[str, float]
+    f1: dict[str, float]
+    recall: dict[str, float]
+    precision: dict[str, float]
+
+
+def score(references: Sequence[ArrayLike], predictions: Sequence[ArrayLike]) -> Score:
+    """Score predicted against reference labels: one sequence of each for every record."""
+    pairs = zip(references, predictions, strict=True)
+    return score_confusions([confusion(reference, predicted) for reference, predicted in pairs])
+
+
+def score_confusions(by_record: Sequence[Confusion]) -> Score:
+    f1, recall, precision = class_rates(np.sum(by_record, axis=0))
+    record_scores = sorted(s for s in map(record_f1, by_record) if s is not None)
+    worst = record_scores[: math.ceil(len(record_scores) * WORST_SHARE)]
+    geomean = np.exp(np.log(recall[1:] + RECALL_OFFSET).mean()) - RECALL_OFFSET
+    terms = {
+        "macro_f1": float(f1.mean()),
+        "minority_f1": float(f1[1:].mean()),
+        "minority_recall_geomean": float(np.clip(geomean, 0, 1)),
+        "record_robustness": float(np.mean(worst)) if worst else 0.0,
+    }
+    return Score(
+        score=round(100 * sum(WEIGHTS[name] * value for name, value in terms.items()), 2),
+        terms=terms,
+        f1=dict(zip(CLASSES, f1.tolist(), strict=True)),
+        recall=dict(zip(CLASSES, recall.tolist(), strict=True)),
+        precision=dict(zip(CLASSES, precision.tolist(), strict=True)),
+    )
+
+
+def confusion(reference: ArrayLike, predicted: ArrayLike) -> Confusion:
+    """Counts in the order of LABELS. Rows are the reference, columns the prediction."""
+    rows, columns = _positions(reference), _positions(predicted)
+    if len(rows) != len(columns):
+        raise ValueError(f"{len(columns)} predicted labels for {len(rows)} beats")
+    size = len(LABELS)
+    return np.bincount(rows * size + columns, minlength=size * size).reshape(size, size)
+
+
+def class_rates(matrix: Confusion, classes: int = len(CLASSES)) -> tuple[Rates, Rates, Rates]:
+    """F1, recall and precision of the first `classes` labels. Other beats are not scored."""
+    scored = matrix[:classes]
+    hits = scored.diagonal()
+    present = scored.sum(axis=1)
+    claimed = scored.sum(axis=0)[:classes]
+    return _ratio(2 * hits, present + claimed), _ratio(hits, present), _ratio(hits, claimed)
+
+
+def record_f1(matrix: Confusion) -> float | None:
+    """Mean F1 of the classes that the record has enough of, or None if it has none."""
+    common = matrix[: len(CLASSES)].sum(axis=1) >= MIN_BEATS_IN_RECORD
+    return float(class_rates(matrix)[0][common].mean()) if common.any() else None
+
+
+def _positions(labels: ArrayLike) -> NDArray[np.intp]:
+    matches = np.asarray(labels, dtype=str)[:, None] == np.array(LABELS)
+    if not matches.any(axis=1).all():
+        raise ValueError(f"labels must be among {', '.join(LABELS)}")
+    return np.asarray(matches.argmax(axis=1))
+
+
+def _ratio(part: Confusion, whole: Confusion) -> Rates:
+    return np.asarray(part / np.maximum(whole, 1))
