@@ -13,8 +13,8 @@ Ladder = dict[str, Result]
 
 def climb(judge: Judge) -> Ladder:
     """By name, from the lowest score to the highest."""
-    folder = load_task(judge.package.task_id).folder
-    rungs = filter(Path.is_dir, [folder / "starter", *sorted(folder.glob("reference/[!_.]*"))])
+    task = load_task(judge.package.task_id)
+    rungs = filter(Path.is_dir, [task.folder / "starter", *task.references])
     results = {rung.name: judge.run(rung).verdict() for rung in rungs}
     return dict(sorted(results.items(), key=lambda item: item[1].score))
 

@@ -70,6 +70,11 @@ class Task:
     def array_pins(self) -> dict[str, str]:
         return _read_pins(self.folder, "arrays")
 
+    @property
+    def references(self) -> list[Path]:
+        """The reference solutions' folders. `verify` runs the first, so that should be quick."""
+        return sorted(filter(Path.is_dir, self.folder.glob("reference/[!_.]*")))
+
     def has_module(self, name: str) -> bool:
         return (self.folder / f"{name}.py").is_file() or (self.folder / name).is_dir()
 

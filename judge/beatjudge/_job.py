@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from beatjudge._errors import InvalidSubmission
+
 MB = 1_000_000
 
 
@@ -39,3 +41,13 @@ class Job:
     mode: Mode = Mode.HOST
     hide: tuple[Path, ...] = ()
     """Paths to keep from the solution even if they lie among the Python packages."""
+
+    def require_files(self, *names: str) -> list[str]:
+        """Refuse a submission that lacks one of `names`. Return the names of all its files."""
+        files = filter(Path.is_file, self.solution.rglob("*"))
+        found = sorted(path.relative_to(self.solution).as_posix() for path in files)
+        for name in names:
+            if name not in found:
+                holds = f"it holds {', '.join(map(repr, found[:5]))}" if found else "it is empty"
+                raise InvalidSubmission("files", f"{name} is missing from solution/: {holds}")
+        return found

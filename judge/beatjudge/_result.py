@@ -32,6 +32,13 @@ class Result:
         return cls(True, score, summary, metrics or {}, [{"name": "valid", "status": "PASSED"}])
 
     @classmethod
+    def accepted(cls, not_checked: list[str]) -> "Result":
+        """A bounty's submission met every rule that a program can check."""
+        # Not among the details, where sforge-submit would list these as failures.
+        summary = f"Every checked rule is met. Not checked: {'; '.join(not_checked)}."
+        return cls.scored(100, summary, {"not_checked": not_checked})
+
+    @classmethod
     def invalid(cls, error: InvalidSubmission) -> "Result":
         return cls._failed("INVALID", error.rule, "FAILED", str(error))
 

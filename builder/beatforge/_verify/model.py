@@ -93,6 +93,10 @@ class Inspection:
         """What the package's own judge makes of a submission of these files."""
         return self.judgement(submission).verdict()
 
+    def require_accepted(self, submission: Files, what: str) -> None:
+        result = self.result(submission)
+        require(result.valid and result.score == 100, f"{what} got: {result.summary[:200]}")
+
     def require_invalid(self, submission: Files, rule: str, what: str) -> None:
         result = self.result(submission)
         refused = not result.valid and result.score == 0 and result.summary.startswith("INVALID:")

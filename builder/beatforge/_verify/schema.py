@@ -23,7 +23,7 @@ def json_schema(zip_: Inspection) -> str:
 
 
 def upstream_parser(zip_: Inspection) -> str:
-    judgement = zip_.judgement(read_tree(zip_.task.folder / "controls" / "sample"))
+    judgement = zip_.judgement(read_tree(zip_.task.references[0]))
     result = judgement.verdict()
     printed = json.loads("".join(judgement.output.splitlines()[1:-1]))
     require(parse_structured_json(judgement.output) == printed, "sforge reads another result")
