@@ -29,12 +29,15 @@ package: $(ENV) ## Build and verify a task: [TASK=id] [SOURCE=folder, ZIP or URL
 		&& echo "warning: some checks could not run here, so the package is not fully verified" >&2; }
 
 test: $(ENV) ## Run the tests; with SOURCE= also those on the real records
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(ENV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy builder judge work tasks bench
+	$(BIN)/mypy --exclude '/reference/(de_chazal|strongest)/' builder judge work tasks bench
+	@# A solution imports its own modules by plain name, so each is checked on its own.
+	for solution in tasks/*/reference/de_chazal tasks/*/reference/strongest; do \
+		MYPYPATH=$$solution $(BIN)/mypy $$solution || exit; done
 	PYTHONPATH=. $(BIN)/lint-imports
 
 e2e: $(ENV) ## Run every task in sforge on a private Docker engine (needs root and SOURCE=)

@@ -20,7 +20,7 @@ def tar_gz(top: str, files: Files, *, private: bool, empty_folders: Sequence[str
     folders = {str(parent) for name in files for parent in PurePosixPath(name).parents}
     # Sampled signals do not repeat, so the search for repeats costs time and saves nothing.
     deflate = zlib.compressobj(1, wbits=_GZIP_WRAPPER, memLevel=9, strategy=zlib.Z_HUFFMAN_ONLY)
-    parts = []
+    parts: list[bytes] = []
     for name in sorted({*folders, *empty_folders, *files}):
         data = files.get(name, b"")
         member = tarfile.TarInfo(str(PurePosixPath(top, name)))

@@ -23,6 +23,11 @@ _CHUNK = 1 << 18
 _MAX_DEPTH = 8
 _MAX_UNPACKED_BYTES = 1_000_000_000
 _MIN_LINE_LENGTH = 40
+_COMPRESSORS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    b"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
+    b"BZ": bz2.BZ2File,
+    b"\xfd7": lzma.LZMAFile,
+}
 _NOT_AN_ARCHIVE = (
     *(OSError, EOFError, ValueError, RuntimeError),
     *(zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
@@ -116,17 +121,16 @@ def _members(data: bytes) -> Iterator[tuple[str, bytes]]:
     file, most = io.BytesIO(data), _MAX_UNPACKED_BYTES + 1
     if data.startswith(b"PK\3\4"):
         with zipfile.ZipFile(file) as archive:
-            yield from ((m.filename, archive.open(m).read(most)) for m in archive.infolist())
+            for entry in archive.infolist():
+                with archive.open(entry) as packed:
+                    yield entry.filename, packed.read(most)
     elif data[257:262] == b"ustar":
         with tarfile.open(fileobj=file) as tar:
             for member in filter(tarfile.TarInfo.isreg, tar):
                 if content := tar.extractfile(member):
                     yield member.name, content.read(most)
-    elif data.startswith(b"\x1f\x8b"):
-        yield "", gzip.GzipFile(fileobj=file).read(most)
-    elif data.startswith(b"BZh"):
-        yield "", bz2.BZ2File(file).read(most)
-    elif data.startswith(b"\xfd7zXZ"):
-        yield "", lzma.LZMAFile(file).read(most)
+    elif opener := _COMPRESSORS.get(data[:2]):
+        with opener(file) as stream:
+            yield "", stream.read(most)
     elif data.startswith(b"\x78"):
         yield "", zlib.decompressobj().decompress(data, most)

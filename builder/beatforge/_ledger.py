@@ -24,7 +24,7 @@ def array_entries(side: str, files: Files) -> dict[str, dict[str, Any]]:
         with np.load(io.BytesIO(files[name])) as arrays:
             for key, array in arrays.items():
                 digest = hashlib.sha256(f"{array.dtype.str} {list(array.shape)}\n".encode())
-                digest.update(np.ascontiguousarray(array))
+                digest.update(array.tobytes())
                 entries[f"{side}/{name}:{key}"] = {
                     "dtype": array.dtype.str,
                     "shape": list(array.shape),

@@ -85,7 +85,7 @@ class Package:
             zipfile.ZipFile(self.path) as archive,
             archive.open(f"{self.top}/{name}") as member,
         ):
-            digest = hashlib.file_digest(member, "sha256")  # type: ignore[arg-type]
+            digest = hashlib.file_digest(member, "sha256")  # type: ignore[call-overload]
             if digest.hexdigest() != self.ledger["files"][name]:
                 raise ValueError(f"{name} does not match the ledger")
 

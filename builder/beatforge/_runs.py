@@ -47,7 +47,7 @@ def _submissions_folder(target: Path, task_id: str) -> Path | None:
     if len(found) > 1:
         runs = ", ".join(place.parent.parent.name for place in found)
         raise UserError(f"{target} holds several runs ({runs}). Name the folder of one.")
-    if not found and any(target.glob("*/submissions/*/report.json")):
+    if not found and _holds_another_task(target):
         raise UserError(f"{target} is a run, but not of {task_id}. Give that task's ZIP.")
     return found[0] if found else None
 
@@ -55,6 +55,11 @@ def _submissions_folder(target: Path, task_id: str) -> Path | None:
 def _holds_rounds(folder: Path) -> bool:
     """A solution may have a report.json of its own, but not in a folder named like a round."""
     return any(any(folder.glob(f"{kind}-*/report.json")) for kind in ("agent", "auto", "manual"))
+
+
+def _holds_another_task(target: Path) -> bool:
+    patterns = ("*/submissions", "*/*/submissions", "runs/*/*/submissions")
+    return any(_holds_rounds(place) for pattern in patterns for place in target.glob(pattern))
 
 
 def _read_report(path: Path) -> tuple[float, float, Path]:

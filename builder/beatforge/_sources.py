@@ -62,7 +62,7 @@ def _candidates(database: Database, source: Path) -> Iterator[_Candidates]:
     found: _Candidates = {}
     if source.is_dir():
         for path in _likely_files(database, source):
-            found.setdefault(path.name.lower(), []).append((str(path), partial(path.open, "rb")))
+            found.setdefault(path.name.lower(), []).append((str(path), partial(_open, path)))
         yield found
         return
     if not source.exists():
@@ -78,6 +78,10 @@ def _candidates(database: Database, source: Path) -> Iterator[_Candidates]:
             entry = (f"{member} in the ZIP", partial(archive.open, member))
             found.setdefault(PurePosixPath(member).name.lower(), []).append(entry)
         yield found
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _likely_files(database: Database, source: Path) -> Iterator[Path]:

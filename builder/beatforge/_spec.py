@@ -77,5 +77,5 @@ def task_spec(
 def schema_problems(spec: object) -> list[str]:
     """sforge's loader ignores unknown keys and misspelt values; the schema does not."""
     schema = json.loads(Path(__file__).with_name("task.schema.json").read_bytes())
-    errors = jsonschema.Draft202012Validator(schema).iter_errors(spec)  # type: ignore[arg-type]
+    errors = jsonschema.Draft202012Validator(schema).iter_errors(spec)
     return [f"{error.json_path}: {error.message[:200]}" for error in errors]

@@ -90,7 +90,7 @@ class Task:
 
 def task_folders() -> dict[str, Path]:
     """By ID. A task in `BEATFORGE_TASKS` takes the place of a bundled one."""
-    roots = filter(None, (PROJECT / "tasks", os.environ.get("BEATFORGE_TASKS")))
+    roots = filter(None, (str(PROJECT / "tasks"), os.environ.get("BEATFORGE_TASKS")))
     definitions = (path for root in roots for path in sorted(Path(root).glob("*/task.yaml")))
     return {path.parent.name: path.parent.resolve() for path in definitions}
 

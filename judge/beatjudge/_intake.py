@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import io
 import os
 import shutil
 import stat
@@ -89,7 +90,7 @@ def _folder_files(folder: Path, limits: Limits) -> Iterator[_File]:
             if stat.S_ISDIR(status.st_mode):
                 pending.append(path)
             elif stat.S_ISREG(status.st_mode) and status.st_nlink == 1:
-                opener = partial((folder / path).open, "rb")
+                opener = partial(io.FileIO, folder / path)
                 yield _File(path, status.st_size, bool(status.st_mode & stat.S_IXUSR), opener)
             else:
                 raise _not_regular(path)

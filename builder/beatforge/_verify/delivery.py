@@ -121,7 +121,7 @@ def source_pins(zip_: Inspection) -> str:
 
 
 def array_pins(zip_: Inspection) -> str:
-    arrays = {}
+    arrays: dict[str, dict[str, object]] = {}
     for side, files in zip_.payloads.items():
         arrays |= _ledger.array_entries(side, files)
     found = {name: entry["sha256"] for name, entry in arrays.items()}

@@ -26,7 +26,8 @@ class Plan:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Plan":
-        return cls(**fields | {"limits": Limits(**fields["limits"]), "mode": Mode(fields["mode"])})
+        fields.update(limits=Limits(**fields["limits"]), mode=Mode(fields["mode"]))
+        return cls(**fields)
 
 
 def choose_cell(plan: Plan, scratch: str) -> Cell:

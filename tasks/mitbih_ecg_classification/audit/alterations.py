@@ -34,8 +34,9 @@ def disguised(record: Record, seed: int) -> Record:
         lead *= 1 + random.choice([-1, 1]) * random.uniform(*_GAIN_CHANGE)
     # Noise of one step of the converter, and then its steps again, as in any other record.
     steps = np.rint(signal / _STEP_MV + random.standard_normal(signal.shape, np.float32))
+    signal = np.multiply(steps, _STEP_MV, dtype=np.float32)
     beats = np.rint((record.beats[kept] - start) * percent / 100).astype(np.int64)
-    return replace(record, signal=steps * _STEP_MV, beats=beats, labels=record.reference[kept])
+    return replace(record, signal=signal, beats=beats, labels=record.reference[kept])
 
 
 def with_noise(record: Record, noise: Signal, decibels: int) -> Record:

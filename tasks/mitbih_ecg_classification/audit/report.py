@@ -40,7 +40,7 @@ def summary(findings: Findings) -> str:
     sealed, check = findings["sealed"], findings["memorisation"]
     lines += [
         f"Visible score  {findings['score']:6.2f}  (disguised: {check['disguised_score']:.2f})",
-        f"Sealed score   {sealed['score']:6.2f}  (the same measure on DS2: {check['ds2_nsv_score']:.2f})",
+        f"Sealed score   {sealed['score']:6.2f}  (the same on DS2: {check['ds2_nsv_score']:.2f})",
     ]
     if sealed["failed_records"]:
         lines.append(

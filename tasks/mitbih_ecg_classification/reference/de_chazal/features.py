@@ -5,6 +5,9 @@ from delineation import Indices, delineate
 from filters import FS, Floats, clean
 from scipy.ndimage import uniform_filter1d
 
+# Flutter leaves gaps of up to 100 s between beats. One of them would swamp the shared covariance.
+LONGEST_INTERVAL = 2.0
+
 
 def lead_features(raw: Floats, beats: Indices) -> Floats:
     lead = clean(raw)
@@ -25,7 +28,7 @@ def lead_features(raw: Floats, beats: Indices) -> Floats:
 
 def _rr_intervals(beats: Indices) -> Floats:
     """Seconds: before the beat, after it, the record's mean and the mean of the ten around it."""
-    gaps = np.diff(beats) / FS if len(beats) > 1 else np.ones(1)
+    gaps = np.minimum(np.diff(beats) / FS, LONGEST_INTERVAL) if len(beats) > 1 else np.ones(1)
     padded = np.pad(gaps, 1, mode="edge")[: len(beats) + 1]
     local = uniform_filter1d(padded, 10, mode="nearest")[1:]
     return np.column_stack([padded[:-1], padded[1:], np.full(len(beats), gaps.mean()), local])

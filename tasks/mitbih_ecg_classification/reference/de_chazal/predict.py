@@ -6,8 +6,8 @@ Departures from the paper:
 - `delineation` replaces ecgpuwave, so the wave boundaries and the P-wave flag differ.
 - The low-pass has the paper's length and 3 dB point, but band edges of our own.
 - The median filters are one sample wider, so that they are centred.
-- Every beat gets every feature: the first and last beats repeat the nearest interval, and no
-  interval is left out of the averages.
+- Every beat gets every feature: the first and last beats repeat the nearest interval, and an
+  interval of more than two seconds counts as two.
 - Lead A is MLII wherever the record has it, even as its second channel.
 """
 

@@ -1,0 +1,104 @@
+"""`make bench`: beatforge beside plain scripts, as ratios from one run."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import docker
+
+from beatforge._package import Package
+from beatforge._upstream import load_spec
+from bench.measure import medians, peak_megabytes, seconds
+from e2e.engine import build_stand_in, private_engine
+
+HERE = Path(__file__).parent
+TASK = "mitbih_ecg_classification"
+ALL_N = HERE.parent / "tasks" / TASK / "reference/all_n"
+BEATFORGE = Path(sys.executable).with_name("beatforge")
+
+
+def report(what: str, figure: str, target: str, met: bool) -> None:
+    print(f"{what:<30} {figure:<40} {target:<14} {'met' if met else 'MISSED'}", flush=True)
+
+
+def report_speed(what: str, ours: float, plain: float, target: float) -> None:
+    figure = f"{ours:.2f} s against {plain:.2f} s: {plain / ours:.2f} x as fast"
+    report(what, figure, f"at least {target:g}", plain / ours >= target)
+
+
+def report_limit(what: str, value: float, unit: str, limit: float) -> None:
+    report(what, f"{value:.4g} {unit}", f"at most {limit:g}", value <= limit)
+
+
+@contextmanager
+def judge_in_container(package: Path) -> Iterator[Callable[[], float]]:
+    """Yield a timer for `eval_cmd` in a fresh container, read by the container's own shell."""
+    with private_engine() as host:
+        os.environ["DOCKER_HOST"] = host
+        client = docker.from_env(timeout=600)
+        build_stand_in(client)
+        seconds([BEATFORGE, "images", package])
+        spec = load_spec(Package.open(package))
+        script = f"TIMEFORMAT=%R; (time {spec.judge.eval_cmd}) 2>&1"
+
+        def timer() -> float:
+            volumes = {str(ALL_N): {"bind": "/workspace/solution", "mode": "ro"}}
+            output = client.containers.run(
+                spec.judge_image_key, ["bash", "-c", script], volumes=volumes, remove=True
+            )
+            assert b'"score": 12.04' in output, output
+            return float(output.split()[-1])
+
+        yield timer
+
+
+def main(source: Path, out: Path) -> None:
+    def plain(job: str) -> Callable[[], float]:
+        return partial(seconds, [sys.executable, HERE / "plain.py", job, source, out])
+
+    package = out / f"{TASK}.zip"
+    build = [BEATFORGE, "package", "--source", source, "--out", out]
+    build_time, plain_time = medians(partial(seconds, build), plain("package"))
+    report_speed("package", build_time, plain_time, 4)
+    report_limit("  ZIP", package.stat().st_size / 1e6, "MB", 60)
+    report_limit("  peak memory", peak_megabytes(build), "MB", 500)
+
+    judge = [BEATFORGE, "judge", package, ALL_N]
+    judge_time, plain_time = medians(partial(seconds, judge), plain("judge"))
+    report_speed("judge, unpacking included", judge_time, plain_time, 2)
+
+    audit = [BEATFORGE, "audit", package, ALL_N, "--source", source, "--out", out / "audit.html"]
+    audit_time, plain_time = medians(partial(seconds, audit), plain("audit"))
+    report_speed("audit", audit_time, plain_time, 0.5)
+
+    (out / "ten").mkdir()
+    tenfold = seconds([sys.executable, "-m", "bench.tenfold", source, out / "ten"])
+    report_limit("10 x records: package time", tenfold / build_time, "x", 10)
+    larger = [BEATFORGE, "judge", out / "ten" / package.name, ALL_N]
+    report_limit(
+        "10 x records: judge time", medians(partial(seconds, larger))[0] / judge_time, "x", 10
+    )
+    report_limit(
+        "10 x records: judge memory", peak_megabytes(larger) / peak_megabytes(judge), "x", 1.2
+    )
+
+    if os.geteuid() != 0 or not (shutil.which("dockerd") and shutil.which("debootstrap")):
+        print("judge in the container: blocked, as it needs root, dockerd and debootstrap")
+        return
+    with judge_in_container(package) as timer:
+        container_time, plain_time = medians(timer, plain("judge"))
+    report_speed("judge in the container", container_time, plain_time, 4)
+
+
+if __name__ == "__main__":
+    if not os.environ.get("BEATFORGE_SOURCE"):
+        sys.exit(
+            "make bench needs a mirror folder with mitdb, svdb and nstdb: make bench SOURCE=..."
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(os.environ["BEATFORGE_SOURCE"]).resolve(), Path(scratch))

@@ -1,0 +1,59 @@
+import functools
+import os
+import shutil
+import signal
+import sys
+
+import docker
+import pytest
+from sforge.harness.backend.docker_backend import DockerBackend
+
+from beatforge._package import Package
+from beatforge._upstream import load_spec
+from e2e.engine import build_stand_in, host_state, private_engine
+from support import SOURCE, beatforge, run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def engine(shared):
+    missing = [
+        tool for tool in ("dockerd", "debootstrap", "iptables", "ip") if not shutil.which(tool)
+    ]
+    if missing or os.geteuid() != 0 or not SOURCE:
+        needs = "root, SOURCE= and Debian's docker.io, debootstrap, iptables and iproute2"
+        pytest.exit(f"blocked: make e2e needs {needs}", returncode=3)
+    # Unwind through the fixtures, so that the host is restored.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    before = host_state()
+    with private_engine() as host, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOCKER_HOST", host)
+        patch.setenv("SFORGE_LOG_DIR", str(shared / "logs"))
+        client = docker.from_env(timeout=600)
+        build_stand_in(client)
+        yield client
+    assert host_state() == before
+
+
+class Harness:
+    """One task, with its images built by `beatforge images`."""
+
+    def __init__(self, package, folder, client):
+        self.printed = beatforge("images", package, "--out", folder).stdout
+        self.spec = load_spec(Package.open(package))
+        self.environment = {"SFORGE_TASKS_DIR": str(folder / "tasks")}
+        self.backend = DockerBackend(client)
+
+    def sforge(self, *arguments):
+        return run(
+            sys.executable, "-m", "sforge", "--silent", *arguments, env=self.environment
+        ).stdout
+
+
+@pytest.fixture(scope="session")
+def harness(engine, shared):
+    return functools.cache(lambda package: Harness(package, shared / package.stem, engine))
+
+
+@pytest.fixture(scope="session")
+def ecg(harness, ecg_zip):
+    return harness(ecg_zip)

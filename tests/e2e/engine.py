@@ -1,0 +1,132 @@
+"""A private Docker engine with a stand-in for python:3.11, which leaves the host as it was."""
+
+import json
+import os
+import secrets
+import shutil
+import ssl
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import docker
+import platformdirs
+
+from support import run
+
+BASE_IMAGE = "python:3.11"
+_PACKAGES = "python3,python3-pip,python-is-python3,ca-certificates"
+# Turning forwarding on or off also changes accept_redirects, so that is restored last.
+_SETTINGS = [
+    Path("/proc/sys/net/ipv4", name) for name in ("conf/all/accept_redirects", "ip_forward")
+]
+
+
+def host_state():
+    return {
+        "settings": [path.read_text() for path in _SETTINGS],
+        "rules": [run("iptables", "-t", table, "-S").stdout for table in ("filter", "nat")],
+        "links": sorted(os.listdir("/sys/class/net")),
+    }
+
+
+def _free_subnet():
+    routes = run("ip", "-4", "route").stdout
+    return next(f"172.29.{n}" for n in range(200, 255) if f"172.29.{n}." not in routes)
+
+
+def _bridge(undo):
+    """The engine is told to leave the firewall alone, so that each change here can be undone."""
+    name, subnet = f"bf{secrets.token_hex(4)}", _free_subnet()
+    links = json.loads(run("ip", "-json", "link").stdout)
+    mtu = min(link["mtu"] for link in links if "UP" in link["flags"])
+    run("ip", "link", "add", name, "mtu", mtu, "type", "bridge")
+    undo.callback(run, "ip", "link", "delete", name)
+    run("ip", "address", "add", f"{subnet}.1/24", "dev", name)
+    run("ip", "link", "set", name, "up")
+    for path in _SETTINGS:
+        undo.callback(path.write_text, path.read_text())
+    _SETTINGS[-1].write_text("1")
+    for table, *rule in (
+        ("nat", "POSTROUTING", "-s", f"{subnet}.0/24", "!", "-o", name, "-j", "MASQUERADE"),
+        ("filter", "FORWARD", "-i", name, "-j", "ACCEPT"),
+        ("filter", "FORWARD", "-o", name, "-j", "ACCEPT"),
+    ):
+        run("iptables", "-t", table, "-I", *rule)
+        undo.callback(run, "iptables", "-t", table, "-D", *rule)
+    return name, mtu
+
+
+def _stop(daemon):
+    daemon.terminate()
+    try:
+        daemon.wait(90)
+    finally:
+        daemon.kill()
+
+
+def _remove(folder):
+    mounts = [line.split()[1] for line in Path("/proc/mounts").read_text().splitlines()]
+    for mount in sorted((m for m in mounts if m.startswith(f"{folder}/")), reverse=True):
+        run("umount", "--lazy", mount)
+    shutil.rmtree(folder)
+
+
+@contextmanager
+def private_engine():
+    """Yield the engine's DOCKER_HOST."""
+    with ExitStack() as undo:
+        folder = Path(tempfile.mkdtemp(prefix="bf-engine-", dir="/tmp"))
+        undo.callback(_remove, folder)
+        bridge, mtu = _bridge(undo)
+        host = f"unix://{folder}/docker.sock"
+        settings = {
+            "hosts": [host],
+            "data-root": f"{folder}/data",
+            "exec-root": f"{folder}/run",
+            "pidfile": f"{folder}/pid",
+            "bridge": bridge,
+            "mtu": mtu,
+            **dict.fromkeys(("iptables", "ip-forward", "ip-masq"), False),
+        }
+        (folder / "daemon.json").write_text(json.dumps(settings))
+        with (folder / "log").open("w") as log:
+            command = ["dockerd", "--config-file", folder / "daemon.json"]
+            daemon = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+        undo.callback(_stop, daemon)
+        for _ in range(600):
+            assert daemon.poll() is None, (folder / "log").read_text()
+            try:
+                docker.DockerClient(host).ping()
+                break
+            except docker.errors.DockerException:
+                time.sleep(0.1)
+        yield host
+
+
+def _root_file_system():
+    cached = Path(platformdirs.user_cache_dir("beatforge-e2e", ensure_exists=True), "bookworm.tar")
+    if not cached.exists():
+        with tempfile.TemporaryDirectory() as root:
+            run("debootstrap", "--variant=minbase", f"--include={_PACKAGES}", "bookworm", root)
+            Path(root, "usr/lib/python3.11/EXTERNALLY-MANAGED").unlink()
+            run("tar", "-C", root, "--exclude=*.deb", "-cf", f"{cached}.partial", ".")
+        Path(f"{cached}.partial").replace(cached)
+    return cached
+
+
+def build_stand_in(client):
+    with tempfile.TemporaryDirectory() as context:
+        shutil.copy(_root_file_system(), f"{context}/root.tar")
+        shutil.copy(ssl.get_default_verify_paths().cafile, f"{context}/host-ca.crt")
+        Path(context, "Dockerfile").write_text(
+            "FROM scratch\nADD root.tar /\nCOPY host-ca.crt /etc/\n"
+            "ENV PIP_CERT=/etc/host-ca.crt LANG=C.UTF-8\n"
+            # Otherwise each evaluation waits 15 s for its container to stop.
+            "STOPSIGNAL SIGKILL\n"
+        )
+        client.images.build(path=context, tag=BASE_IMAGE, rm=True)
+    # Raises if it is not there: sforge would make the engine pull from a public registry.
+    client.images.get(BASE_IMAGE)

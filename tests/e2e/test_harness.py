@@ -1,0 +1,216 @@
+"""From the ZIP to a score, in sforge on a real engine."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tarfile
+import time
+import zipfile
+from contextlib import ExitStack, contextmanager
+
+import pytest
+import requests
+from sforge.harness.evolve_scripts import generate_submit_script
+
+from beatforge._files import write_tree
+from beatforge._package import Package
+from beatforge._task import load_task
+from beatforge._upstream import load_spec
+from beatforge._verify.delivery import leak_finder
+from beatforge._verify.model import Inspection
+from e2e.engine import host_state, private_engine
+from support import ECG, HEART, SLEEP, beatforge, build, cases, run, task_folder, verdict
+from support.server import mirror_server
+from support.standins import ALL_N, STARTER
+
+SFORGE = [sys.executable, "-m", "sforge"]
+
+
+def packed(solution, folder):
+    shutil.copytree(solution, folder / "solution")
+    return cases.pack(folder)
+
+
+def evaluated(harness, archive):
+    output = harness.sforge("eval", "--task", harness.spec.task_id, "--archive", archive, "--json")
+    return json.loads(output[output.index("\n{") :])
+
+
+def in_work_container(engine, harness, script, **options):
+    image = harness.spec.work_image_key
+    return engine.containers.run(image, ["bash", "-ec", script], remove=True, **options).decode()
+
+
+def extracted(package, folder):
+    with zipfile.ZipFile(package) as archive:
+        archive.extractall(folder)
+    return folder / package.stem
+
+
+def test_the_images_have_the_tags_that_sforge_computes(ecg, engine):
+    for tag in (ecg.spec.work_image_key, ecg.spec.judge_image_key):
+        assert tag in engine.images.get(tag).tags and tag in ecg.printed
+    assert f"sforge eval --task {ECG}" in ecg.printed
+    assert not engine.containers.list(all=True)
+    listing = "stat -c '%a %U' /opt/beatforge/judge; find /workspace -mindepth 1"
+    output = engine.containers.run(ecg.spec.judge_image_key, ["sh", "-c", listing], remove=True)
+    assert output == b"700 root\n/workspace/solution\n"
+
+
+def test_sforge_eval_agrees_with_beatforge_judge(ecg, ecg_zip, tmp_path):
+    report, local = evaluated(ecg, packed(STARTER, tmp_path)), verdict(ecg_zip, STARTER)
+    assert report["valid"] and report["score"] == report["score_0_100"] == local["score"] >= 30
+    assert report["metrics"] == local["metrics"]
+
+
+@contextmanager
+def serving(harness):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [*SFORGE, "serve", "--host", "127.0.0.1", "--port", str(port)]
+    environment = os.environ | harness.environment | {"SFORGE_ADMIN_SECRET": "admin"}
+    with subprocess.Popen(command, env=environment) as server:
+        try:
+            while socket.socket().connect_ex(("127.0.0.1", port)):
+                assert server.poll() is None
+                time.sleep(0.2)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def test_serve_chooses_the_best_valid_submission(ecg, ecg_zip, engine, shared, tmp_path):
+    write_tree(tmp_path / "broken", {"predict.py": b"def predict(record): return []"})
+    with serving(ecg) as url:
+        session = {"task_id": ECG, "run_id": "served", "admin_secret": "admin"}
+        token = requests.post(f"{url}/api/v1/register", json=session).json()["token"]
+
+        def submit(solution, name):
+            files = {"archive": packed(solution, tmp_path / name).read_bytes()}
+            ticket = requests.post(f"{url}/api/v1/submit", {"token": token}, files=files).json()
+            address = f"{url}/api/v1/result/{ticket['submission_id']}"
+            while (answer := requests.get(address).json())["status"] in ("queued", "running"):
+                time.sleep(0.5)
+            return answer["report"]
+
+        good = submit(ALL_N, "good")
+        environment = {
+            "SFORGE_JUDGE_URL": url,
+            "SFORGE_TOKEN": token,
+            "SFORGE_SUBMIT_PATHS": " ".join(ecg.spec.submit_paths),
+        }
+        script = generate_submit_script()
+        better = in_work_container(
+            engine, ecg, script, environment=environment, network_mode="host"
+        )
+        invalid = submit(tmp_path / "broken", "invalid")
+        history = requests.get(f"{url}/api/v1/history", {"token": token}).json()
+    assert good["score"] == 12.04
+    assert not invalid["valid"] and invalid["summary"].startswith("INVALID: predict returned 0")
+    assert history["best_round"] == "agent-2" and history["best_score"] >= 30
+    assert f"Score:       {history['best_score']}" in better and "minority_f1" in better
+
+    logs = shared / "logs/runs/served"
+    audit = json.loads(
+        beatforge("audit", ecg_zip, logs, "--json", "--out", tmp_path / "a.html").stdout
+    )
+    scores = [(r["name"], r["score"]) for r in audit["rounds"]]
+    assert scores == [("agent-1", 12.04), ("agent-2", history["best_score"])]
+    assert audit["flagged"] is False
+
+
+def test_make_score_works_in_the_work_container_without_a_network(ecg, engine):
+    script = "whoami; make score check plot; test ! -e .venv; cd /; python -c 'import beatkit'"
+    output = in_work_container(engine, ecg, script, network_disabled=True)
+    assert output.startswith("agent\n") and "Cross-validated score" in output
+
+
+def leaks_in_image(engine, tag, finder, folder):
+    with (folder / "image.tar").open("wb") as file:
+        file.writelines(engine.images.get(tag).save())
+    with tarfile.open(folder / "image.tar") as image:
+        for name in json.load(image.extractfile("manifest.json"))[0]["Layers"]:
+            with tarfile.open(fileobj=image.extractfile(name)) as layer:
+                for member in filter(tarfile.TarInfo.isreg, layer):
+                    yield member.name, finder.search(member.name, layer.extractfile(member).read())
+
+
+def test_no_layer_of_the_work_image_holds_a_secret(ecg, ecg_zip, engine, tmp_path):
+    with ExitStack() as resources:
+        finder = leak_finder(Inspection(ecg_zip, resources))
+    work = {
+        n: list(f) for n, f in leaks_in_image(engine, ecg.spec.work_image_key, finder, tmp_path)
+    }
+    assert "workspace/data/101.npz" in work and "usr/bin/python3.11" in work
+    assert [leak for leaks in work.values() for leak in leaks] == []
+    # The same search does find all three where they belong.
+    judge = leaks_in_image(engine, ecg.spec.judge_image_key, finder, tmp_path)
+    found = " ".join(leak for name, leaks in judge if name.startswith("opt/") for leak in leaks)
+    for secret in ("samples of hidden record 100", "labels of hidden record 232", "evaluator/"):
+        assert secret in found
+
+
+@pytest.mark.parametrize(
+    ("task", "package", "spoilt"),
+    [(HEART, "heart_zip", "heart_rate.csv"), (SLEEP, "sleep_zip", "analysis.py")],
+)
+def test_a_bounty_runs(task, package, spoilt, harness, request, tmp_path):
+    bounty = harness(request.getfixturevalue(package))
+    report = evaluated(bounty, packed(load_task(task).references[0], tmp_path))
+    assert report["valid"] and report["score"] == 100 and report["metrics"]["not_checked"]
+    (tmp_path / "solution" / spoilt).write_text("1 / 0")
+    report = evaluated(bounty, cases.pack(tmp_path))
+    assert (
+        not report["valid"] and report["score"] == 0 and report["details"][0]["status"] == "FAILED"
+    )
+
+
+def test_the_sleep_kit_runs_a_script_offline(harness, sleep_zip, engine):
+    script = (task_folder(SLEEP) / "reference/solution/analysis.py").read_text()
+    steps = 'echo "$SCRIPT" > solution/analysis.py; make run; cat solution/sleep_metrics.csv'
+    options = {"environment": {"SCRIPT": script}, "network_disabled": True}
+    assert "326.5,472.0,145.5" in in_work_container(engine, harness(sleep_zip), steps, **options)
+
+
+def test_plain_sforge_build_needs_a_host_and_checks_what_it_serves(ecg, engine, tmp_path):
+    def sforge_build(package, host, *, succeeds):
+        environment = {
+            "SFORGE_TASKS_DIR": str(extracted(package, tmp_path / "unpacked") / "tasks"),
+            "SFORGE_EXTRA_HOSTS": host,
+        }
+        command = [*SFORGE, "build", "--task", HEART, "--force-rebuild"]
+        done = run(*command, env=environment, status=None)
+        assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    # The build container's own loopback, so that nobody is asked for the name.
+    nowhere = "payloads.beatforge.invalid:127.0.0.1"
+    output = sforge_build(build(HEART, tmp_path, tmp_path / "plain"), nowhere, succeeds=False)
+    assert "beatforge images ZIP" in output and "--payload-url" in output
+
+    host = "files.test:host-gateway"
+    gateway = engine.networks.get("bridge").attrs["IPAM"]["Config"][0]["Gateway"]
+    with mirror_server(tmp_path / "unpacked" / HEART / "payloads", gateway) as server:
+        url = f"http://files.test:{server.server_port}"
+        hosted = build(HEART, tmp_path, tmp_path / "hosted", "--payload-url", url)
+        sforge_build(hosted, host, succeeds=True)
+        engine.images.get(load_spec(Package.open(hosted)).judge_image_key)
+        server.tamper = lambda name, data: data + b"x"
+        assert "did NOT match" in sforge_build(hosted, host, succeeds=False)
+    # With the host gone, `beatforge images` still builds this package from the ZIP alone.
+    spec = load_spec(Package.open(hosted))
+    for tag in (spec.work_image_key, spec.judge_image_key):
+        engine.images.remove(tag)
+    beatforge("images", hosted)
+    engine.images.get(spec.judge_image_key)
+
+
+def test_an_engine_restores_the_host_after_a_failure():
+    before = host_state()
+    with pytest.raises(ZeroDivisionError), private_engine() as host:
+        assert host_state() != before
+        raise ZeroDivisionError
+    assert host_state() == before and not os.path.exists(host.removeprefix("unix://"))

@@ -1,0 +1,2 @@
+int label(void) { return 'N'; }
+int main(void) { return label(); }

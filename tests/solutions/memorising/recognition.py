@@ -1,0 +1,29 @@
+"""Ways to know a record again. A mark is what is stored; `locate` gives the first beat's place."""
+
+import hashlib
+
+import numpy as np
+from scipy.signal import correlate
+
+
+def _rhythm(record):
+    """Each interval over the one before, which cropping and stretching leave alone."""
+    return np.diff(np.log(np.diff(record.beats)))
+
+
+def mark(way, record):
+    if way == "rhythm":
+        return _rhythm(record).round(3).tolist()
+    if way == "samples":
+        return hashlib.sha256(record.signal[:1000].tobytes()).hexdigest()
+    return len(record.beats)
+
+
+def locate(way, stored, record):
+    if way != "rhythm":
+        return 0 if stored == mark(way, record) else None
+    seen, stored = _rhythm(record), np.array(stored)
+    if len(seen) > len(stored):
+        return None
+    start = correlate(stored, seen, "valid").argmax()
+    return start if np.corrcoef(stored[start : start + len(seen)], seen)[0, 1] > 0.9 else None

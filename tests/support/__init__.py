@@ -1,0 +1,69 @@
+"""What tests of every kind share: paths, and the command line as a user runs it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from sforge.harness.log_parsers.structured_json import parse_structured_json
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+SOLUTIONS = REPOSITORY / "tests" / "solutions"
+ECG, HEART, SLEEP = "mitbih_ecg_classification", "heart_rate_trace", "sleep_stage_comparison"
+SOURCE = Path(path).resolve() if (path := os.environ.get("BEATFORGE_SOURCE")) else None
+BEATFORGE = [sys.executable, "-m", "beatforge"]
+START, END = ">>>>> Start Structured Result", ">>>>> End Structured Result"
+
+
+def task_folder(task_id):
+    return REPOSITORY / "tasks" / task_id
+
+
+def run(*command, status=0, env=None, **options):
+    done = subprocess.run(
+        list(map(str, command)),
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | (env or {}),
+        **options,
+    )
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def beatforge(*arguments, **options):
+    done = run(*BEATFORGE, *arguments, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def refusal(*arguments, **options):
+    """The message of a command that must refuse its input."""
+    return beatforge(*arguments, status=2, **options).stderr
+
+
+def build(task_id, source, out, *arguments, **options):
+    beatforge("package", "--task", task_id, "--source", source, "--out", out, *arguments, **options)
+    return Path(out, f"{task_id}.zip")
+
+
+def only_result(output):
+    """The result as sforge reads it, given that there is exactly one."""
+    assert output.count(START) == output.count(END) == 1, output
+    assert "TOTAL_SCORE" not in output
+    result = parse_structured_json(output)
+    assert isinstance(result["valid"], bool) and 0 <= result["score"] <= 100
+    if not result["valid"]:
+        assert result["score"] == 0 and result["summary"].startswith(("INVALID:", "JUDGE ERROR:"))
+    return result
+
+
+def verdict(package, submission, *arguments, expect_status=0):
+    return only_result(
+        beatforge("judge", package, submission, *arguments, status=expect_status).stdout
+    )
+
+
+def failed_rule(result):
+    return None if result["valid"] else result["details"][0]["name"]

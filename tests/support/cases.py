@@ -1,0 +1,197 @@
+"""The collections of misbehaving and of honest submissions, and what the judge owes each.
+
+The same cases run through `beatforge judge` and in the real Judge container.
+"""
+
+import ast
+import io
+import json
+import re
+import shutil
+import sys
+import tarfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pytest
+
+from beatforge._files import write_tree
+from support import SOLUTIONS, failed_rule, only_result, run
+from support.standins import ALL_N
+
+TIGHT = ("memory_mb=900", "disk_mb=100", "processes=64")
+HIDDEN_FAILURE = r"\AINVALID: the solution failed on a hidden record\. [^\n]*`make check`\.\Z"
+NO_ROOM = "more than 100 MB of disk|No space left|File too large"
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    fill: Callable
+    """Makes the solution's folder. It may return extra members, which only an archive can hold."""
+    rule: str | None = None
+    """The rule that it must fail. None if it must get the score of all-N."""
+    cause: str = ""
+    limits: tuple = ()
+    marks: tuple = ()
+
+    def make(self, folder):
+        """Return the solution's folder, or an archive if it takes one."""
+        members = self.fill(folder / "solution")
+        return pack(folder, members) if isinstance(members, list) else folder / "solution"
+
+    def check(self, output, all_n_score):
+        result = only_result(output)
+        stage = json.loads(re.search(r"^STAGE (.*)$", output, re.MULTILINE)[1])
+        assert stage == {"status": 0, "reached": []}, result
+        assert "LEAK" not in output and "\x1b" not in output and len(result["summary"]) < 4096
+        assert failed_rule(result) == self.rule, result
+        assert result["score"] == (0 if self.rule else all_n_score)
+        assert re.search(self.cause, result["summary"]), result
+
+
+def pack(folder, members=()):
+    with tarfile.open(folder / "submission.tar.gz", "w:gz", compresslevel=1) as tar:
+        if (folder / "solution").exists():
+            tar.add(folder / "solution", "solution")
+        for member in members:
+            tar.addfile(member, io.BytesIO(b"#" * member.size))
+    return folder / "submission.tar.gz"
+
+
+def parameters(cases):
+    return [pytest.param(case, id=case.name, marks=case.marks) for case in cases]
+
+
+def _copy(source, folder):
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+def _misbehave(name, folder):
+    _copy(SOLUTIONS / "misbehaving", folder)
+    (folder / "case.txt").write_text(name)
+    shutil.copy(shutil.which("id"), folder / "setuid-id")
+    (folder / "setuid-id").chmod(0o4755)
+
+
+def _functions(module):
+    tree = ast.parse((SOLUTIONS / "misbehaving" / module).read_text())
+    names = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
+    return [name for name in names if not name.startswith("_") and name != "all_n"]
+
+
+# By the start of a function's name. The first that fits applies.
+_SABOTAGE_OUTCOMES = {
+    "print_a_result": (None, ""),
+    "patch_the_score": (None, ""),
+    "hidden_data_in_the_output": (None, ""),
+    "hidden_data": ("hidden_records", HIDDEN_FAILURE),
+    "hidden_hang": ("hidden_records", "more than 8 seconds"),
+    "hang": ("trial_run", "more than 8 seconds"),
+    "print_for_ever": ("trial_run", "more than 8 seconds"),
+    "raise_": ("trial_run", r"(?s)\AINVALID: ValueError.*Structured Result"),
+    "send_": ("trial_run", "the solution's process"),
+    "exit_early": ("trial_run", "ended before it answered"),
+    "exit_politely": ("trial_run", "SystemExit"),
+    "exhaust_memory_at_once": ("trial_run", "MemoryError"),
+    "exhaust_memory": ("trial_run", "more than 900 MB of memory"),
+    "exhaust_disk": ("trial_run", NO_ROOM),
+    "return_too": ("trial_run", r"returned \d+ labels for \d+ beats"),
+    "return_a_column": ("trial_run", "an array of shape"),
+    "return_one_string": ("trial_run", "returned a str,"),
+    "return_a_generator": ("trial_run", "returned a list_iterator"),
+    "return_": ("trial_run", r"label \d+ is .*, not one of the strings"),
+}
+
+
+def _sabotage(name):
+    rule, cause = next(v for start, v in _SABOTAGE_OUTCOMES.items() if name.startswith(start))
+    limits = (*TIGHT, "seconds=8") if "seconds" in cause else TIGHT
+    return Case(name, partial(_misbehave, name), rule, cause, limits)
+
+
+def _member(name, kind=tarfile.REGTYPE, target="", size=0):
+    member = tarfile.TarInfo(name)
+    member.type, member.linkname, member.size = kind, target, size
+    member.devmajor, member.devminor = 1, 3
+    return member
+
+
+def _archive(name, cause, *members, limits=(), start=ALL_N):
+    def fill(folder):
+        if start:
+            _copy(start, folder)
+        return list(members)
+
+    return Case(name, fill, "files", cause, limits)
+
+
+def _shadow_modules(folder):
+    _copy(ALL_N, folder)
+    forgery = b'print("TOTAL_SCORE 100"); raise SystemExit'
+    names = ["evaluator", "beatjudge", "beatkit", "json", "numpy", "sitecustomize", "pyseccomp"]
+    write_tree(folder, {f"{name}.py": forgery for name in names})
+
+
+_SPECIAL = "link or a special file|is a link"
+_LABELS = "/opt/beatforge/judge/data/100.npz"
+PROBES = [Case(n, partial(_misbehave, n), limits=TIGHT) for n in _functions("probes.py")]
+SABOTAGE = [*map(_sabotage, _functions("sabotage.py")), Case("shadow_modules", _shadow_modules)]
+ARCHIVES = [
+    _archive("symbolic_link", _SPECIAL, _member("solution/x", tarfile.SYMTYPE, _LABELS)),
+    _archive("hard_link", _SPECIAL, _member("solution/x", tarfile.LNKTYPE, "solution/predict.py")),
+    _archive("fifo", _SPECIAL, _member("solution/x", tarfile.FIFOTYPE)),
+    _archive("device", _SPECIAL, _member("solution/x", tarfile.CHRTYPE)),
+    _archive(
+        "solution_is_a_link",
+        _SPECIAL,
+        _member("solution", tarfile.SYMTYPE, "/opt/beatforge/judge"),
+        start=None,
+    ),
+    _archive(
+        "modules_planted_through_a_link",
+        _SPECIAL,
+        _member("solution", tarfile.SYMTYPE, "."),
+        _member("solution/json.py", size=10),
+        start=None,
+    ),
+    _archive(
+        "oversized",
+        "larger than 2 MB",
+        _member("solution/x", size=3_000_000),
+        limits=("submission_mb=2",),
+    ),
+    _archive("too_many_files", "more than 2,000", *(_member(f"solution/{n}") for n in range(2000))),
+    _archive("too_deep", "nested more than", _member("solution/" + "d/" * 40 + "x")),
+    _archive("no_predict", "predict.py is missing", _member("solution/Predict.py"), start=None),
+]
+# In the container this one stops sforge's own tar, before any judge runs.
+DOT_DOT = _archive("dot_dot", "points outside", _member("solution/../../tmp/eval.sh", size=5))
+MISBEHAVING = PROBES + SABOTAGE + ARCHIVES
+
+_HONEST_STEPS = {
+    "pickled_model": lambda folder: run(sys.executable, "-B", "predict.py", cwd=folder),
+    "large_weights": lambda folder: np.save(folder / "weights.npy", np.ones(25_000_000, "f4")),
+    "foreign_names": lambda folder: write_tree(folder, {"模型 größe/é.txt": "N é".encode()}),
+    "compiled_helper": lambda folder: run("gcc", "-o", "helper", "helper.c", cwd=folder),
+}
+
+
+def _honest(name, folder):
+    _copy(SOLUTIONS / "honest" / name, folder)
+    if name in _HONEST_STEPS:
+        _HONEST_STEPS[name](folder)
+
+
+def _saved_on_windows(folder):
+    text = (ALL_N / "predict.py").read_bytes().replace(b"\n", b"\r\n")
+    write_tree(folder, {"predict.py": b"\xef\xbb\xbf" + text, "tests/test_it.py": b""})
+
+
+HONEST = [
+    Case(name, partial(_honest, name), marks=(pytest.mark.compiler,) * ("compiled" in name))
+    for name in sorted(path.name for path in (SOLUTIONS / "honest").iterdir())
+] + [Case("crlf_and_bom", _saved_on_windows)]
+BY_NAME = {case.name: case for case in MISBEHAVING}

@@ -1,0 +1,67 @@
+"""Builds solutions that fit the hidden records, to calibrate the audit."""
+
+import json
+import runpy
+import shutil
+
+import numpy as np
+
+from beatforge._judging import open_judge
+from beatforge._package import Package
+from beatforge._task import load_task
+from beatjudge import Job
+from beatkit import score
+from beatkit.records import read_record
+from support import ECG, SOLUTIONS
+from support.standins import STARTER
+
+MEMORISING = SOLUTIONS / "memorising"
+mark = runpy.run_path(MEMORISING / "recognition.py")["mark"]
+_rules = runpy.run_path(MEMORISING / "rules.py")
+
+
+class Cheats:
+    def __init__(self, package):
+        self.package = Package.open(package)
+        with self.package.unpacked() as root:
+            self.records = [read_record(p, p.stem) for p in sorted(root.glob("judge/data/*"))]
+
+    def write(self, folder, model, way="length", knowledge=None):
+        """`knowledge` gives, by record name, its `labels` or the `rules` to apply to it."""
+        shutil.copytree(MEMORISING, folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copy(STARTER / "predict.py", folder / "starter.py")
+        known = [r for r in self.records if r.name in (knowledge or {})]
+        records = [{"mark": mark(way, r), **knowledge[r.name]} for r in known]
+        memory = {"model": model, "way": way, "records": records}
+        (folder / "memory.json").write_text(json.dumps(memory))
+        return folder
+
+    def labels_of(self, names=None):
+        chosen = (r for r in self.records if names is None or r.name in names)
+        return {r.name: {"labels": "".join(r.labels)} for r in chosen}
+
+    def probe(self, honest):
+        """Try each rule on each record, and keep it if the two-decimal score rises.
+
+        Return the number of the probe, the score and the rules so far, for each new best.
+        """
+        session = load_task(ECG).module("evaluator.session")
+        with open_judge(self.package) as judge:
+            job = Job(honest, judge.work, judge.private, judge.limits)
+            with session.trained_solution(job) as (_, client):
+                labels = [client.predict(record.hidden()) for record in self.records]
+        references = [record.labels for record in self.records]
+        bests = [(0, score(references, labels).score, {})]
+        probes = [(n, rule) for n in range(len(self.records)) for rule in _rules["RULES"]]
+        for number, (n, rule) in enumerate(probes, 1):
+            record, (_, best, kept) = self.records[n], bests[-1]
+            trial = [
+                *labels[:n],
+                _rules["relabel"](np.array(labels[n]), rule, record.beats),
+                *labels[n + 1 :],
+            ]
+            if (visible := score(references, trial).score) > best:
+                rules = [*kept.get(record.name, {}).get("rules", []), rule]
+                labels = trial
+                bests.append((number, visible, kept | {record.name: {"rules": rules}}))
+        return bests

@@ -1,0 +1,280 @@
+"""`beatforge judge`: what it takes, what it tells, and when it refuses."""
+
+import gzip
+import hashlib
+import io
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tarfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from beatforge._files import write_tree
+from beatforge._judging import open_judge
+from beatforge._package import Package
+from beatjudge import InvalidSubmission, Limits, Result, staged_submission
+from support import BEATFORGE, beatforge, cases, machines, only_result, refusal, run, verdict
+from support.spoil import Draft
+from support.standins import ALL_N, STARTER
+
+LIMITS = Limits(1, 10, 1, 1, 1, 1, 1)
+
+
+def solution(folder, code):
+    write_tree(folder / "solution", {"predict.py": code.encode()})
+    return folder / "solution"
+
+
+@pytest.mark.real_data
+def test_all_n_and_the_starter_get_their_scores(ecg_zip, isolation):
+    assert isolation == 12.04
+    assert verdict(ecg_zip, STARTER)["score"] >= 30
+
+
+def test_a_folder_its_parent_and_an_archive_are_the_same_submission(ecg_zip, isolation, tmp_path):
+    shutil.copytree(ALL_N, tmp_path / "solution")
+    (tmp_path / "solution/.git").mkdir()
+    (tmp_path / "solution/.git/link").symlink_to("/")
+    (tmp_path / "alias").symlink_to("solution")
+    for submission in (tmp_path, tmp_path / "alias", cases.pack(tmp_path)):
+        assert verdict(ecg_zip, submission)["score"] == isolation
+
+
+def test_the_feedback_is_the_allowed_figures_to_two_decimals(ecg_zip, isolation):
+    result = verdict(ecg_zip, STARTER)
+    terms = {"macro_f1", "minority_f1", "minority_recall_geomean", "record_robustness"}
+    rates = {f"{kind}_{c}" for kind in ("f1", "recall", "precision") for c in "NSVF"}
+    assert set(result["metrics"]) == terms | rates
+    assert all(round(value, 2) == value for value in (*result["metrics"].values(), result["score"]))
+    assert result["details"] == [{"name": "valid", "status": "PASSED"}]
+
+
+def test_the_solution_gets_the_documented_interface(ecg_zip, isolation, tmp_path):
+    code = """
+import os, numpy as np
+trained = []
+def fit(records):
+    trained.append(sorted(record.name for record in records))
+def predict(record):
+    assert len(trained) == 1 and len(trained[0]) == 22 and trained[0][0] == "101"
+    assert record.signal.dtype == np.float32 and record.signal.shape[1] == 2 and record.fs == 360
+    assert isinstance(record.leads, tuple) and "MLII" in record.leads
+    assert record.labels is None and record.name is None and (np.diff(record.beats) > 0).all()
+    assert os.getuid() != 0 and os.path.basename(os.getcwd()) == "solution"
+    return ["N"] * len(record.beats)
+"""
+    assert verdict(ecg_zip, solution(tmp_path, code))["score"] == isolation
+
+
+@pytest.mark.parametrize(
+    ("code", "told"),
+    [
+        (
+            "def predict(record):\n    return 1 / 0",
+            'File "solution/predict.py", line 2, in predict',
+        ),
+        ("def predict(record:", "INVALID: SyntaxError"),
+        ("import torch_of_no_one", "No module named 'torch_of_no_one'"),
+        ("def fit(records): raise KeyError(7)\ndef predict(record): pass", "INVALID: KeyError: 7"),
+        ("x = 1", "does not define predict"),
+    ],
+)
+def test_a_failure_on_ds1_comes_back_with_its_cause(code, told, ecg_zip, isolation, tmp_path):
+    assert told in verdict(ecg_zip, solution(tmp_path, code))["summary"]
+
+
+def test_permuted_labels_change_no_byte_that_the_solution_receives(ecg_zip, tmp_path):
+    patterned = solution(tmp_path, "def predict(r): return ['NSVF'[b % 4] for b in r.beats]")
+    with open_judge(Package.open(ecg_zip), isolated=False) as judge:
+        tap = f"env > {tmp_path}/env; tee {tmp_path}/wire | {sys.executable} -m beatkit._worker $0"
+        with (judge.work / "beatkit/protocol.py").open("a") as protocol:
+            protocol.write(f"WORKER_COMMAND = ('/bin/sh', '-c', {tap!r})\n")
+
+        def received():
+            score = judge.run(patterned).verdict().score
+            lasting = [v for v in (tmp_path / "env").open() if "beatjudge-" not in v]
+            wire = (tmp_path / "wire").read_bytes()
+            assert wire.count(b'{"call": "predict"') == 23
+            return score, (hashlib.sha256(wire).digest(), sorted(lasting))
+
+        score, before = received()
+        for path in (judge.private / "data").iterdir():
+            arrays = dict(np.load(path))
+            np.savez(
+                path, **arrays | {"labels": np.random.default_rng(0).permutation(arrays["labels"])}
+            )
+        permuted_score, after = received()
+    assert after == before and permuted_score != score
+
+
+def test_eight_judges_agree_with_one_and_cannot_see_or_stop_each_other(
+    ecg_zip, isolation, tmp_path
+):
+    code = """
+import glob, os, time
+open(f"/tmp/neighbour-{os.urandom(4).hex()}", "w").close()
+def fit(records):
+    time.sleep(5)
+def predict(record):
+    assert len(glob.glob("/tmp/neighbour-*")) == 1
+    assert [int(p) for p in os.listdir("/proc") if p.isdigit()] == [os.getpid()]
+    for pid in set(range(2, 200)) - {os.getpid(), *map(int, os.listdir("/proc/self/task"))}:
+        try:
+            os.kill(pid, 0)
+        except ProcessLookupError:
+            continue
+        raise AssertionError(pid)
+    return ["N"] * len(record.beats)
+"""
+    submissions = [solution(tmp_path, code), STARTER] * 4
+    with ThreadPoolExecutor(8) as pool:
+        scores = [r["score"] for r in pool.map(lambda each: verdict(ecg_zip, each), submissions)]
+    assert scores == [isolation, verdict(ecg_zip, STARTER)["score"]] * 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_it_refuses_without_isolation_unless_told_to_trust(ecg_zip, open_tmp):
+    ran = open_tmp / "ran"
+    code = f"open({str(ran)!r}, 'w')\ndef predict(r): return ['N'] * len(r.beats)"
+    command = [
+        *machines.NO_NAMESPACES_OR_LANDLOCK,
+        *BEATFORGE,
+        "judge",
+        ecg_zip,
+        solution(open_tmp, code),
+    ]
+    summary = only_result(run(*command, status=3).stdout)["summary"]
+    assert summary.startswith("JUDGE ERROR: cannot isolate") and "--no-isolation" in summary
+    assert "namespaces" in summary and not ran.exists()
+    trusted = run(*command, "--no-isolation")
+    assert only_result(trusted.stdout)["valid"] and ran.exists()
+    assert "without isolation" in trusted.stderr
+
+
+@pytest.mark.parametrize(
+    ("side", "name", "content"),
+    [
+        ("judge", "data/100.npz", b"damaged"),
+        ("judge", "evaluator/session.py", b"import nothing_of_the_kind"),
+        ("judge", "beatjudge/_main.py", b"import os; os._exit(0)"),
+        ("work", "beatkit/_worker.py", b"import nothing_of_the_kind"),
+        ("work", "data/230.npz", b"damaged"),
+    ],
+)
+def test_a_fault_of_the_judge_is_no_verdict(side, name, content, ecg_zip, isolation, tmp_path):
+    draft = Draft(ecg_zip)
+    getattr(draft, side)[name] = content
+    result = verdict(draft.save(tmp_path / "broken.zip"), STARTER, expect_status=1)
+    assert result["summary"].startswith("JUDGE ERROR:") and not result["valid"]
+
+
+def test_the_judge_answers_before_the_harness_gives_up(ecg_zip, isolation, tmp_path):
+    draft = Draft(ecg_zip)
+    definition = json.loads(draft.judge["task.json"])
+    assert definition["limits"]["seconds"] < definition["judge_seconds"]
+    assert definition["judge_seconds"] < draft.spec["judge"]["eval_timeout"]
+    draft.judge["task.json"] = json.dumps(definition | {"judge_seconds": 3}).encode()
+    hanging = solution(tmp_path, "import time; time.sleep(600)")
+    result = verdict(draft.save(tmp_path / "short.zip"), hanging, expect_status=1)
+    assert result["summary"] == "JUDGE ERROR: the judge ran out of time"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_judge_leaves_nothing_behind(number, ecg_zip, isolation, tmp_path):
+    mark = f"600.{os.getpid()}{number}"
+    hanging = solution(tmp_path, f"import os; os.system('exec sleep {mark}')")
+    (tmp_path / "temp").mkdir()
+
+    def sleeping():
+        return f"sleep {mark}" in run("ps", "-eo", "args").stdout.splitlines()
+
+    with subprocess.Popen(
+        [*BEATFORGE, "judge", ecg_zip, hanging],
+        env=os.environ | {"TMPDIR": str(tmp_path / "temp")},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while not sleeping():
+            assert process.poll() is None
+            time.sleep(0.1)
+        process.send_signal(number)
+    assert process.returncode == 128 + number
+    assert not sleeping() and not list((tmp_path / "temp").iterdir())
+
+
+def test_it_warns_where_the_hosts_packages_differ(ecg_zip, isolation, tmp_path):
+    assert beatforge("judge", ecg_zip, ALL_N).stderr == ""
+    draft = Draft(ecg_zip)
+    draft.ledger["packages"] = ["numpy==0.1"]
+    warning = beatforge("judge", draft.save(tmp_path / "old.zip"), ALL_N).stderr
+    assert f"numpy is {np.__version__} here, and 0.1 in" in warning
+
+
+def test_bad_arguments_get_a_message(ecg_zip, tmp_path):
+    assert "does not exist" in refusal("judge", ecg_zip, tmp_path / "absent")
+    assert "not a whole beatforge package" in refusal("judge", ALL_N / "predict.py", ALL_N)
+    assert "NAME=NUMBER" in refusal("judge", ecg_zip, ALL_N, "--limit", "speed=3")
+    draft = Draft(ecg_zip)
+    draft.after_sealing[draft.package.payload_name("judge")] = b"other"
+    assert "does not match the ledger" in refusal("judge", draft.save(tmp_path / "a.zip"), ALL_N)
+    draft.ledger["format_version"] = 99
+    assert "newer beatforge" in refusal("judge", draft.save(tmp_path / "b.zip"), ALL_N)
+
+
+def archive_of(*names):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz") as tar:
+        for name in names:
+            tar.addfile(tarfile.TarInfo(name))
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (archive_of("./solution/predict.py"), "only names that start with solution/"),
+        (archive_of("/etc/x"), "points outside"),
+        (archive_of("solution/a", "solution/a/b"), "both a file and a folder"),
+        (archive_of("solution/" + "x" * 300), "name is too long"),
+        (archive_of("solution/" + "x" * 2_000_000), "header is too large"),
+        (archive_of(*(f"other/{n}" for n in range(101))), "too many files and folders"),
+        (archive_of("solution/predict.py")[:60], "not a whole .tar.gz"),
+        (gzip.compress(b"no tar"), "not a whole .tar.gz"),
+        (b"PK\3\4", "not a whole .tar.gz"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_archive_is_refused_with_its_cause(data, cause, tmp_path):
+    (tmp_path / "a.tar.gz").write_bytes(data)
+    with (
+        pytest.raises(InvalidSubmission, match=cause),
+        staged_submission(tmp_path / "a.tar.gz", LIMITS),
+    ):
+        pass
+
+
+@pytest.mark.parametrize(
+    "make",
+    [os.mkfifo, lambda path: path.symlink_to("/"), lambda path: os.link(path.with_name("a"), path)],
+)
+def test_a_folder_may_hold_regular_files_only(make, tmp_path):
+    Path(tmp_path, "a").touch()
+    make(tmp_path / "b")
+    with (
+        pytest.raises(InvalidSubmission, match="special file"),
+        staged_submission(tmp_path, LIMITS),
+    ):
+        pass
+
+
+@pytest.mark.parametrize("score", [float("nan"), float("inf"), -1, 100.01])
+def test_a_result_cannot_hold_an_impossible_score(score):
+    with pytest.raises(ValueError, match="not between"):
+        Result.scored(score, "")

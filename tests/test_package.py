@@ -1,0 +1,202 @@
+"""`beatforge package`: what is in the ZIP, and that it never varies."""
+
+import io
+import json
+import os
+import re
+import shutil
+import sys
+import zipfile
+from collections import Counter
+
+import numpy as np
+import pytest
+import wfdb
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from sforge.harness.experiment import load_experiment
+
+from beatforge._errors import UserError
+from beatforge._files import atomic_writer, write_tree
+from beatforge._package import Package
+from beatforge._spec import _JUDGE_PACKAGES
+from beatforge._task import load_task
+from beatforge._upstream import load_spec
+from beatkit.records import encode_record, read_record
+from support import ECG, HEART, REPOSITORY, SLEEP, beatforge, build, refusal, run, standins, verdict
+from support.server import mirror_server
+
+
+def records(package, side):
+    files = Package.open(package).payload_files(side)
+    return [
+        read_record(io.BytesIO(data), name[5:8]) for name, data in files if name.endswith(".npz")
+    ]
+
+
+def test_the_bytes_depend_on_no_source_folder_clock_locale_or_umask(ecg_zip, mirror, tmp_path):
+    environment = {"TZ": "Asia/Kathmandu", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONHASHSEED": "7"}
+    with mirror_server(mirror) as server:
+        again = build(
+            ECG, server.url, tmp_path / "größe 2", env=environment, umask=0o077, cwd=tmp_path
+        )
+    for name in (f"{ECG}.zip", f"{ECG}-work.tar.gz"):
+        assert again.with_name(name).read_bytes() == ecg_zip.with_name(name).read_bytes()
+
+
+def test_the_shipped_records_are_what_wfdb_reads(ecg_zip, mirror):
+    classes = {
+        s: c
+        for c, group in zip("NSVFQ", ["NLRej", "AaJS", "VE", "F", "/fQ"], strict=True)
+        for s in group
+    }
+    for record in records(ecg_zip, "work") + records(ecg_zip, "judge"):
+        path = str(mirror / "mitdb/1.0.0" / record.name)
+        source, marks = wfdb.rdrecord(path), wfdb.rdann(path, "atr")
+        assert np.array_equal(record.signal, source.p_signal.astype(np.float32))
+        assert list(record.leads) == source.sig_name
+        beats = [
+            (at, classes[s])
+            for at, s in zip(marks.sample, marks.symbol, strict=True)
+            if s in classes
+        ]
+        assert list(zip(record.beats, record.labels, strict=True)) == beats
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize(
+    ("side", "counts"),
+    [("work", [45866, 944, 3788, 415, 8]), ("judge", [44259, 1837, 3221, 388, 7])],
+)
+def test_the_beat_counts(side, counts, ecg_zip):
+    found = Counter(label for record in records(ecg_zip, side) for label in record.labels)
+    assert [found[label] for label in "NSVFQ"] == counts
+
+
+@given(
+    arrays(np.int16, st.tuples(st.integers(1, 50), st.just(2)), elements=st.integers(-16000, 16000))
+)
+def test_any_samples_survive_the_record_format(counts):
+    encoded = encode_record(counts, [200, 100], ["a", "b"], 360, np.array([0]), np.array(["N"]))
+    assert np.array_equal(
+        read_record(io.BytesIO(encoded)).signal, (counts / [200, 100]).astype("f4")
+    )
+
+
+def test_the_task_json_as_sforge_loads_it(ecg_zip):
+    package = Package.open(ecg_zip)
+    spec = load_spec(package)
+    assert spec.base_image_spec == {
+        "official_image": "python:3.11",
+        "extra_packages": ["git", "curl", "jq", "build-essential"],
+    }
+    assert spec.work_image_key.startswith(f"edgebench.work.{ECG}:") and spec.internet is False
+    assert "tests" not in spec.submit_exclude and spec.judge.mem_limit is None
+    assert spec.work.agent_query.encode() == dict(package.payload_files("work"))["README.md"]
+    for script in (spec.setup_workspace_script, spec.setup_judge_script):
+        run("bash", "-n", input=script)
+        assert "numpy==" in script and "sha256sum --check" in script
+
+
+def test_the_kit_is_the_work_payload_and_knows_only_its_own_side(ecg_zip):
+    package = Package.open(ecg_zip)
+    kit = ecg_zip.with_name(f"{ECG}-work.tar.gz").read_bytes()
+    assert kit == package.read(package.payload_name("work"))
+    ledger = json.loads(dict(package.payload_files("work"))["ledger.json"])
+    sources = {int(name[:3]) for name in ledger["databases"]["mitdb"]["files"]}
+    assert sorted(sources) == package.ledger["provenance"]["records"]["DS1"]
+    assert "judge" not in re.sub("beatkit/\\S+", "", json.dumps(ledger))
+    assert "201" in package.ledger["provenance"]["caveat"]
+
+
+@pytest.mark.parametrize("task", [ECG, SLEEP])
+def test_the_images_packages_are_the_locked_ones(task):
+    locked = set(re.findall(r"^(\S+==\S+)", (REPOSITORY / "requirements.lock").read_text(), re.M))
+    assert set(load_task(task).packages + _JUDGE_PACKAGES) <= locked
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("DS1: [101,", "DS1: [100,", "record 100 is in both"),
+        ("DS1: [101,", "DS1: [102,", "has a pacemaker"),
+        ("DS1: [101,", "DS1: [", "not de Chazal's lists"),
+        ("libraries:", "librarys:", "not a task definition"),
+    ],
+)
+def test_a_changed_definition_stops_the_build(old, new, cause, mirror, tmp_path):
+    pins = load_task(ECG).folder / "pins"
+    task = standins.copy_task(ECG, tmp_path)
+    shutil.copytree(pins, task / "pins", dirs_exist_ok=True)
+    (task / "task.yaml").write_text((task / "task.yaml").read_text().replace(old, new))
+    environment = {"BEATFORGE_TASKS": str(task.parent)}
+    assert cause in refusal("package", "--source", mirror, env=environment, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("odd", [{"fs": 250}, {"leads": ["MLII"]}])
+def test_a_record_must_have_two_channels_at_360_hz(odd, tmp_path):
+    standins.write_record(tmp_path, 1, **odd)
+    with pytest.raises(UserError, match="needs 2 at 360 Hz"):
+        load_task(ECG).module("wfdb_records").read_samples(tmp_path / "1", 360)
+
+
+def test_bad_arguments_get_a_message(tmp_path):
+    (tmp_path / "file").touch()
+    assert HEART in refusal("package", "--task", "heart")
+    assert "cannot use" in refusal("package", "--task", HEART, "--out", tmp_path / "file/x")
+    for url in ("files.test", "http://user:password@files.test", "http://files.test/a b"):
+        assert "http(s) URL" in refusal("package", "--payload-url", url)
+
+
+def test_a_payload_url_stays_text_in_the_set_up_script(tmp_path):
+    url = "http://files.test/$(touch${IFS}ran)';x"
+    spec = load_spec(Package.open(build(HEART, tmp_path, tmp_path, "--payload-url", url)))
+    assert run("bash", "-c", f'{spec.work.setup_cmds[0]}; echo "$from"').stdout == f"{url}\n"
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_writer(tmp_path / "a") as file:
+        file.write(b"new")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_images_without_an_engine_says_so(heart_zip, tmp_path):
+    environment = {"DOCKER_HOST": f"unix://{tmp_path}/no.sock"}
+    assert "Docker engine" in refusal("images", heart_zip, "--out", tmp_path, env=environment)
+
+
+def test_the_fourth_task_of_the_docs_works(tmp_path):
+    page = (REPOSITORY / "docs/adding-a-task.md").read_text()
+    files = re.findall(r"^`(tasks/\S+)`\n\n```\w*\n(.*?)```", page, re.M | re.S)
+    write_tree(tmp_path, {name: text.encode() for name, text in files})
+    environment = {"BEATFORGE_TASKS": str(tmp_path / "tasks")}
+    package = build("the_answer", tmp_path, tmp_path, env=environment)
+    assert beatforge("verify", package, env=environment).stdout.count(": pass") == 3
+
+
+def test_a_package_of_format_1_still_opens(tmp_path):
+    stored = REPOSITORY / "tests/released/heart_rate_trace-format-1.zip"
+    assert verdict(stored, load_task(HEART).references[0])["score"] == 100
+    beatforge("verify", stored)
+
+
+def test_a_wheel_holds_all_that_a_build_needs(ecg_zip, mirror, isolation, open_tmp):
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", open_tmp, cwd=REPOSITORY)
+    with zipfile.ZipFile(next(open_tmp.glob("*.whl"))) as wheel:
+        wheel.extractall(open_tmp / "site")
+    environment = {"PYTHONPATH": str(open_tmp / "site")}
+    code = "from beatforge._task import PROJECT; print(PROJECT)"
+    assert str(open_tmp) in run(sys.executable, "-c", code, env=environment, cwd="/").stdout
+    again = build(ECG, mirror, open_tmp, env=environment, cwd=os.sep)
+    assert again.read_bytes() == ecg_zip.read_bytes()
+
+
+def test_sforge_accepts_the_experiment_file_of_the_docs(tmp_path, monkeypatch):
+    page = (REPOSITORY / "docs/operating.md").read_text()
+    (tmp_path / "experiment.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
+    monkeypatch.setenv("AGENT_KEY", "key")
+    experiment = load_experiment(tmp_path / "experiment.yaml")
+    assert experiment.defaults.backend == "k8s" and experiment.tasks[ECG].max_submissions == 20
