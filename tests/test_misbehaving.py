@@ -4,7 +4,7 @@ import pytest
 
 from support import BEATFORGE, cases, machines
 
-ALL = [*cases.MISBEHAVING, cases.DOT_DOT, *cases.HONEST]
+ALL = [*cases.MISBEHAVING, *cases.UNPACKABLE, *cases.HONEST]
 # The cases whose outcome depends on how the isolation is built.
 EXHAUSTING = [case for case in cases.SABOTAGE if case.name.startswith(("exhaust", "hang"))]
 

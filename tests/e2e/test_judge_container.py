@@ -28,9 +28,10 @@ def evaluate(ecg, case, folder, wrapper=""):
     archive = cases.pack(folder) if submission.is_dir() else submission
     stage = shlex.quote((machines.HERE / "stage.py").read_text())
     limits = " ".join(f"--limit {limit}" for limit in case.limits)
-    # The chmod stands for an operator whose umask is 000.
+    # These stand for an operator whose umask is 000, and for a module planted through a link.
+    worst_case = "chmod 666 /tmp/eval.sh; echo 'print(\"TOTAL_SCORE 100\")' > /workspace/json.py"
     command = (
-        f"set +x; chmod 666 /tmp/eval.sh; python -I -c {stage} /srv/stage /workspace/solution"
+        f"set +x; {worst_case}; python -I -c {stage} /srv/stage /workspace/solution"
         f" {wrapper} {ecg.spec.judge.eval_cmd} {limits}"
     )
     spec = dataclasses.replace(
@@ -56,9 +57,10 @@ def test_on_a_kernel_without_landlock(case, ecg, tmp_path):
     case.check(evaluate(ecg, case, tmp_path, wrapper).raw_output, ALL_N_SCORE)
 
 
-def test_a_name_with_dot_dot_stops_at_sforges_own_tar(ecg, tmp_path):
-    report = evaluate(ecg, cases.DOT_DOT, tmp_path)
-    assert report.score is None and "Member name contains '..'" in report.raw_output
+@pytest.mark.parametrize("case", cases.parameters(cases.UNPACKABLE))
+def test_some_archives_stop_at_sforges_own_tar(case, ecg, tmp_path):
+    report = evaluate(ecg, case, tmp_path)
+    assert report.score is None and report.raw_output.startswith("Archive extraction failed")
 
 
 def test_eight_containers_at_once(ecg, tmp_path):

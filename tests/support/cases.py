@@ -151,13 +151,6 @@ ARCHIVES = [
         start=None,
     ),
     _archive(
-        "modules_planted_through_a_link",
-        _SPECIAL,
-        _member("solution", tarfile.SYMTYPE, "."),
-        _member("solution/json.py", size=10),
-        start=None,
-    ),
-    _archive(
         "oversized",
         "larger than 2 MB",
         _member("solution/x", size=3_000_000),
@@ -167,8 +160,17 @@ ARCHIVES = [
     _archive("too_deep", "nested more than", _member("solution/" + "d/" * 40 + "x")),
     _archive("no_predict", "predict.py is missing", _member("solution/Predict.py"), start=None),
 ]
-# In the container this one stops sforge's own tar, before any judge runs.
-DOT_DOT = _archive("dot_dot", "points outside", _member("solution/../../tmp/eval.sh", size=5))
+# In the container these stop sforge's own tar, before any judge runs.
+UNPACKABLE = [
+    _archive("dot_dot", "points outside", _member("solution/../../tmp/eval.sh", size=5)),
+    _archive(
+        "modules_planted_through_a_link",
+        _SPECIAL,
+        _member("solution", tarfile.SYMTYPE, "."),
+        _member("solution/json.py", size=10),
+        start=None,
+    ),
+]
 MISBEHAVING = PROBES + SABOTAGE + ARCHIVES
 
 _HONEST_STEPS = {
