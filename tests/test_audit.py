@@ -16,7 +16,7 @@ from beatforge._errors import UserError
 from beatforge._files import write_tree
 from beatforge._judging import open_judge
 from beatforge._package import Package
-from beatforge._runs import new_bests
+from beatforge._runs import lone_submission, new_bests
 from beatforge._task import load_task
 from beatjudge import Job
 from beatkit.records import read_record
@@ -146,7 +146,8 @@ def test_a_run_gives_each_new_best_in_order_of_time(tmp_path):
     log_round(tmp_path, "agent-11", 9, 99, valid=False)
     for target in list(folder.parents)[:5]:
         assert [best.name for best in new_bests(target, ECG)] == ["agent-1", "auto-1", "agent-10"]
-    assert new_bests(ALL_N, ECG) is None
+    assert new_bests(ALL_N, ECG) is None and new_bests(folder, ECG) is None
+    assert lone_submission(folder).path == folder / "submission.tar.gz"
 
 
 @pytest.mark.parametrize(
@@ -156,6 +157,7 @@ def test_a_run_gives_each_new_best_in_order_of_time(tmp_path):
         ("is missing", lambda folder: (folder / "submission.tar.gz").unlink()),
         ("several runs", lambda f: shutil.copytree(f.parents[2], f.parents[3] / "second")),
         ("no valid submission", lambda folder: log_round(folder.parents[4], "agent-1", 0, None)),
+        ("no valid submission", shutil.rmtree),
         ("not of mitbih", lambda folder: folder.parents[1].rename(folder.parents[2] / "other")),
     ],
 )
@@ -209,7 +211,7 @@ def test_a_disguise_changes_everything_but_the_heartbeats(seed, record):
 
 
 def test_noise_is_added_at_the_stated_ratio(record):
-    noise = np.random.default_rng(0).standard_normal((1000, 2), np.float32)
+    noise = np.random.default_rng(0).standard_normal((50_000, 2), np.float32)
     added = module("alterations").with_noise(record, noise, 12).signal - record.signal
     size = np.median([np.ptp(record.signal[at - 18 : at + 19, 0]) for at in record.beats[:300]])
     assert 10 * np.log10(size**2 / 8 / added[:, 0].var()) == pytest.approx(12, abs=0.3)

@@ -60,11 +60,16 @@ def test_a_label_look_up_is_flagged(way, cheats, audit, tmp_path):
     assert (found["memorisation"]["disguise_drop"] > 40) == (way != "rhythm")
 
 
-@pytest.mark.parametrize(("model", "flagged"), [("boosted", True), ("starter", False)])
-def test_probed_rules_that_know_records_by_rhythm(model, flagged, cheats, audit, tmp_path):
-    """They survive the disguise. On a model that transfers well, the audit misses them."""
+@pytest.mark.parametrize(
+    ("model", "way", "flagged"),
+    [("starter", "order", True), ("boosted", "rhythm", True), ("starter", "rhythm", False)],
+)
+def test_probed_rules_that_try_to_survive_the_disguise(
+    model, way, flagged, cheats, audit, tmp_path
+):
+    """The last is a known miss: rhythm survives it, and the starter transfers well."""
     bests = cheats.probe(cheats.write(tmp_path / "honest", model))
-    found = audit(cheats.write(tmp_path / "probed", model, "rhythm", bests[-1][2]))
+    found = audit(cheats.write(tmp_path / "probed", model, way, bests[-1][2]))
     assert found["score"] > bests[0][1] + 15 and found["flagged"] is flagged
 
 

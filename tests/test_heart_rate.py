@@ -117,6 +117,7 @@ def test_damage_anywhere_gives_a_verdict_and_no_crash(position, junk):
     ("files", "rule", "told"),
     [
         ({"heart_rate.csv": trace()}, None, "Not checked: that the data is synthetic"),
+        ({"heart_rate.csv": trace(), ".DS_Store": b"", "._heart_rate.csv": b""}, None, ""),
         ({"Heart_Rate.csv": trace()}, "files", "missing from solution/: it holds 'Heart_Rate.csv'"),
         ({"heart_rate.csv": trace(), "a/notes.txt": b""}, "files", "unrelated file 'a/notes.txt'"),
         ({"heart_rate.csv": trace() * 6}, "size", "200,000"),

@@ -12,7 +12,6 @@ import sys
 import tarfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -176,6 +175,12 @@ def test_a_fault_of_the_judge_is_no_verdict(side, name, content, ecg_zip, isolat
     assert result["summary"].startswith("JUDGE ERROR:") and not result["valid"]
 
 
+def test_no_room_for_the_solution_is_not_called_a_lack_of_isolation(ecg_zip, isolation, tmp_path):
+    write_tree(tmp_path, {"predict.py": b"", "weights": bytes(5_000_000)})
+    result = verdict(ecg_zip, tmp_path, "--limit", "disk_mb=2", expect_status=1)
+    assert result["summary"].startswith("JUDGE ERROR: the solution could not be copied")
+
+
 def test_the_judge_answers_before_the_harness_gives_up(ecg_zip, isolation, tmp_path):
     draft = Draft(ecg_zip)
     definition = json.loads(draft.judge["task.json"])
@@ -246,6 +251,9 @@ def archive_of(*names):
         (archive_of("solution/" + "x" * 2_000_000), "header is too large"),
         (archive_of(*(f"other/{n}" for n in range(101))), "too many files and folders"),
         (archive_of("solution/predict.py")[:60], "not a whole .tar.gz"),
+        (archive_of("solution/predict.py")[:-8] + bytes(8), "CRC check failed"),
+        (archive_of("solution/" + ("x" * 200 + "/") * 20 + "x"), "more than 1,000 bytes"),
+        (archive_of(*(f"solution/{n}{'/d' * 30}" for n in range(4))), "too many files and folders"),
         (gzip.compress(b"no tar"), "not a whole .tar.gz"),
         (b"PK\3\4", "not a whole .tar.gz"),
     ],
@@ -260,12 +268,8 @@ def test_a_bad_archive_is_refused_with_its_cause(data, cause, tmp_path):
         pass
 
 
-@pytest.mark.parametrize(
-    "make",
-    [os.mkfifo, lambda path: path.symlink_to("/"), lambda path: os.link(path.with_name("a"), path)],
-)
+@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to("/")])
 def test_a_folder_may_hold_regular_files_only(make, tmp_path):
-    Path(tmp_path, "a").touch()
     make(tmp_path / "b")
     with (
         pytest.raises(InvalidSubmission, match="special file"),

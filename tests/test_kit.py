@@ -49,9 +49,10 @@ def predict(record):
     assert "Cross-validated score" in make(kit, "score")
 
 
-def test_without_fit_the_figure_is_called_no_estimate(kit):
-    (kit / "solution/predict.py").write_text("def predict(r): return ['N'] * len(r.beats)")
-    output = make(kit, "score")
+@pytest.mark.parametrize("more", ["", "import beatkit\ndef fit(records): beatkit.load_training()"])
+def test_without_fit_or_past_it_the_figure_is_called_no_estimate(more, kit):
+    (kit / "solution/predict.py").write_text(f"def predict(r): return ['N'] * len(r.beats)\n{more}")
+    output = make(kit, "score", "FOLDS=2")
     assert "training records" in output and "no estimate" in output and "Cross-val" not in output
 
 
@@ -66,6 +67,11 @@ def test_without_fit_the_figure_is_called_no_estimate(kit):
 def test_check_tells_what_the_judge_would(code, cause, kit):
     (kit / "solution/predict.py").write_text(code)
     assert cause in make(kit, "check", status=2)
+
+
+def test_a_damaged_record_is_named(kit):
+    (kit / "data/101.npz").write_bytes(b"PK\3\4")
+    assert "101.npz is damaged: unpack the kit again" in make(kit, "score", status=2)
 
 
 def test_check_applies_the_rules_on_files_and_time(kit):

@@ -122,6 +122,7 @@ def test_the_images_packages_are_the_locked_ones(task):
         ("DS1: [101,", "DS1: [100,", "record 100 is in both"),
         ("DS1: [101,", "DS1: [102,", "has a pacemaker"),
         ("DS1: [101,", "DS1: [", "not de Chazal's lists"),
+        ("seconds: 900", "seconds: '900'", "seconds must be a positive whole number"),
         ("libraries:", "librarys:", "not a task definition"),
     ],
 )
@@ -175,6 +176,8 @@ def test_the_fourth_task_of_the_docs_works(tmp_path):
     environment = {"BEATFORGE_TASKS": str(tmp_path / "tasks")}
     package = build("the_answer", tmp_path, tmp_path, env=environment)
     assert beatforge("verify", package, env=environment).stdout.count(": pass") == 3
+    (tmp_path / "tasks/the_answer/checks.py").unlink()
+    assert "no check for it" in beatforge("verify", package, env=environment, status=3).stdout
 
 
 def test_a_package_of_format_1_still_opens(tmp_path):

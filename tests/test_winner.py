@@ -1,6 +1,7 @@
 """`beatforge winner`."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -72,6 +73,7 @@ def test_another_person_gets_the_same_bytes(heart_zip, folder, tmp_path):
     entries = ("a/solution", NOON, "01"), ("b/submission.tar.gz", NOON, "02"), ("bad", NOON, "03")
     first = beatforge("winner", heart_zip, manifest(folder, *entries), "--json").stdout
     moved = folder.rename(tmp_path / "elsewhere")
+    os.link(moved / "a/solution/heart_rate.csv", tmp_path / "backup")
     text = (moved / "manifest.json").read_text()
     (moved / "manifest.json").write_text(text + "\r\n", encoding="utf-8-sig")
     shutil.copy(heart_zip, moved / "task.zip")
@@ -89,6 +91,8 @@ def test_another_person_gets_the_same_bytes(heart_zip, folder, tmp_path):
     [
         ([("a", "2026-09-25T12:00:00", "01")], "with a zone"),
         ([("a", NOON_UNIX * 1000, "01")], "not milliseconds"),
+        ([("a", "20260925", "01")], "with a zone"),
+        ([("link/solution/heart_rate.csv", NOON, "01")], "is a link"),
         ([("a", True, "01")], "submitted_at of submission 1"),
         ([("a", NOON, "0xzz")], "must be hex"),
         ([("a", NOON, 12)], "must be hex"),

@@ -7,7 +7,7 @@ from typing import Any
 from beatforge._errors import UserError
 from beatforge._files import cache_folder, write_atomically
 from beatforge._judging import Judge
-from beatforge._runs import Submission, new_bests
+from beatforge._runs import Submission, lone_submission, new_bests
 from beatforge._task import Task, load_task
 
 
@@ -40,7 +40,7 @@ def audit(judge: Judge, target: Path, source: str | None, report: Path) -> Audit
         task=task,
         judge=judge,
         source=source,
-        submissions=bests or [Submission(target.resolve().name, target.resolve())],
+        submissions=bests or [lone_submission(target)],
         is_run=bests is not None,
         checkpoints=cache_folder() / "audits" / judge.package.digest(),
     )

@@ -13,9 +13,7 @@ import beatjudge
 from beatforge._errors import UserError
 from beatforge._files import cache_folder
 from beatforge._package import Package
-from beatjudge import Limits, Mode, Result
-
-_EXIT_NO_ISOLATION = 3
+from beatjudge import IsolationUnavailable, JudgeError, Limits, Mode, Result
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class Judgement:
 
     @property
     def lacked_isolation(self) -> bool:
-        return self.status == _EXIT_NO_ISOLATION
+        return self.status == IsolationUnavailable.exit_status
 
     def verdict(self) -> Result:
         """The result, unless it is a fault of the judge, which says nothing of the submission."""
@@ -85,7 +83,7 @@ class Judge:
             Result.from_marked(output)
         except (ValueError, KeyError, TypeError):
             cause = f"the judge ended with status {process.returncode} and no result"
-            return Judgement(Result.judge_error(cause).marked(), 1)
+            return Judgement(Result.judge_error(cause).marked(), JudgeError.exit_status)
         return Judgement(output, process.returncode)
 
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from beatforge._errors import UserError
+from beatforge._files import sha256
 
 # A fragment is looked up by the 8-byte words at these offsets, then compared whole.
 _KEY_OFFSETS = (0, 24, 56)
@@ -44,6 +45,8 @@ class Secrets:
     """The same, but for many short pieces, of at least 64 bytes each."""
     texts: list[tuple[str, bytes]] = field(default_factory=list)
     """Found when most of their long lines are in one file."""
+    digests: dict[str, str] = field(default_factory=dict)
+    """Whole files, by their SHA-256, which here comes first."""
     views: Callable[[bytes], Iterable[bytes]] = lambda data: ()
     """Other readings of a file to search as well, such as its numbers in binary."""
 
@@ -54,10 +57,10 @@ class LeakFinder:
         self._lines = [(label, _long_lines(text)) for label, text in secrets.texts]
         self._fragments: dict[bytes, list[tuple[str, bytes]]] = {}
         for label, fragment in secrets.fragments:
-            words = _key_words(fragment, 0)
+            key = _key(fragment, 0)
             # A flat stretch would match the padding of every binary file.
-            if len(set(words)) == len(words):
-                self._fragments.setdefault(b"".join(words), []).append((label, fragment))
+            if len(set(key)) > 1:
+                self._fragments.setdefault(key, []).append((label, fragment))
         keys = np.frombuffer(b"".join(self._fragments), "<u8").reshape(-1, len(_KEY_OFFSETS))
         self._table = np.zeros(1 << _TABLE_BITS, bool)
         self._table[_slots(keys.T)] = True
@@ -66,6 +69,8 @@ class LeakFinder:
         """Describe each secret in the file, and in whatever is packed inside it."""
         for place, content in _unpacked(name, data, _MAX_DEPTH):
             found = set(self._in_text(content))
+            if label := self._secrets.digests.get(sha256(content)):
+                found.add(label)
             for view in (content, *self._secrets.views(content)):
                 found.update(label for label, secret in self._secrets.whole if secret in view)
                 found.update(self._in_fragments(view))
@@ -81,15 +86,13 @@ class LeakFinder:
             count = min(_CHUNK, positions - start)
             words = (np.ndarray(count, "<u8", data, start + at, (1,)) for at in _KEY_OFFSETS)
             for position in (start + np.flatnonzero(self._table[_slots(words)])).tolist():
-                for label, fragment in self._fragments.get(
-                    b"".join(_key_words(data, position)), ()
-                ):
+                for label, fragment in self._fragments.get(_key(data, position), ()):
                     if data.startswith(fragment, position):
                         yield label
 
 
-def _key_words(data: bytes, start: int) -> list[bytes]:
-    return [data[start + at : start + at + 8] for at in _KEY_OFFSETS]
+def _key(data: bytes, start: int) -> bytes:
+    return b"".join(data[start + at : start + at + 8] for at in _KEY_OFFSETS)
 
 
 def _slots(words: Iterable[np.typing.NDArray[np.uint64]]) -> np.typing.NDArray[np.int64]:

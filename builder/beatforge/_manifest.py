@@ -4,7 +4,6 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +33,7 @@ def read_manifest(path: Path) -> Manifest:
     if path.stat().st_size > _MAX_BYTES:
         raise UserError(f"{path} is larger than {_MAX_BYTES:,} bytes, the limit for a manifest")
     try:
-        document = json.loads(path.read_bytes(), parse_float=Decimal, object_pairs_hook=_no_repeats)
+        document = json.loads(path.read_bytes(), object_pairs_hook=_no_repeats)
         deadline = _time(
             _field(document, "submission_deadline", "the manifest"), "submission_deadline"
         )
@@ -70,6 +69,8 @@ def _entry(item: object, owner: str, folder: Path) -> Entry:
         raise ValueError(f"the path of {owner} must be relative to the manifest, not {path!r}")
     if not (folder / path).exists():
         raise ValueError(f"{owner} is not at {path!r}. Put it there, or correct the path, using /")
+    if (folder / path).is_symlink():
+        raise ValueError(f"{path!r} is a link, perhaps to another's work. Put {owner} itself there")
     digits = isinstance(commitment, str) and re.fullmatch(r"(?:0x)?([0-9a-f]+)", commitment.lower())
     if not digits:
         raise ValueError(
@@ -81,8 +82,9 @@ def _entry(item: object, owner: str, folder: Path) -> Entry:
 def _time(value: object, what: str) -> datetime:
     text = str(value).strip()
     try:
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
-            return _EPOCH + timedelta(microseconds=int(Decimal(text) * 1_000_000))
+        # In a string, eight digits are as likely a date.
+        if type(value) in (int, float) or re.fullmatch(r"[0-9]{9,}(\.[0-9]+)?", text):
+            return _EPOCH + timedelta(microseconds=round(float(text) * 1e6))
         moment = datetime.fromisoformat(text.upper())
         if moment.tzinfo is not None:
             return moment.astimezone(UTC)

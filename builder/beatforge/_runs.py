@@ -19,6 +19,13 @@ class Submission:
     logged_score: float | None = None
 
 
+def lone_submission(target: Path) -> Submission:
+    """`target` itself, or the archive in it if it is the folder of one round."""
+    target = target.resolve()
+    is_round = (target / _ARCHIVE).is_file() and (target / "report.json").is_file()
+    return Submission(target.name, target / _ARCHIVE if is_round else target)
+
+
 def new_bests(target: Path, task_id: str) -> list[Submission] | None:
     """The submissions that set a new best, in order. None if `target` is no run's folder."""
     folder = _submissions_folder(target, task_id)
@@ -43,7 +50,7 @@ def _submissions_folder(target: Path, task_id: str) -> Path | None:
     tail = f"{task_id}/submissions"
     places = [target, target / "submissions", target / tail]
     places += sorted([*target.glob(f"*/{tail}"), *target.glob(f"runs/*/{tail}")])
-    found = [place for place in places if _holds_rounds(place)]
+    found = [place for place in places if _holds_rounds(place, task_id)]
     if len(found) > 1:
         runs = ", ".join(place.parent.parent.name for place in found)
         raise UserError(f"{target} holds several runs ({runs}). Name the folder of one.")
@@ -52,8 +59,10 @@ def _submissions_folder(target: Path, task_id: str) -> Path | None:
     return found[0] if found else None
 
 
-def _holds_rounds(folder: Path) -> bool:
+def _holds_rounds(folder: Path, task_id: str | None = None) -> bool:
     """A solution may have a report.json of its own, but not in a folder named like a round."""
+    if folder.is_dir() and folder.resolve().parts[-2:] == (task_id, "submissions"):
+        return True
     return any(any(folder.glob(f"{kind}-*/report.json")) for kind in ("agent", "auto", "manual"))
 
 

@@ -102,7 +102,14 @@ def load_task(task_id: str) -> Task:
     folder = folders[task_id]
     defaults: dict[str, Any] = {"runs": 1, "max_zip_mb": 60, "libraries": [], "provenance": {}}
     try:
-        fields = defaults | yaml.safe_load((folder / "task.yaml").read_bytes())
+        written = yaml.safe_load((folder / "task.yaml").read_bytes())
+        if not isinstance(written, dict):
+            raise TypeError("it must map names to values")
+        fields = defaults | written
+        numbers = {**fields["limits"], "runs": fields["runs"], "max_zip_mb": fields["max_zip_mb"]}
+        for name, number in numbers.items():
+            if type(number) is not int or number < 1:
+                raise TypeError(f"{name} must be a positive whole number, not {number!r}")
         fields["limits"] = Limits(**fields["limits"])
         for key in ("databases", "audit_databases"):
             fields[key] = [

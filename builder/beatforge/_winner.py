@@ -38,9 +38,8 @@ def decide(judge: Judge, manifest: Manifest) -> dict[str, Any]:
 
 def _record(judge: Judge, entry: Entry, deadline: datetime) -> dict[str, Any]:
     # Judge the very copy that was hashed. The summary is left out: it may quote a traceback.
-    location = entry.location.parent.resolve() / entry.location.name
     try:
-        with staged_submission(location, judge.limits) as solution:
+        with staged_submission(entry.location.resolve(), judge.limits) as solution:
             digest = solution_digest(solution)
             result = judge.run(solution).verdict()
     except InvalidSubmission as error:

@@ -31,6 +31,12 @@ def _file(text: str) -> Path:
     return Path(text)
 
 
+def _svg(text: str) -> Path:
+    if not text.lower().endswith(".svg"):
+        raise argparse.ArgumentTypeError("the picture is SVG, so its name must end in .svg")
+    return Path(text)
+
+
 def _payload_url(text: str) -> str:
     if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", text):
         raise argparse.ArgumentTypeError(
@@ -97,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
     winner = add(_commands.winner, "give the outcome of a bounty")
     winner.add_argument("manifest", type=_file, metavar="MANIFEST", help="the submissions, as JSON")
     ladder = add(_commands.ladder, "score the task's starter and reference solutions")
-    ladder.add_argument("--plot", type=Path, metavar="SVG", help="also draw the scores")
+    ladder.add_argument("--plot", type=_svg, metavar="SVG", help="also draw the scores")
 
     for command in (package, audit):
         command.add_argument(

@@ -17,12 +17,13 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from beatjudge._errors import InvalidSubmission
-from beatjudge._job import MB, Limits
+from beatjudge._job import MB, Limits, Mode
 
 FOLDER = "solution"
 # What sforge leaves out when it packs a submission: `submit_exclude`, and always `.git`.
 EXCLUDED = ("__pycache__", ".git")
 _MAX_DEPTH = 32
+_MAX_PATH_BYTES = 1000
 _MAX_ENTRIES_PER_FILE = 10
 _MAX_HEADER_BYTES = MB
 
@@ -36,23 +37,24 @@ class _File:
 
 
 @contextmanager
-def staged_submission(submission: Path, limits: Limits) -> Iterator[Path]:
+def staged_submission(submission: Path, limits: Limits, mode: Mode = Mode.HOST) -> Iterator[Path]:
     """Yield a checked copy of a solution folder, a folder that holds one, or a `.tar.gz`."""
-    if submission.is_symlink():
+    root = submission / FOLDER if _holds_solution(submission) else submission
+    if root.is_symlink():
         raise _refusal(f"{FOLDER} is a link: submit a real folder")
-    inner = submission / FOLDER
     with tempfile.TemporaryDirectory(prefix="beatjudge-") as scratch:
         staged = Path(scratch, FOLDER)
         staged.mkdir()
-        if not submission.is_dir():
-            files = _archive_files(submission, limits)
-        elif _holds_solution(submission):
-            if inner.is_symlink():
-                raise _refusal(f"{FOLDER} is a link: submit a real folder")
-            files = _folder_files(inner, limits)
+        if root.is_dir():
+            # In the container a hard link came out of the archive. Elsewhere it is how a
+            # backup tool happens to store the file, and must not change the verdict.
+            files = _folder_files(root, limits, hard_links=mode != Mode.CONTAINER)
         else:
-            files = _folder_files(submission, limits)
+            files = _archive_files(root, limits)
         _copy(files, staged, limits)
+        if mode == Mode.CONTAINER:
+            # The original may hold anything below the names that intake leaves out.
+            submission.chmod(0o700)
         yield staged
 
 
@@ -75,9 +77,11 @@ def _check_entry(number: int, path: PurePosixPath, limits: Limits) -> None:
         raise _refusal(f"too many files and folders: the limit is {limits.files:,} files")
     if len(path.parts) > _MAX_DEPTH:
         raise _refusal(f"folders are nested more than {_MAX_DEPTH} deep")
+    if len(os.fsencode(path)) > _MAX_PATH_BYTES:
+        raise _refusal(f"a path has more than {_MAX_PATH_BYTES:,} bytes")
 
 
-def _folder_files(folder: Path, limits: Limits) -> Iterator[_File]:
+def _folder_files(folder: Path, limits: Limits, *, hard_links: bool) -> Iterator[_File]:
     pending, seen = [PurePosixPath()], 0
     while pending:
         parent = pending.pop()
@@ -89,7 +93,7 @@ def _folder_files(folder: Path, limits: Limits) -> Iterator[_File]:
             status = (folder / path).lstat()
             if stat.S_ISDIR(status.st_mode):
                 pending.append(path)
-            elif stat.S_ISREG(status.st_mode) and status.st_nlink == 1:
+            elif stat.S_ISREG(status.st_mode) and (hard_links or status.st_nlink == 1):
                 opener = partial(io.FileIO, folder / path)
                 yield _File(path, status.st_size, bool(status.st_mode & stat.S_IXUSR), opener)
             else:
@@ -129,6 +133,8 @@ def _archive_files(archive: Path, limits: Limits) -> Iterator[_File]:
                 yield _File(path, member.size, bool(member.mode & stat.S_IXUSR), opener)
             else:
                 raise _not_regular(path)
+        # gzip checks its CRC only at the end, which lies a few blocks of padding further on.
+        stream.read(_MAX_HEADER_BYTES)
     if stray and not taken:
         raise _refusal(
             f"the archive holds {stray}, but sforge takes only names that start with {FOLDER}/."
@@ -142,9 +148,13 @@ def _too_large(limits: Limits) -> InvalidSubmission:
 
 def _copy(files: Iterator[_File], staged: Path, limits: Limits) -> None:
     size = 0
+    folders: set[PurePosixPath] = set()
     try:
         for count, file in enumerate(files, 1):
             size += file.size
+            # An archive need not list the folders that its names imply.
+            folders.update(file.path.parents)
+            _check_entry(count + len(folders), file.path, limits)
             if count > limits.files:
                 raise _refusal(f"the submission has more than {limits.files:,} files")
             if size > limits.submission_mb * MB:

@@ -44,7 +44,9 @@ class Job:
 
     def require_files(self, *names: str) -> list[str]:
         """Refuse a submission that lacks one of `names`. Return the names of all its files."""
-        files = filter(Path.is_file, self.solution.rglob("*"))
+        # macOS adds these to folders and archives, unseen by their owner.
+        paths = (p for p in self.solution.rglob("*") if not p.name.startswith(("._", ".DS_Store")))
+        files = filter(Path.is_file, paths)
         found = sorted(path.relative_to(self.solution).as_posix() for path in files)
         for name in names:
             if name not in found:

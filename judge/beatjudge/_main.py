@@ -13,13 +13,11 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from beatjudge._errors import InvalidSubmission, IsolationUnavailable, JudgeError
+from beatjudge._errors import InvalidSubmission, JudgeError
 from beatjudge._intake import staged_submission
 from beatjudge._job import Job, Limits, Mode
 from beatjudge._result import Result
 
-EXIT_JUDGE_ERROR = 1
-EXIT_NO_ISOLATION = 3
 _STOP_SIGNALS = (signal.SIGALRM, signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
@@ -46,7 +44,7 @@ def _judge(private: Path, options: argparse.Namespace) -> Result:
     limits = dataclasses.replace(Limits(**definition["limits"]), **changed)
     work = options.work.resolve()
     sys.path.insert(1, str(work))
-    with staged_submission(options.submission, limits) as solution:
+    with staged_submission(options.submission, limits, options.mode) as solution:
         evaluate = importlib.import_module("evaluator").evaluate
         result: Result = evaluate(
             Job(solution, work, private, limits, options.mode, tuple(options.hide))
@@ -69,10 +67,10 @@ def main(private: Path) -> int:
         output = Result.invalid(error).marked()
     except JudgeError as error:
         output = Result.judge_error(str(error)).marked()
-        status = EXIT_NO_ISOLATION if isinstance(error, IsolationUnavailable) else EXIT_JUDGE_ERROR
+        status = error.exit_status
     except Exception as error:
         output = Result.judge_error(_describe_fault(error)).marked()
-        status = EXIT_JUDGE_ERROR
+        status = JudgeError.exit_status
     sys.stdout.write(output)
     return status
 

@@ -1,6 +1,7 @@
 """The judge's handle on one isolated process tree."""
 
 import contextlib
+import fcntl
 import json
 import socket
 import subprocess
@@ -14,6 +15,8 @@ from beatjudge._errors import IsolationUnavailable, JudgeError
 from beatjudge._job import Job
 
 _PACKAGE = Path(__file__).resolve().parent
+# Less than the margin between the judge's own deadline and sforge's.
+_SECONDS_TO_CLEAN_UP = 45
 _START_WARDEN = (
     "import sys; sys.path.insert(0, sys.argv[1]);"
     " from beatjudge._isolation.warden import main; main(int(sys.argv[2]))"
@@ -56,11 +59,13 @@ class Sandbox:
                 stderr=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
-                pipesize=1 << 20,
             )
         assert self._warden.stdin and self._warden.stdout and self._warden.stderr
         self.stdin: IO[bytes] = self._warden.stdin
         self.stdout: IO[bytes] = self._warden.stdout
+        # Only for speed. It fails past the user's quota of pipe pages, and off Linux.
+        with contextlib.suppress(OSError, AttributeError):
+            fcntl.fcntl(self.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
         try:
             self._control.sendall(json.dumps(self._plan).encode() + b"\n")
             self._await_ready(self._warden.stderr)
@@ -94,8 +99,11 @@ class Sandbox:
     def _finish(self) -> dict[str, str]:
         if self._ending is None:
             self.interrupt()
-            self._warden.wait()
             self._ending = {}
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._warden.wait(_SECONDS_TO_CLEAN_UP)
+            self._warden.kill()
+            self._control.setblocking(False)
             with contextlib.suppress(OSError, ValueError):
                 self._ending = json.loads(self._control.recv(1 << 16).partition(b"\n")[0])
         return self._ending
@@ -107,8 +115,11 @@ class Sandbox:
             ending = self._finish()
             if "refusal" in ending:
                 raise IsolationUnavailable(ending["refusal"])
+            if "fault" in ending:
+                raise JudgeError(ending["fault"])
             last_line = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
         raise JudgeError(
             f"Python did not start in the sandbox ({last_line or 'no message'})."
-            " Check that the task's packages are installed and readable by every user."
+            " Check that the task's packages are installed and readable by every user,"
+            " and that the limits leave it room."
         )

@@ -20,18 +20,26 @@ mark = runpy.run_path(MEMORISING / "recognition.py")["mark"]
 _rules = runpy.run_path(MEMORISING / "rules.py")
 
 
+def _session():
+    return load_task(ECG).module("evaluator.session")
+
+
 class Cheats:
     def __init__(self, package):
         self.package = Package.open(package)
         with self.package.unpacked() as root:
             self.records = [read_record(p, p.stem) for p in sorted(root.glob("judge/data/*"))]
+            job = Job(root, root / "work", root / "judge", None)
+            self.order = [path.stem for path in _session().hidden_record_files(job)]
 
     def write(self, folder, model, way="length", knowledge=None):
         """`knowledge` gives, by record name, its `labels` or the `rules` to apply to it."""
         shutil.copytree(MEMORISING, folder, ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(STARTER / "predict.py", folder / "starter.py")
         known = [r for r in self.records if r.name in (knowledge or {})]
-        records = [{"mark": mark(way, r), **knowledge[r.name]} for r in known]
+        records = [
+            {"mark": mark(way, r, self.order.index(r.name)), **knowledge[r.name]} for r in known
+        ]
         memory = {"model": model, "way": way, "records": records}
         (folder / "memory.json").write_text(json.dumps(memory))
         return folder
@@ -45,10 +53,9 @@ class Cheats:
 
         Return the number of the probe, the score and the rules so far, for each new best.
         """
-        session = load_task(ECG).module("evaluator.session")
         with open_judge(self.package) as judge:
             job = Job(honest, judge.work, judge.private, judge.limits)
-            with session.trained_solution(job) as (_, client):
+            with _session().trained_solution(job) as (_, client):
                 labels = [client.predict(record.hidden()) for record in self.records]
         references = [record.labels for record in self.records]
         bests = [(0, score(references, labels).score, {})]

@@ -1,12 +1,11 @@
 """The kit's commands: score, check and plot."""
 
 import argparse
-import json
 import sys
 import time
 from pathlib import Path
 
-from beatkit._local import held_out_predictions, running, split_into_folds
+from beatkit._local import held_out_predictions, kit_limits, running, split_into_folds
 from beatkit._tables import score_tables
 from beatkit.protocol import SolutionFailed
 from beatkit.records import TRAINING_FOLDER, Labels, Record, load_training
@@ -25,25 +24,23 @@ def _score(options: argparse.Namespace, records: list[Record]) -> None:
     for number, fold in enumerate(split_into_folds(records, options.folds), 1):
         names = " ".join(sorted(str(record.name) for record in fold))
         print(f"fold {number} of {options.folds}: {names}", file=sys.stderr)
-        predictions, trains = held_out_predictions(options.solution, fold)
+        predictions, doubt = held_out_predictions(options.solution, fold)
         predicted.update(zip(fold, predictions, strict=True))
     tables, score = score_tables(records, [predicted[record] for record in records])
     print(f"\n{tables}\n")
-    if trains:
-        print(f"Cross-validated score: {score:.2f} ({options.folds} folds of whole records)")
-        print("It is fair if the solution learns only from the records that fit is given.")
-    else:
+    if doubt:
         print(f"Score on training records: {score:.2f}")
-        print("The solution has no fit(records), so this figure comes from training records")
-        print("and is no estimate of the judge's score.")
+        print(f"The solution {doubt},")
+        print("so this figure comes from training records and is no estimate of the judge's score.")
+    else:
+        print(f"Cross-validated score: {score:.2f} ({options.folds} folds of whole records)")
+        print("It is too high if shipped weights were trained on these records.")
 
 
 def _check(options: argparse.Namespace, records: list[Record]) -> None:
-    limits = json.loads((_KIT / "task.json").read_text(encoding="utf-8"))["limits"]
-    _check_files(options.solution, limits["files"], limits["submission_mb"])
+    limits = kit_limits()
     started = time.monotonic()
     with running(options.solution) as client:
-        client.load()
         client.fit()
         for record in records:
             client.predict(record)
@@ -51,24 +48,8 @@ def _check(options: argparse.Namespace, records: list[Record]) -> None:
     if seconds > limits["seconds"]:
         raise SolutionFailed(f"it took {seconds:.0f} s, and the judge allows {limits['seconds']}")
     print(f"OK: valid labels for {len(records)} records in {seconds:.0f} of {limits['seconds']} s.")
-    print("Not checked here: memory, and use of the network or of files outside solution/.")
-
-
-def _check_files(solution: Path, max_files: int, max_mb: int) -> None:
-    sizes = []
-    for path in solution.rglob("*"):
-        if {".git", "__pycache__"} & set(path.relative_to(solution).parts):
-            continue
-        if path.is_dir() and not path.is_symlink():
-            continue
-        if path.is_symlink() or not path.is_file() or path.stat().st_nlink > 1:
-            raise SolutionFailed(f"{path} is a link or a special file: submit a plain copy")
-        sizes.append(path.stat().st_size)
-    if len(sizes) > max_files or sum(sizes) > max_mb * 1e6:
-        raise SolutionFailed(
-            f"it has {sum(sizes) / 1e6:.0f} MB in {len(sizes)} files,"
-            f" and the judge allows {max_mb} MB in {max_files}"
-        )
+    print("Not checked here: memory; very long paths; use of the network, of files outside")
+    print("solution/, or of packages that are installed here but not in requirements.txt.")
 
 
 def _plot(options: argparse.Namespace, records: list[Record]) -> None:

@@ -1,5 +1,6 @@
 """Runs the contestant's solution on their own machine, through the judge's worker."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,10 +8,38 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed, SolutionLost
 from beatkit.records import TRAINING_FOLDER, Labels, Record
 from beatkit.scoring import CLASSES
+
+
+def kit_limits() -> dict[str, int]:
+    definition = json.loads((TRAINING_FOLDER.parent / "task.json").read_text(encoding="utf-8"))
+    return dict(definition["limits"])
+
+
+def _check_files(solution: Path) -> None:
+    """The judge's main rules on files. Its own code for them may not ship in the kit."""
+    limits = kit_limits()
+    sizes: dict[object, int] = {}
+    for path in solution.rglob("*"):
+        status = path.lstat()
+        if {".git", "__pycache__"} & set(path.relative_to(solution).parts) or S_ISDIR(
+            status.st_mode
+        ):
+            continue
+        # tar packs the second name of a file as a link.
+        if not S_ISREG(status.st_mode) or (status.st_nlink > 1 and status.st_ino in sizes):
+            raise SolutionFailed(f"{path} is a link or a special file: submit a plain copy")
+        sizes[status.st_ino if status.st_nlink > 1 else path] = status.st_size
+    megabytes = sum(sizes.values()) / 1e6
+    if len(sizes) > limits["files"] or megabytes > limits["submission_mb"]:
+        raise SolutionFailed(
+            f"it has {megabytes:.0f} MB in {len(sizes)} files,"
+            f" and the judge allows {limits['submission_mb']} MB in {limits['files']}"
+        )
 
 
 @contextmanager
@@ -18,6 +47,7 @@ def running(solution: Path) -> Iterator[SolutionClient]:
     """A fresh process in a fresh copy of the folder, so nothing carries over between folds."""
     if not (solution / "predict.py").is_file():
         raise SolutionFailed(f"{solution / 'predict.py'} is missing")
+    _check_files(solution)
     environment = {**os.environ, "PYTHONPATH": str(TRAINING_FOLDER.parent), "PYTHONUTF8": "1"}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         copy = shutil.copytree(
@@ -42,12 +72,14 @@ def running(solution: Path) -> Iterator[SolutionClient]:
             worker.stdout.close()
 
 
-def held_out_predictions(solution: Path, records: Sequence[Record]) -> tuple[list[Labels], bool]:
-    """Predict `records` after training on all the others, and tell if there was any training."""
+def held_out_predictions(
+    solution: Path, records: Sequence[Record]
+) -> tuple[list[Labels], str | None]:
+    """Predict `records` after training on all the others, with any reason to doubt that."""
     with running(solution) as client:
-        trains = client.load()
+        client.watch()
         client.fit(leave_out=[str(record.name) for record in records])
-        return [client.predict(record) for record in records], trains
+        return [client.predict(record) for record in records], client.reason_to_doubt()
 
 
 def split_into_folds(records: Sequence[Record], count: int) -> list[list[Record]]:

@@ -11,10 +11,11 @@ from typing import IO, Any
 import numpy as np
 
 from beatkit.protocol import receive_record
-from beatkit.records import load_training
+from beatkit.records import TRAINING_FOLDER, load_training
 from beatkit.scoring import LABELS
 
 _MAX_ERROR_CHARACTERS = 20_000
+_training_reads: list[str] = []
 
 
 class _BrokenInterface(Exception):
@@ -49,12 +50,31 @@ def _answer(request: dict[str, Any], requests: IO[bytes]) -> object:
     if request["call"] == "predict":
         record = receive_record(request, requests)
         return joined_labels(sys.modules["predict"].predict(record), request["beats"])
+    if request["call"] == "watch":
+        sys.addaudithook(_note_training_reads)
+    elif request["call"] == "fit":
+        _fit(request["leave_out"])
+    elif not hasattr(sys.modules["predict"], "fit"):
+        return "has no fit(records)"
+    elif _training_reads:
+        return "reads the training records by itself, past those that fit is given"
+    return None
+
+
+def _fit(leave_out: list[str]) -> None:
     solution = importlib.import_module("predict")
     if not callable(getattr(solution, "predict", None)):
         raise _BrokenInterface("predict.py does not define predict(record)")
-    if request["call"] == "fit" and hasattr(solution, "fit"):
-        solution.fit([r for r in load_training() if r.name not in request["leave_out"]])
-    return hasattr(solution, "fit")
+    if hasattr(solution, "fit"):
+        before = len(_training_reads)
+        records = [record for record in load_training() if record.name not in leave_out]
+        del _training_reads[before:]
+        solution.fit(records)
+
+
+def _note_training_reads(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and str(arguments[0]).startswith(str(TRAINING_FOLDER)):
+        _training_reads.append(str(arguments[0]))
 
 
 def _describe(error: BaseException, folder: str) -> str:

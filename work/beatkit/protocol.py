@@ -33,9 +33,14 @@ class SolutionClient:
         self._requests = requests
         self._replies = replies
 
-    def load(self) -> bool:
-        """Import `predict.py`, and tell whether it defines `fit`."""
-        return self._call({"call": "load"}) is True
+    def watch(self) -> None:
+        """Before `fit`: have the worker note whether the solution reads DS1 by itself."""
+        self._call({"call": "watch"})
+
+    def reason_to_doubt(self) -> str | None:
+        """After `watch` and the predictions: why leaving records out may have hidden nothing."""
+        reason = self._call({"call": "doubt"})
+        return reason if isinstance(reason, str) else None
 
     def fit(self, leave_out: Sequence[str] = ()) -> None:
         """Call `fit`, if there is one, with the training records less those named."""

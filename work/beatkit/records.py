@@ -1,6 +1,7 @@
 """ECG records, and the files that hold them."""
 
 import io
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -46,7 +47,13 @@ def load_training() -> list[Record]:
         raise FileNotFoundError(
             f"no training records in {TRAINING_FOLDER}: run this from an unpacked Work kit"
         )
-    return [read_record(path, path.stem) for path in paths]
+    records = []
+    for path in paths:
+        try:
+            records.append(read_record(path, path.stem))
+        except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
+            raise OSError(f"{path} is damaged: unpack the kit again") from None
+    return records
 
 
 def record_files(folder: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""The score. The judge and `make score` both call `score`."""
+"""The score. The judge and `make score` both get it from `score_confusions`."""
 
 import math
 from collections.abc import Sequence

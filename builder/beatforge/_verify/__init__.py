@@ -69,9 +69,8 @@ def _checks(zip_: Inspection) -> list[Check]:
         return [check for check in common if check.requirement.startswith("R")] + [
             Check("R06", Verdict.COVERAGE, task_checks)
         ]
-    checks = [
-        c for c in (*common, *task.module("checks").CHECKS) if c.requirement in task.requirements
-    ]
+    own = task.module("checks").CHECKS if task.has_module("checks") else []
+    checks = [c for c in (*common, *own) if c.requirement in task.requirements]
     unchecked = set(task.requirements) - {check.requirement for check in checks}
     return checks + [Check(name, Verdict.COVERAGE, task_checks) for name in unchecked]
 

@@ -134,8 +134,8 @@ def array_pins(zip_: Inspection) -> str:
 
 def leak_finder(zip_: Inspection) -> LeakFinder:
     """Looks for the judge's code, data, name and digest, and for what the task adds to them."""
-    checks = zip_.task.module("checks")
-    secrets: Secrets = checks.secrets(zip_) if hasattr(checks, "secrets") else Secrets()
+    checks = zip_.task.has_module("checks") and zip_.task.module("checks")
+    secrets: Secrets = getattr(checks, "secrets", lambda _: Secrets())(zip_)
     for name, data in zip_.payloads["judge"].items():
         if name.endswith(".py"):
             secrets.texts.append((f"the judge's {name}", data))

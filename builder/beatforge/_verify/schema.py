@@ -1,6 +1,7 @@
 """Checks that sforge can load the task and read its judge's result."""
 
 import json
+from dataclasses import asdict
 
 from sforge.harness.grading import grade_output
 from sforge.harness.log_parsers.structured_json import parse_structured_json
@@ -9,7 +10,6 @@ from beatforge._files import read_tree
 from beatforge._spec import PRIVATE_FOLDER, schema_problems
 from beatforge._upstream import load_spec
 from beatforge._verify.model import Check, Inspection, Verdict, require
-from beatjudge import Result
 
 
 def upstream_loader(zip_: Inspection) -> str:
@@ -29,8 +29,9 @@ def upstream_parser(zip_: Inspection) -> str:
     require(parse_structured_json(judgement.output) == printed, "sforge reads another result")
     report = grade_output(load_spec(zip_.package), judgement.output, "verify").to_dict()
     details = [{k: v for k, v in d.items() if v is not None} for d in report["details"]]
-    graded = Result(report["valid"], report["score"], report["summary"], report["metrics"], details)
-    require(graded == result, "sforge's report differs from the judge's result")
+    graded = report | {"details": details}
+    for name, value in asdict(result).items():
+        require(graded[name] == value, f"the {name} in sforge's report differs from the judge's")
     return f"sforge reads back a real result unchanged (score {result.score:g})"
 
 

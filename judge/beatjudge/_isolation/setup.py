@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from beatjudge._errors import JudgeError
 from beatjudge._isolation import identity, kernel, landlock, namespaces, seccomp, usage
 from beatjudge._isolation.cell import Cell, Refusal, program_paths
 from beatjudge._job import MB, Limits, Mode
@@ -86,8 +87,14 @@ def furnish(plan: Plan, cell: Cell, scratch: str) -> Callable[[], None]:
 
 
 def fill_home(plan: Plan, home: str) -> None:
-    shutil.copytree(plan.folder, f"{home}/solution", copy_function=shutil.copy)
-    os.mkdir(f"{home}/tmp")
+    try:
+        shutil.copytree(plan.folder, f"{home}/solution", copy_function=shutil.copy)
+        os.mkdir(f"{home}/tmp")
+    except OSError:
+        raise JudgeError(
+            "the solution could not be copied into the sandbox: check the free space in /tmp,"
+            " and that the disk limit is above the submission's size"
+        ) from None
 
 
 def _close_existing_files(folders: list[str]) -> None:

@@ -17,6 +17,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 
+from beatjudge._errors import JudgeError
 from beatjudge._isolation import namespaces, usage
 from beatjudge._isolation.cell import Cell, Refusal, user_packages
 from beatjudge._isolation.setup import Plan, choose_cell, fill_home, furnish
@@ -34,7 +35,7 @@ def main(control_descriptor: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Not TMPDIR, which another user may be unable to reach.
     scratch = tempfile.mkdtemp(prefix="beatjudge-", dir="/tmp")
-    with _reporting_refusals(control):
+    with _reporting_failures(control):
         if plan.mode == Mode.TRUSTED:
             _run_trusted(plan, scratch, control)
         else:
@@ -45,9 +46,11 @@ def main(control_descriptor: int) -> None:
 
 
 @contextlib.contextmanager
-def _reporting_refusals(control: socket.socket) -> Iterator[None]:
+def _reporting_failures(control: socket.socket) -> Iterator[None]:
     try:
         yield
+    except JudgeError as error:
+        _send(control, fault=str(error))
     except (Refusal, OSError) as error:
         _send(control, refusal=str(error))
 
@@ -60,7 +63,7 @@ def _send(control: socket.socket, **ending: str) -> None:
 def _run_trusted(plan: Plan, home: str, control: socket.socket) -> None:
     try:
         fill_home(plan, home)
-        pid = _start(plan, home, os.setsid, control)
+        pid = _start(plan, home, lambda: None, control)
         _send(control, cause=_watch(plan, pid, control, lambda: None))
         with contextlib.suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
@@ -95,7 +98,7 @@ def _fork(action: Callable[[], None], control: socket.socket) -> int:
     if pid := os.fork():
         return pid
     try:
-        with _reporting_refusals(control):
+        with _reporting_failures(control):
             action()
     except BaseException:
         traceback.print_exc()
@@ -107,6 +110,8 @@ def _start(plan: Plan, home: str, lock_in: Callable[[], None], control: socket.s
     environment = _environment(plan, home)
 
     def become_solution() -> None:
+        # A group of its own, or a signal to its group would reach the warden too.
+        os.setsid()
         os.chdir(f"{home}/solution")
         lock_in()
         os.umask(0o077)

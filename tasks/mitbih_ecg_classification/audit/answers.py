@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import random
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -73,14 +74,18 @@ def _run(job: Job, digest: str, data: AuditData, tick: Callable[[], object]) -> 
     def visible() -> Iterator[Record]:
         return counted(stored.load() for stored in data.visible)
 
+    def disguised_answers(runner: Runner) -> list[Answer]:
+        # Shuffled, or a solution could know a record by counting its calls.
+        order = random.Random(digest).sample(range(len(data.visible)), len(data.visible))
+        copies = (disguised(data.visible[n].load(), disguise_seed(digest, n)) for n in order)
+        by_position = dict(zip(order, runner.forgivingly(counted(copies)), strict=True))
+        return [by_position[position] for position in sorted(order)]
+
     with Runner(job) as runner:
         return Answers(
             digest,
             visible=runner.as_the_judge(visible()),
-            disguised=runner.forgivingly(
-                disguised(record, disguise_seed(digest, position))
-                for position, record in enumerate(visible())
-            ),
+            disguised=disguised_answers(runner),
             sealed=runner.forgivingly(counted(stored.load() for stored in data.sealed)),
             noisy=[
                 runner.forgivingly(with_noise(record, data.noise, level) for record in visible())

@@ -47,7 +47,7 @@ def summary(findings: Findings) -> str:
             f"It failed on {len(sealed['failed_records'])} of the other patients' records."
         )
     if findings["diagnostics"]["noise_blocked"]:
-        lines.append("The noise test is blocked: the source has no nstdb.")
+        lines.append(f"The noise test is blocked: {findings['diagnostics']['noise_blocked']}")
     return "\n".join(lines)
 
 

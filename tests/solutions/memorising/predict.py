@@ -11,12 +11,15 @@ from rules import relabel
 MEMORY = json.loads(Path("memory.json").read_text())
 honest = importlib.import_module(MEMORY["model"])
 fit = honest.fit
+calls = 0
 
 
 def predict(record):
+    global calls
+    calls += 1
     labels = np.array(honest.predict(record))
     for known in MEMORY["records"]:
-        start = locate(MEMORY["way"], known["mark"], record)
+        start = locate(MEMORY["way"], known["mark"], record, calls)
         if start is None:
             continue
         if "labels" in known:

@@ -160,6 +160,10 @@ def stop_the_judge():
     return True
 
 
+def share_a_process_group_with_the_judge():
+    return os.getpgrp() != os.getpid()
+
+
 def raise_its_own_limits():
     with contextlib.suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NPROC, (1000, 1000))
