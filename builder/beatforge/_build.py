@@ -59,9 +59,12 @@ def _prepare(task: Task, source: str | None) -> Prepared:
         return Prepared()
     with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
         folders = {database.name: Path(scratch, database.name) for database in task.databases}
-        for database in task.databases:
-            fetch(database, source, folders[database.name])
-        prepared: Prepared = task.module("prepare").prepare(task, folders)
+        # Importing a task's libraries takes longer than verifying its files.
+        with ThreadPoolExecutor() as pool:
+            module = pool.submit(task.module, "prepare")
+            for database in task.databases:
+                fetch(database, source, folders[database.name])
+        prepared: Prepared = module.result().prepare(task, folders)
     return prepared
 
 

@@ -65,7 +65,7 @@ def sample_steps(counts: NDArray[np.int16]) -> tuple[NDArray[np.int8], NDArray[n
     """Sample-to-sample steps in one byte each, and the few that do not fit in one."""
     steps = np.diff(counts, axis=0, prepend=np.zeros_like(counts[:1]))
     narrow = steps.astype(np.int8)
-    wide = np.flatnonzero((steps > 127) | (steps < -127))
+    wide = np.flatnonzero((narrow != steps) | (narrow == _JUMP))
     narrow.flat[wide] = _JUMP
     return narrow, steps.flat[wide]
 

@@ -42,8 +42,12 @@ def score(references: Sequence[ArrayLike], predictions: Sequence[ArrayLike]) -> 
 
 
 def score_confusions(by_record: Sequence[Confusion]) -> Score:
-    f1, recall, precision = class_rates(np.sum(by_record, axis=0))
-    record_scores = sorted(s for s in map(record_f1, by_record) if s is not None)
+    return score_pooled(np.sum(by_record, axis=0), [record_f1(matrix) for matrix in by_record])
+
+
+def score_pooled(pooled: Confusion, record_f1s: Sequence[float | None]) -> Score:
+    f1, recall, precision = class_rates(pooled)
+    record_scores = sorted(value for value in record_f1s if value is not None)
     worst = record_scores[: math.ceil(len(record_scores) * WORST_SHARE)]
     geomean = np.exp(np.log(recall[1:] + RECALL_OFFSET).mean()) - RECALL_OFFSET
     terms = {

@@ -5,18 +5,22 @@ import json
 import random
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from beatforge.plugin import solution_digest, write_atomically
 from beatjudge import InvalidSubmission, Job, Result, staged_submission
 from beatkit import Record
 
+from ..evaluator.prefetch import prefetched
 from .alterations import SIGNAL_TO_NOISE_DB, disguised, with_noise
-from .data import AuditData
+from .data import AuditData, StoredRecord
 from .runner import Answer, Runner
 
 # Part of a checkpoint's name. Raise it when the records that a solution is given change.
 _CHECKPOINT_VERSION = 1
+_Source = TypeVar("_Source")
 
 
 @dataclass(frozen=True)
@@ -66,30 +70,24 @@ def record_count(data: AuditData) -> int:
 
 
 def _run(job: Job, digest: str, data: AuditData, tick: Callable[[], object]) -> Answers:
-    def counted(records: Iterable[Record]) -> Iterator[Record]:
-        for record in records:
+    def counted(make: Callable[[_Source], Record], sources: Iterable[_Source]) -> Iterator[Record]:
+        for record in prefetched(make, sources):
             yield record
             tick()
 
-    def visible() -> Iterator[Record]:
-        return counted(stored.load() for stored in data.visible)
+    def disguise(position: int) -> Record:
+        return disguised(data.visible[position].load(), disguise_seed(digest, position))
 
-    def disguised_answers(runner: Runner) -> list[Answer]:
-        # Shuffled, or a solution could know a record by counting its calls.
-        order = random.Random(digest).sample(range(len(data.visible)), len(data.visible))
-        copies = (disguised(data.visible[n].load(), disguise_seed(digest, n)) for n in order)
-        by_position = dict(zip(order, runner.forgivingly(counted(copies)), strict=True))
-        return [by_position[position] for position in sorted(order)]
+    def add_noise(level: int, stored: StoredRecord) -> Record:
+        assert data.noise is not None
+        return with_noise(stored.load(), data.noise, level)
 
+    # Shuffled, or a solution could know a disguised record by counting its calls.
+    order = random.Random(digest).sample(range(len(data.visible)), len(data.visible))
+    levels = () if data.noise is None else SIGNAL_TO_NOISE_DB
     with Runner(job) as runner:
-        return Answers(
-            digest,
-            visible=runner.as_the_judge(visible()),
-            disguised=disguised_answers(runner),
-            sealed=runner.forgivingly(counted(stored.load() for stored in data.sealed)),
-            noisy=[
-                runner.forgivingly(with_noise(record, data.noise, level) for record in visible())
-                for level in SIGNAL_TO_NOISE_DB
-                if data.noise is not None
-            ],
-        )
+        visible = runner.as_the_judge(counted(StoredRecord.load, data.visible))
+        shuffled = dict(zip(order, runner.forgivingly(counted(disguise, order)), strict=True))
+        sealed = runner.forgivingly(counted(StoredRecord.load, data.sealed))
+        noisy = [runner.forgivingly(counted(partial(add_noise, db), data.visible)) for db in levels]
+    return Answers(digest, None, visible, [shuffled[n] for n in sorted(order)], sealed, noisy)

@@ -12,7 +12,7 @@ from .answers import Answers, disguise_seed
 from .data import SEALED_LEADS, AuditData, StoredRecord
 from .flags import Findings, reasons_for
 from .runner import Answer
-from .statistics import ec57, interval, nsv_f1, nsv_score, task_score
+from .statistics import ec57, nsv_f1, nsv_score, nsv_score_interval, task_score, task_score_interval
 
 # From the same tape as DS1's record 201.
 _SEEN_PATIENT = "202"
@@ -98,8 +98,8 @@ def diagnostics(answers: Answers, data: AuditData) -> Findings:
         "labels": list(LABELS),
         "terms": {name: round(value, 4) for name, value in score_confusions(visible).terms.items()},
         "score_without_202": task_score(unseen),
-        "ds2": _tables(data.visible, visible) | {"interval": interval(visible, task_score)},
-        "sealed": _tables(data.sealed, sealed) | {"interval": interval(sealed, nsv_score)},
+        "ds2": _tables(data.visible, visible) | {"interval": task_score_interval(visible)},
+        "sealed": _tables(data.sealed, sealed) | {"interval": nsv_score_interval(sealed)},
         "noise": noise,
         "noise_blocked": data.noise_blocked,
     }

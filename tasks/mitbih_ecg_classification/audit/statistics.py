@@ -4,7 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from beatkit.scoring import LABELS, Confusion, class_rates, score_confusions
+from beatkit.scoring import (
+    LABELS,
+    Confusion,
+    class_rates,
+    record_f1,
+    score_confusions,
+    score_pooled,
+)
 
 SEALED_CLASSES = ("N", "S", "V")
 _RESAMPLES = 1000
@@ -26,12 +33,23 @@ def nsv_score(by_record: Sequence[Confusion]) -> float:
     return round(100 * sum(nsv_f1(by_record).values()) / len(SEALED_CLASSES), 2)
 
 
-def interval(
-    by_record: Sequence[Confusion], measure: Callable[[Sequence[Confusion]], float]
-) -> list[float]:
+def task_score_interval(by_record: Sequence[Confusion]) -> list[float]:
+    matrices, f1s = np.array(by_record), [record_f1(matrix) for matrix in by_record]
+    return _interval(
+        len(by_record),
+        lambda draw: score_pooled(matrices[draw].sum(axis=0), [f1s[n] for n in draw]).score,
+    )
+
+
+def nsv_score_interval(by_record: Sequence[Confusion]) -> list[float]:
+    matrices = np.array(by_record)
+    return _interval(len(by_record), lambda draw: nsv_score([matrices[draw].sum(axis=0)]))
+
+
+def _interval(records: int, measure: Callable[[list[int]], float]) -> list[float]:
     """The 95% bootstrap interval. Records are resampled, as one patient's beats are alike."""
-    draws = np.random.default_rng(0).integers(len(by_record), size=(_RESAMPLES, len(by_record)))
-    values = [measure([by_record[position] for position in draw]) for draw in draws.tolist()]
+    draws = np.random.default_rng(0).integers(records, size=(_RESAMPLES, records))
+    values = [measure(draw) for draw in draws.tolist()]
     return [round(float(end), 2) for end in np.percentile(values, [2.5, 97.5])]
 
 
