@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from beatforge._archives import is_safe_name
 from beatforge._errors import UserError
 
 FORMAT_VERSION = 1
@@ -46,7 +45,7 @@ class Package:
             members = [member for member in archive.infolist() if not member.is_dir()]
             if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES:,} bytes")
-            if unsafe := [m.filename for m in members if not is_safe_name(m.filename)]:
+            if unsafe := [m.filename for m in members if not _is_safe_name(m.filename)]:
                 raise ValueError(f"the name {unsafe[0]!r} points outside it")
             tops = {member.filename.partition("/")[0] for member in members}
             if len(tops) != 1:
@@ -103,7 +102,7 @@ class Package:
                     continue
                 name, size = entry.name.partition("/")[2], size + entry.size
                 file = tar.extractfile(entry) if entry.isreg() else None
-                if file is None or not is_safe_name(entry.name) or not name:
+                if file is None or not _is_safe_name(entry.name) or not name:
                     raise ValueError(f"{entry.name!r} is not a plain file in the payload's folder")
                 if size > MAX_UNPACKED_BYTES:
                     raise ValueError(f"a payload unpacks to more than {MAX_UNPACKED_BYTES:,} bytes")
@@ -126,6 +125,11 @@ class Package:
         for name, data in self.payload_files(side):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
+
+
+def _is_safe_name(name: str) -> bool:
+    """True if an archive member of this name stays inside the folder it is unpacked in."""
+    return "\\" not in name and not {"", ".", ".."} & set(name.split("/"))
 
 
 @contextmanager
