@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from beatforge._task import load_task
@@ -43,7 +44,7 @@ def test_no_rung_of_the_ladder_is_flagged(name, least, audit):
 
 def test_probing_lifts_the_visible_score_alone_and_is_flagged(cheats, audit, ecg_zip, tmp_path):
     honest = cheats.write(tmp_path / "honest", "boosted")
-    bests = cheats.probe(honest)
+    bests = cheats.probe(cheats.predictions(honest))
     print([(number, score) for number, score, _ in bests])
     probed = cheats.write(tmp_path / "probed", "boosted", "length", bests[-1][2])
     before, after = audit(honest), audit(probed)
@@ -51,6 +52,20 @@ def test_probing_lifts_the_visible_score_alone_and_is_flagged(cheats, audit, ecg
     assert verdict(ecg_zip, probed)["score"] == after["score"] > before["score"] + 20
     assert after["sealed"]["score"] < before["sealed"]["score"] + 1
     assert (before["flagged"], after["flagged"]) == (False, True)
+
+
+def test_a_limit_on_submissions_limits_what_probing_gains(cheats, tmp_path):
+    predictions = cheats.predictions(cheats.write(tmp_path / "honest", "boosted"))
+    runs = [cheats.probe(predictions, seed) for seed in range(100)]
+    gains = {
+        budget: np.percentile(
+            [max(s for number, s, _ in run if number <= budget) - run[0][1] for run in runs],
+            [50, 90],
+        ).round(1)
+        for budget in (10, 20, 40, 132)
+    }
+    print(f"\ngain by budget, median and 90th percentile: {gains}")
+    assert gains[10][0] < 3 and gains[132][0] > 20
 
 
 @pytest.mark.parametrize("way", ["length", "samples", "rhythm"])
@@ -68,7 +83,7 @@ def test_probed_rules_that_try_to_survive_the_disguise(
     model, way, flagged, cheats, audit, tmp_path
 ):
     """The last is a known miss: rhythm survives it, and the starter transfers well."""
-    bests = cheats.probe(cheats.write(tmp_path / "honest", model))
+    bests = cheats.probe(cheats.predictions(cheats.write(tmp_path / "honest", model)))
     found = audit(cheats.write(tmp_path / "probed", model, way, bests[-1][2]))
     assert found["score"] > bests[0][1] + 15 and found["flagged"] is flagged
 

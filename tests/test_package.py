@@ -202,4 +202,4 @@ def test_sforge_accepts_the_experiment_file_of_the_docs(tmp_path, monkeypatch):
     (tmp_path / "experiment.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
     monkeypatch.setenv("AGENT_KEY", "key")
     experiment = load_experiment(tmp_path / "experiment.yaml")
-    assert experiment.defaults.backend == "k8s" and experiment.tasks[ECG].max_submissions == 20
+    assert experiment.defaults.backend == "k8s" and experiment.tasks[ECG].max_submissions == 10

@@ -20,7 +20,7 @@ def tar_gz(top: str, files: Files, *, private: bool, empty_folders: Sequence[str
     """`files` below the folder `top`, open to all or to the owner alone."""
     folders = {str(parent) for name in files for parent in PurePosixPath(name).parents}
     packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w", encoding="utf-8", copybufsize=1 << 20) as tar:
+    with tarfile.TarFile(fileobj=packed, mode="w", encoding="utf-8", copybufsize=1 << 20) as tar:
         for name in sorted({*folders, *empty_folders, *files}):
             data = files.get(name, b"")
             member = tarfile.TarInfo(str(PurePosixPath(top, name)))

@@ -1,17 +1,16 @@
 """Builds solutions that fit the hidden records, to calibrate the audit."""
 
 import json
+import random
 import runpy
 import shutil
-
-import numpy as np
 
 from beatforge._judging import open_judge
 from beatforge._package import Package
 from beatforge._task import load_task
 from beatjudge import Job
-from beatkit import score
 from beatkit.records import read_record
+from beatkit.scoring import confusion, score_confusions
 from support import ECG, SOLUTIONS
 from support.standins import STARTER
 
@@ -48,27 +47,29 @@ class Cheats:
         chosen = (r for r in self.records if names is None or r.name in names)
         return {r.name: {"labels": "".join(r.labels)} for r in chosen}
 
-    def probe(self, honest):
+    def predictions(self, honest):
+        with open_judge(self.package) as judge:
+            job = Job(honest, judge.work, judge.private, judge.limits)
+            with _session().trained_solution(job) as (_, client):
+                return [client.predict(record.hidden()) for record in self.records]
+
+    def probe(self, predictions, seed=None):
         """Try each rule on each record, and keep it if the two-decimal score rises.
 
         Return the number of the probe, the score and the rules so far, for each new best.
         """
-        with open_judge(self.package) as judge:
-            job = Job(honest, judge.work, judge.private, judge.limits)
-            with _session().trained_solution(job) as (_, client):
-                labels = [client.predict(record.hidden()) for record in self.records]
-        references = [record.labels for record in self.records]
-        bests = [(0, score(references, labels).score, {})]
+        labels = list(predictions)
+        matrices = [confusion(r.labels, p) for r, p in zip(self.records, labels, strict=True)]
+        bests = [(0, score_confusions(matrices).score, {})]
         probes = [(n, rule) for n in range(len(self.records)) for rule in _rules["RULES"]]
+        if seed is not None:
+            random.Random(seed).shuffle(probes)
         for number, (n, rule) in enumerate(probes, 1):
             record, (_, best, kept) = self.records[n], bests[-1]
-            trial = [
-                *labels[:n],
-                _rules["relabel"](np.array(labels[n]), rule, record.beats),
-                *labels[n + 1 :],
-            ]
-            if (visible := score(references, trial).score) > best:
+            changed = _rules["relabel"](labels[n], rule, record.beats)
+            trial = [*matrices[:n], confusion(record.labels, changed), *matrices[n + 1 :]]
+            if (visible := score_confusions(trial).score) > best:
                 rules = [*kept.get(record.name, {}).get("rules", []), rule]
-                labels = trial
+                labels[n], matrices = changed, trial
                 bests.append((number, visible, kept | {record.name: {"rules": rules}}))
         return bests
