@@ -72,12 +72,14 @@ def _checks(zip_: Inspection) -> list[Check]:
     own = task.module("checks").CHECKS if task.has_module("checks") else []
     checks = [c for c in (*common, *own) if c.requirement in task.requirements]
     unchecked = set(task.requirements) - {check.requirement for check in checks}
+    if not any(check.verdict == Verdict.COVERAGE for check in checks):
+        unchecked.add(task.requirements[-1])
     return checks + [Check(name, Verdict.COVERAGE, task_checks) for name in unchecked]
 
 
 def task_checks(zip_: Inspection) -> str:
     """Stands in for checks that are not there, so that their absence is never a pass."""
-    raise Blocked(f"{zip_.task.id} lists this requirement but has no check for it")
+    raise Blocked(f"{zip_.task.id} lists this requirement, but its checks.py has no check for it")
 
 
 def run_check(check: Check, zip_: Inspection) -> Outcome:
