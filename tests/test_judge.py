@@ -67,6 +67,7 @@ def predict(record):
     assert record.signal.dtype == np.float32 and record.signal.shape[1] == 2 and record.fs == 360
     assert isinstance(record.leads, tuple) and "MLII" in record.leads
     assert record.labels is None and record.name is None and (np.diff(record.beats) > 0).all()
+    assert os.environ["OMP_NUM_THREADS"] == "2" and os.environ["OMP_WAIT_POLICY"] == "passive"
     assert os.getuid() != 0 and os.path.basename(os.getcwd()) == "solution"
     return ["N"] * len(record.beats)
 """

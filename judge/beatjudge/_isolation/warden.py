@@ -139,6 +139,8 @@ def _environment(plan: Plan, home: str) -> dict[str, str]:
         "PYTHONUTF8": "1",
         "LANG": "C.UTF-8",
         "USER": "solution",
+        # On shared cores, OpenMP threads that spin while they wait slow training many times over.
+        "OMP_WAIT_POLICY": "passive",
         **dict.fromkeys(("HOME", "TMPDIR", "JOBLIB_TEMP_FOLDER"), f"{home}/tmp"),
         **dict.fromkeys(pools, str(plan.limits.cores)),
     }
