@@ -15,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import tqdm
+import yaml
 
 from beatforge._files import write_tree
 from beatforge._judging import open_judge
@@ -174,6 +176,28 @@ def test_a_fault_of_the_judge_is_no_verdict(side, name, content, ecg_zip, isolat
     getattr(draft, side)[name] = content
     result = verdict(draft.save(tmp_path / "broken.zip"), STARTER, expect_status=1)
     assert result["summary"].startswith("JUDGE ERROR:") and not result["valid"]
+
+
+@pytest.mark.parametrize(
+    "machine", [machines.THIS, pytest.param(machines.NO_NAMESPACES, marks=pytest.mark.root)]
+)
+def test_a_hidden_path_stays_hidden_among_the_packages(machine, ecg_zip, isolation, open_tmp):
+    """That is where a wheel puts the evaluator."""
+    folder, file = os.path.realpath(os.path.dirname(yaml.__file__)), os.path.realpath(tqdm.__file__)
+    code = f"""
+def readable(path):
+    try:
+        return bool(open(path).read())
+    except OSError:
+        return False
+raise ValueError([readable(path) for path in {[yaml.__file__, file]!r}])
+"""
+    with Package.open(ecg_zip).unpacked() as root:
+        judge = [sys.executable, root / "judge/beatjudge", "--work", root / "work"]
+        command = [*machine, *judge, "--submission", solution(open_tmp, code)]
+        assert "[True, True]" in only_result(run(*command).stdout)["summary"]
+        hidden = run(*command, "--hide", folder, "--hide", file)
+        assert "[False, False]" in only_result(hidden.stdout)["summary"]
 
 
 def test_no_room_for_the_solution_is_not_called_a_lack_of_isolation(ecg_zip, isolation, tmp_path):

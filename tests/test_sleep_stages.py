@@ -41,6 +41,11 @@ def as_a_spreadsheet_saves(files):
         files[name] = b"\xef\xbb\xbf" + files[name].replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
 
 
+def import_numpy_without_its_version(files):
+    edit(SCRIPT, "import csv", "import csv, numpy as np")(files)
+    edit(README, "NumPy 2.4.6", "more")(files)
+
+
 def words(count):
     return edit(
         README, r"(?s)## Interpretation.*", "## Interpretation\n" + "word " * count + "\n## End\nx"
@@ -89,6 +94,7 @@ CASES = [
     ("readme", "the command", edit(README, "python analysis.py", "it")),
     ("readme", "Python's version", edit(README, "Python 3.11", "Python")),
     ("readme", "version of edfio", edit(README, "edfio 0.4.18", "a library")),
+    ("readme", "version of numpy", import_numpy_without_its_version),
     ("readme", "URL", edit(README, "physionet.org", "example")),
     ("readme", "SHA-256 of SC4001EC", edit(README, "a4cf", "0000")),
     ("readme", "technicians", edit(README, "technicians'", "some")),
