@@ -34,9 +34,9 @@ test: $(ENV) ## Run the tests; with SOURCE= also those on the real records
 lint: $(ENV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --exclude '/reference/(de_chazal|strongest)/' builder judge work tasks bench
+	$(BIN)/mypy --exclude '/reference/(de_chazal|strongest)/' builder judge work families tasks bench
 	@# A solution imports its own modules by plain name, so each is checked on its own.
-	for solution in tasks/*/reference/de_chazal tasks/*/reference/strongest; do \
+	for solution in families/*/reference/de_chazal families/*/reference/strongest; do \
 		MYPYPATH=$$solution $(BIN)/mypy $$solution || exit; done
 	PYTHONPATH=. $(BIN)/lint-imports
 

@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 
 import docker
+from beatforge._upstream import load_spec
 
 from beatforge._package import Package
-from beatforge._upstream import load_spec
 from bench.measure import medians, peak_megabytes, seconds
 from e2e.engine import build_stand_in, private_engine
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from beatforge._build import build
+
 from beatforge._task import load_task
 
 COPIES = 10

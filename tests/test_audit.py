@@ -11,12 +11,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from beatforge._runs import lone_submission, new_bests
 
 from beatforge._errors import UserError
 from beatforge._files import write_tree
 from beatforge._judging import open_judge
 from beatforge._package import Package
-from beatforge._runs import lone_submission, new_bests
 from beatforge._task import load_task
 from beatjudge import Job
 from beatkit.records import read_record

@@ -12,6 +12,8 @@ from collections import Counter
 import numpy as np
 import pytest
 import wfdb
+from beatforge._spec import _JUDGE_PACKAGES
+from beatforge._upstream import load_spec
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -20,9 +22,7 @@ from sforge.harness.experiment import load_experiment
 from beatforge._errors import UserError
 from beatforge._files import atomic_writer, write_tree
 from beatforge._package import Package
-from beatforge._spec import _JUDGE_PACKAGES
 from beatforge._task import load_task
-from beatforge._upstream import load_spec
 from beatkit.records import encode_record, read_record
 from support import ECG, HEART, REPOSITORY, SLEEP, beatforge, build, refusal, run, standins, verdict
 from support.server import mirror_server

@@ -9,13 +9,13 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-
 from beatforge._archives import tar_gz
+from beatforge._verify.model import Inspection
+
 from beatforge._errors import UserError
 from beatforge._task import load_task
 from beatforge._verify import _checks, run_check
 from beatforge._verify.delivery import leak_finder
-from beatforge._verify.model import Inspection
 from beatkit.records import read_record
 from support import BEATFORGE, ECG, HEART, SLEEP, beatforge, machines, run
 from support.spoil import Draft, with_extra_member

@@ -1,4 +1,33 @@
-"""Builds, verifies and audits EdgeBench task packages.
+"""Builds, verifies, judges and audits EdgeBench task packages. See docs/library.md.
 
-The public interfaces are the `beatforge` command and, for task folders, `beatforge.plugin`.
+Code in a task's or a family's folder imports `beatforge.plugin`.
 """
+
+from beatforge._errors import JudgeFault, PackageError, SourceError, TaskError, UserError
+from beatforge._judging.judgement import Judgement
+from beatforge._library import audit, build, judge, pin, verify
+from beatforge._package.outputs import Built, PinFile
+from beatforge._progress import Progress
+from beatforge._results.outcome import AuditOutcome
+from beatforge._verify.report import CheckOutcome, Verification
+
+__version__ = "0.2.0"
+__all__ = [
+    "AuditOutcome",
+    "Built",
+    "CheckOutcome",
+    "JudgeFault",
+    "Judgement",
+    "PackageError",
+    "PinFile",
+    "Progress",
+    "SourceError",
+    "TaskError",
+    "UserError",
+    "Verification",
+    "audit",
+    "build",
+    "judge",
+    "pin",
+    "verify",
+]

@@ -1,25 +1,49 @@
-"""What each command does. Imports are late, so that a command loads only what it uses."""
+"""What each command prints. Imports are late, so that a command loads only what it uses."""
 
 import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
-from beatforge._judging import Judge, open_judge, package_differences
-from beatforge._package import Package
+import beatforge
+from beatforge._judging.judge import open_judge, package_differences
+from beatforge._package.reader import Package
+
+_EXIT_STATUS = {"pass": 0, "fail": 1, "blocked": 3}
 
 
 @contextmanager
-def _judge_for(options: Namespace) -> Iterator[Judge]:
+def _progress_bars() -> Iterator[beatforge.Progress]:
+    """One bar for each stage, on a terminal only."""
+    with ExitStack() as current:
+        shown, bar = None, None
+
+        def show(stage: str, done: int, total: int) -> None:
+            nonlocal shown, bar
+            from tqdm import tqdm
+
+            if bar is None or shown != (stage, total):
+                current.close()
+                # Its monitor thread would keep `map_in_processes` from forking.
+                tqdm.monitor_interval = 0
+                shown = stage, total
+                bar = current.enter_context(tqdm(total=total, desc=stage, unit="", disable=None))
+            bar.update(done - bar.n)
+
+        yield show
+
+
+def _warn(options: Namespace) -> Package:
+    """Before the work begins, which may take an hour."""
     opened = Package.open(options.zip)
     for difference in package_differences(opened):
         print(f"warning: {difference}", file=sys.stderr)
     if options.no_isolation:
         print("warning: the solution runs without isolation, with your rights", file=sys.stderr)
-    with open_judge(opened, isolated=not options.no_isolation) as ready:
-        yield ready
+    return opened
 
 
 def _show(options: Namespace, as_json: object, as_text: str) -> None:
@@ -27,32 +51,58 @@ def _show(options: Namespace, as_json: object, as_text: str) -> None:
 
 
 def package(options: Namespace) -> int:
-    from beatforge._build import build
-    from beatforge._task import load_task
-
-    paths = build(load_task(options.task), options.source, options.out, options.payload_url)
-    for title, path in zip(("Package", "Work kit"), paths, strict=True):
+    with _progress_bars() as progress:
+        built = beatforge.build(
+            options.task,
+            source=options.source,
+            out=options.out,
+            payload_url=options.payload_url,
+            progress=progress,
+        )
+    for title, path in (("Package", built.zip), ("Work kit", built.kit)):
         print(f"{title + ':':<9} {path} ({path.stat().st_size / 1e6:.1f} MB)")
     return 0
 
 
-def verify(options: Namespace) -> int:
-    from beatforge import _verify
+def pin(options: Namespace) -> int:
+    with _progress_bars() as progress:
+        files = beatforge.pin(options.task, source=options.source, progress=progress)
+    for file in files:
+        notes = [f"{file.count:,} pins"]
+        if file.confirmed is not None:
+            notes.append(("as in" if file.confirmed else "the source has no") + " SHA256SUMS.txt")
+        if file.changed:
+            notes.append(f"{len(file.changed):,} CHANGED, such as {file.changed[0]}")
+        print(f"{file.path}: {'; '.join(notes)}")
+    if not files:
+        print("The task has no source files and no arrays, so there is nothing to pin.")
+    return 0
 
-    verification = _verify.verify(options.zip)
+
+def verify(options: Namespace) -> int:
+    verification = beatforge.verify(options.zip)
     _show(options, verification.as_json(), verification.as_text())
-    return verification.exit_status
+    return _EXIT_STATUS[verification.status]
 
 
 def judge(options: Namespace) -> int:
-    with _judge_for(options) as ready:
-        judgement = ready.run(options.submission, options.limit)
+    _warn(options)
+    try:
+        judgement = beatforge.judge(
+            options.zip,
+            options.submission,
+            limits=dict(options.limit),
+            isolated=not options.no_isolation,
+        )
+    except beatforge.JudgeFault as fault:
+        assert fault.judgement
+        judgement = fault.judgement
     sys.stdout.write(judgement.output)
     return judgement.status
 
 
 def images(options: Namespace) -> int:
-    from beatforge._images import build_images
+    from beatforge._harness.sforge.images import build_images
 
     opened = Package.open(options.zip)
     print(f"Building the images of {opened.task_id}. The first time takes a few minutes.")
@@ -61,12 +111,18 @@ def images(options: Namespace) -> int:
 
 
 def audit(options: Namespace) -> int:
-    from beatforge import _audit
-
     name = options.target.resolve().name.removesuffix(".tar.gz")
     report = options.out or Path(f"{name}-audit.html")
-    with _judge_for(options) as ready:
-        outcome = _audit.audit(ready, options.target, options.source, report)
+    _warn(options)
+    with _progress_bars() as progress:
+        outcome = beatforge.audit(
+            options.zip,
+            options.target,
+            source=options.source,
+            out=report,
+            isolated=not options.no_isolation,
+            progress=progress,
+        )
     _show(
         options, outcome.findings | {"report": str(report)}, f"{outcome.summary}\nReport: {report}"
     )
@@ -74,24 +130,22 @@ def audit(options: Namespace) -> int:
 
 
 def winner(options: Namespace) -> int:
-    from beatforge import _winner
-    from beatforge._manifest import read_manifest
+    from beatforge._bounty.manifest import read_manifest
+    from beatforge._bounty.winner import decide, describe
 
     manifest = read_manifest(options.manifest)
-    with _judge_for(options) as ready:
-        record = _winner.decide(ready, manifest)
-    _show(options, record, _winner.describe(record))
+    with open_judge(_warn(options), isolated=not options.no_isolation) as ready:
+        record = decide(ready, manifest, options.manifest.parent)
+    _show(options, record, describe(record))
     return 0
 
 
 def ladder(options: Namespace) -> int:
-    from dataclasses import asdict
+    from beatforge._judging.ladder import climb, describe, plot
 
-    from beatforge import _ladder
-
-    with _judge_for(options) as ready:
-        results = _ladder.climb(ready)
-    _show(options, {name: asdict(r) for name, r in results.items()}, _ladder.describe(results))
+    with open_judge(_warn(options), isolated=not options.no_isolation) as ready:
+        results = climb(ready)
+    _show(options, {name: asdict(result) for name, result in results.items()}, describe(results))
     if options.plot:
-        _ladder.plot(results, options.plot)
+        plot(results, options.plot)
     return 0

@@ -1,14 +1,13 @@
 """Files in memory, their digests, and writing them out."""
 
 import hashlib
+import json
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
-
-import platformdirs
 
 Files = dict[str, bytes]
 """Contents by relative POSIX path."""
@@ -20,6 +19,10 @@ def sha256(data: bytes) -> str:
 
 def digests(files: Files) -> dict[str, str]:
     return {name: sha256(data) for name, data in sorted(files.items())}
+
+
+def to_json(value: object) -> bytes:
+    return (json.dumps(value, indent=2, sort_keys=True) + "\n").encode()
 
 
 def solution_digest(solution: Path) -> str:
@@ -64,7 +67,3 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, data: bytes) -> None:
     with atomic_writer(path) as file:
         file.write(data)
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("BEATFORGE_CACHE") or platformdirs.user_cache_dir("beatforge"))

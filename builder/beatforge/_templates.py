@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from beatforge._errors import UserError
+from beatforge._errors import TaskError
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -23,4 +23,4 @@ def render(template: Path, /, **values: Any) -> str:
     try:
         return environment.get_template(template.name).render(values)
     except jinja2.TemplateError as error:
-        raise UserError(f"{template} is missing or cannot be filled in: {error}") from None
+        raise TaskError(f"{template} is missing or cannot be filled in: {error}") from None

@@ -1,22 +1,17 @@
 """The `beatforge` command line."""
 
 import argparse
-import dataclasses
-import os
 import re
 import signal
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from beatforge import _commands
+from beatforge import __version__, _commands
 from beatforge._errors import UserError
-from beatjudge import JudgeError, Limits
+from beatforge._library import DEFAULT_TASK, LIMIT_NAMES
 
 __all__ = ["main"]
-
-_DEFAULT_TASK = "mitbih_ecg_classification"
-_LIMIT_NAMES = [limit.name for limit in dataclasses.fields(Limits)]
 
 
 def _existing(text: str) -> Path:
@@ -37,44 +32,36 @@ def _svg(text: str) -> Path:
     return Path(text)
 
 
-def _payload_url(text: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", text):
-        raise argparse.ArgumentTypeError(
-            "give the http(s) URL of a folder, with no password or query: it stays in the images"
-        )
-    return text
-
-
-def _limit(text: str) -> str:
-    if not re.fullmatch(rf"({'|'.join(_LIMIT_NAMES)})=[1-9][0-9]{{0,8}}", text):
-        raise argparse.ArgumentTypeError(
-            f"write NAME=NUMBER, with one of {', '.join(_LIMIT_NAMES)}"
-        )
-    return text
+def _limit(text: str) -> tuple[str, int]:
+    if not (parts := re.fullmatch(r"(\w+)=([0-9]{1,18})", text)):
+        raise argparse.ArgumentTypeError(f"write NAME=NUMBER, with one of {', '.join(LIMIT_NAMES)}")
+    return parts[1], int(parts[2])
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="beatforge", description="Build, verify and audit EdgeBench task packages."
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(run: Callable[[argparse.Namespace], int], summary: str) -> argparse.ArgumentParser:
         command = commands.add_parser(run.__name__, help=summary, description=summary)
         command.set_defaults(run=run)
-        if run is not _commands.package:
+        if run not in (_commands.package, _commands.pin):
             command.add_argument("zip", type=_file, metavar="ZIP", help="a task package")
         return command
 
     package = add(_commands.package, "build a task's ZIP and the contestant's kit")
-    package.add_argument("--task", default=_DEFAULT_TASK, metavar="ID", help="default: %(default)s")
+    package.add_argument("--task", default=DEFAULT_TASK, metavar="ID", help="default: %(default)s")
     package.add_argument("--out", type=Path, default="dist", metavar="DIR", help="default: dist")
     package.add_argument(
         "--payload-url",
-        type=_payload_url,
         metavar="URL",
         help="where plain `sforge build` will find the files of payloads/",
     )
+    pin = add(_commands.pin, "write the pins of a task's source files and arrays")
+    pin.add_argument("--task", required=True, metavar="ID", help="the task to pin")
     verify = add(_commands.verify, "give the three verdicts on a ZIP")
     judge = add(_commands.judge, "score a submission with the ZIP's own judge")
     judge.add_argument(
@@ -89,7 +76,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="NAME=NUMBER",
-        help=f"try another limit than the task's: {', '.join(_LIMIT_NAMES)}",
+        help=f"try another limit than the task's: {', '.join(LIMIT_NAMES)}",
     )
     images = add(_commands.images, "build the Work and Judge images for sforge")
     images.add_argument(
@@ -105,10 +92,9 @@ def _parser() -> argparse.ArgumentParser:
     ladder = add(_commands.ladder, "score the task's starter and reference solutions")
     ladder.add_argument("--plot", type=_svg, metavar="SVG", help="also draw the scores")
 
-    for command in (package, audit):
+    for command in (package, pin, audit):
         command.add_argument(
             "--source",
-            default=os.environ.get("BEATFORGE_SOURCE"),
             metavar="S",
             help="a mirror (folder or URL), a database's folder or its ZIP"
             " (default: BEATFORGE_SOURCE, or else PhysioNet)",
@@ -130,8 +116,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return int(options.run(options))
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
-    except JudgeError as error:
-        print(f"error: JUDGE ERROR: {error}", file=sys.stderr)
     except OSError as error:
         place = error.filename2 or error.filename
         cause = f"cannot use {place}: {error.strerror}" if place else str(error)

@@ -1,16 +1,20 @@
-"""What a task's folder may import from beatforge. See docs/adding-a-task.md."""
+"""What a task's or a family's folder may import from beatforge. See docs/adding-a-task.md."""
 
-from beatforge._audit import AuditOutcome, AuditRequest
-from beatforge._build import Prepared
-from beatforge._errors import UserError
-from beatforge._files import Files, read_tree, sha256, solution_digest, write_atomically
-from beatforge._judging import Judge
-from beatforge._leaks import Secrets
+from beatforge._errors import PackageError, SourceError, TaskError, UserError
+from beatforge._files import Files, read_tree, sha256, solution_digest, to_json, write_atomically
+from beatforge._harness.sforge.run_logs import Submission
+from beatforge._judging.judge import Judge
 from beatforge._parallel import map_in_processes
-from beatforge._runs import Submission
-from beatforge._sources import fetch
-from beatforge._task import Database, Task
-from beatforge._verify.model import Blocked, Check, Failed, Inspection, Verdict, require
+from beatforge._results.audit import AuditRequest
+from beatforge._results.outcome import AuditOutcome
+from beatforge._sources.source import fetch
+from beatforge._task.definition import DatabaseSection, Section, TaskDefinition
+from beatforge._task.family import Family, Obtain, Prepared
+from beatforge._task.pins import pin_command, pins_path, read_pins
+from beatforge._task.task import Database, Task
+from beatforge._verify.check import Blocked, Check, Failed, Requirement, Verdict, require
+from beatforge._verify.inspection import Inspection
+from beatforge._verify.leaks import Secrets
 
 __all__ = [
     "AuditOutcome",
@@ -18,21 +22,34 @@ __all__ = [
     "Blocked",
     "Check",
     "Database",
+    "DatabaseSection",
     "Failed",
+    "Family",
     "Files",
     "Inspection",
     "Judge",
+    "Obtain",
+    "PackageError",
     "Prepared",
+    "Requirement",
     "Secrets",
+    "Section",
+    "SourceError",
     "Submission",
     "Task",
+    "TaskDefinition",
+    "TaskError",
     "UserError",
     "Verdict",
     "fetch",
     "map_in_processes",
+    "pin_command",
+    "pins_path",
+    "read_pins",
     "read_tree",
     "require",
     "sha256",
     "solution_digest",
+    "to_json",
     "write_atomically",
 ]

@@ -25,3 +25,4 @@ class IsolationUnavailable(JudgeError):
             f"cannot isolate the solution: {reason}."
             " To run a solution that you trust without isolation, pass --no-isolation."
         )
+        self.reason = reason

@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from beatjudge._errors import InvalidSubmission, JudgeError
+from beatjudge._errors import InvalidSubmission, IsolationUnavailable, JudgeError
 from beatjudge._intake import staged_submission
 from beatjudge._job import Job, Limits, Mode
 from beatjudge._result import Result
@@ -66,7 +66,8 @@ def main(private: Path) -> int:
     except InvalidSubmission as error:
         output = Result.invalid(error).marked()
     except JudgeError as error:
-        output = Result.judge_error(str(error)).marked()
+        metrics = {"no_isolation": error.reason} if isinstance(error, IsolationUnavailable) else {}
+        output = dataclasses.replace(Result.judge_error(str(error)), metrics=metrics).marked()
         status = error.exit_status
     except Exception as error:
         output = Result.judge_error(_describe_fault(error)).marked()

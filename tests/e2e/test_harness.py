@@ -13,14 +13,14 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 import requests
+from beatforge._upstream import load_spec
+from beatforge._verify.model import Inspection
 from sforge.harness.evolve_scripts import generate_submit_script
 
 from beatforge._files import write_tree
 from beatforge._package import Package
 from beatforge._task import load_task
-from beatforge._upstream import load_spec
 from beatforge._verify.delivery import leak_finder
-from beatforge._verify.model import Inspection
 from e2e.engine import host_state, private_engine
 from support import ECG, HEART, SLEEP, beatforge, build, cases, run, task_folder, verdict
 from support.server import mirror_server

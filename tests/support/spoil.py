@@ -4,6 +4,7 @@ import json
 import zipfile
 
 from beatforge._archives import tar_gz, write_zip
+
 from beatforge._files import digests, sha256
 from beatforge._package import Package
 

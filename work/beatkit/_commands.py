@@ -5,12 +5,20 @@ import sys
 import time
 from pathlib import Path
 
-from beatkit._local import held_out_predictions, kit_limits, running, split_into_folds
+from beatkit._local import (
+    check_files,
+    held_out_predictions,
+    kit_formula,
+    kit_limits,
+    running,
+    split_into_folds,
+)
 from beatkit._tables import score_tables
 from beatkit.protocol import SolutionFailed
-from beatkit.records import TRAINING_FOLDER, Labels, Record, load_training
+from beatkit.records import TRAINING_FOLDER, Labels, Record, load_training, most_eventful
 
 _KIT = TRAINING_FOLDER.parent
+_USUAL_FOLDS = 5
 
 
 class _UsageError(Exception):
@@ -18,22 +26,25 @@ class _UsageError(Exception):
 
 
 def _score(options: argparse.Namespace, records: list[Record]) -> None:
-    if not 2 <= options.folds <= len(records):
+    if len(records) < 2:
+        raise _UsageError("cross-validation takes two training records, and this task has one")
+    folds = min(_USUAL_FOLDS, len(records)) if options.folds is None else options.folds
+    if not 2 <= folds <= len(records):
         raise _UsageError(f"the number of folds must be from 2 to {len(records)}")
     predicted: dict[Record, Labels] = {}
-    for number, fold in enumerate(split_into_folds(records, options.folds), 1):
+    for number, fold in enumerate(split_into_folds(records, folds), 1):
         names = " ".join(sorted(str(record.name) for record in fold))
-        print(f"fold {number} of {options.folds}: {names}", file=sys.stderr)
+        print(f"fold {number} of {folds}: {names}", file=sys.stderr)
         predictions, doubt = held_out_predictions(options.solution, fold)
         predicted.update(zip(fold, predictions, strict=True))
-    tables, score = score_tables(records, [predicted[record] for record in records])
+    tables, score = score_tables(records, [predicted[record] for record in records], kit_formula())
     print(f"\n{tables}\n")
     if doubt:
         print(f"Score on training records: {score:.2f}")
         print(f"The solution {doubt},")
         print("so this figure comes from training records and is no estimate of the judge's score.")
     else:
-        print(f"Cross-validated score: {score:.2f} ({options.folds} folds of whole records)")
+        print(f"Cross-validated score: {score:.2f} ({folds} folds of whole records)")
         print("It is too high if shipped weights were trained on these records.")
 
 
@@ -56,9 +67,10 @@ def _plot(options: argparse.Namespace, records: list[Record]) -> None:
     from beatkit.plots import plot_strip
 
     by_name = {str(record.name): record for record in records}
-    if options.record not in by_name:
-        raise _UsageError(f"no record {options.record}: choose from {' '.join(by_name)}")
-    record = by_name[options.record]
+    name = options.record or most_eventful({name: r.reference for name, r in by_name.items()})
+    if name not in by_name:
+        raise _UsageError(f"no record {name}: choose from {' '.join(by_name)}")
+    record = by_name[name]
     duration = len(record.signal) / record.fs
     if not (0 <= options.start <= duration - 1 and 1 <= options.seconds < float("inf")):
         raise _UsageError(f"start from 0 to {duration - 1:.0f} s, and plot at least 1 s")
@@ -72,11 +84,11 @@ def _plot(options: argparse.Namespace, records: list[Record]) -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m beatkit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    score = commands.add_parser("score", help="cross-validate the solution on DS1")
-    score.add_argument("--folds", type=int, default=5)
+    score = commands.add_parser("score", help="cross-validate the solution")
+    score.add_argument("--folds", type=int, help=f"default: {_USUAL_FOLDS}")
     check = commands.add_parser("check", help="run the solution as the judge will call it")
     plot = commands.add_parser("plot", help="draw ECG with reference and predicted labels")
-    plot.add_argument("record")
+    plot.add_argument("record", nargs="?", help="default: the one with the most abnormal beats")
     plot.add_argument("--start", type=float, default=0, help="seconds from the record's start")
     plot.add_argument("--seconds", type=float, default=10)
     plot.add_argument("--out", type=Path, default=Path("plot.png"))
@@ -89,6 +101,7 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> int:
     options = _parser().parse_args()
     try:
+        check_files(options.solution)
         options.run(options, load_training())
     except SolutionFailed as failure:
         print(f"INVALID: {failure}", file=sys.stderr)

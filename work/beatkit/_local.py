@@ -9,19 +9,30 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
+from typing import Any
 
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed, SolutionLost
 from beatkit.records import TRAINING_FOLDER, Labels, Record
-from beatkit.scoring import CLASSES
+from beatkit.scoring import CLASSES, Formula
+
+
+def _settings() -> dict[str, Any]:
+    return dict(json.loads((TRAINING_FOLDER.parent / "task.json").read_text(encoding="utf-8")))
 
 
 def kit_limits() -> dict[str, int]:
-    definition = json.loads((TRAINING_FOLDER.parent / "task.json").read_text(encoding="utf-8"))
-    return dict(definition["limits"])
+    return dict(_settings()["limits"])
 
 
-def _check_files(solution: Path) -> None:
+def kit_formula() -> Formula:
+    formula: Formula = _settings().get("score", "pooled")
+    return formula
+
+
+def check_files(solution: Path) -> None:
     """The judge's main rules on files. Its own code for them may not ship in the kit."""
+    if not (solution / "predict.py").is_file():
+        raise SolutionFailed(f"{solution / 'predict.py'} is missing")
     limits = kit_limits()
     sizes: dict[object, int] = {}
     for path in solution.rglob("*"):
@@ -45,9 +56,6 @@ def _check_files(solution: Path) -> None:
 @contextmanager
 def running(solution: Path) -> Iterator[SolutionClient]:
     """A fresh process in a fresh copy of the folder, so nothing carries over between folds."""
-    if not (solution / "predict.py").is_file():
-        raise SolutionFailed(f"{solution / 'predict.py'} is missing")
-    _check_files(solution)
     environment = {**os.environ, "PYTHONPATH": str(TRAINING_FOLDER.parent), "PYTHONUTF8": "1"}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         copy = shutil.copytree(

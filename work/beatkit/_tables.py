@@ -1,28 +1,59 @@
 """The local score as text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from beatkit.records import Labels, Record
-from beatkit.scoring import CLASSES, WEIGHTS, class_rates, confusion, record_f1, score_confusions
+from beatkit.scoring import (
+    CLASSES,
+    FORMULAS,
+    LABELS,
+    SCORED_CLASSES,
+    WEIGHTS,
+    Confusion,
+    Formula,
+    class_rates,
+    confusion,
+    patient_f1,
+    record_f1,
+)
 
 
-def score_tables(records: Sequence[Record], predictions: Sequence[Labels]) -> tuple[str, float]:
+def score_tables(
+    records: Sequence[Record], predictions: Sequence[Labels], formula: Formula
+) -> tuple[str, float]:
     """Tables by record, by class and by term, and the score."""
     matrices = [confusion(r.reference, p) for r, p in zip(records, predictions, strict=True)]
-    result = score_confusions(matrices)
-    lines = ["record  mean F1" + "".join(f"{c + ' F1':>8} (beats)" for c in CLASSES)]
-    for record, matrix in zip(records, matrices, strict=True):
-        cells = [
-            f"{f1:8.2f} {f'({beats})':>7}" if beats else f"{'-':>8}{'':8}"
-            for f1, beats in zip(class_rates(matrix)[0], matrix.sum(axis=1), strict=False)
-        ]
-        lines.append(f"{record.name:<6} {record_f1(matrix) or 0:8.2f}{''.join(cells)}".rstrip())
+    result = FORMULAS[formula](matrices)
+    names = ["record", *(str(record.name) for record in records)]
+    rows = _pooled_rows(matrices) if formula == "pooled" else _patient_rows(matrices)
+    width = max(map(len, names))
+    lines = [f"{name:<{width}}{row}".rstrip() for name, row in zip(names, rows, strict=True)]
     lines += ["", "class    beats      F1  recall  precision"]
-    for row, c in enumerate(CLASSES):
-        beats = sum(int(matrix[row].sum()) for matrix in matrices)
+    for c in SCORED_CLASSES[formula]:
+        beats = sum(int(matrix[LABELS.index(c)].sum()) for matrix in matrices)
         lines.append(
             f"{c:<6}{beats:8}{result.f1[c]:8.3f}{result.recall[c]:8.3f}{result.precision[c]:11.3f}"
         )
     lines += ["", f"{'term':<24} weight   value"]
-    lines += [f"{name:<24}{WEIGHTS[name]:7.2f}{value:8.3f}" for name, value in result.terms.items()]
+    for name, value in result.terms.items():
+        weight = WEIGHTS[name] if formula == "pooled" else 1 / len(result.terms)
+        lines.append(f"{name:<24}{weight:7.2f}{value:8.3f}")
     return "\n".join(lines), result.score
+
+
+def _pooled_rows(matrices: Sequence[Confusion]) -> Iterator[str]:
+    yield "  mean F1" + "".join(f"{c + ' F1':>8} (beats)" for c in CLASSES)
+    for matrix in matrices:
+        yield f"{record_f1(matrix) or 0:9.2f}" + "".join(
+            f"{f1:8.2f} {f'({beats})':>7}" if beats else f"{'-':>8}{'':8}"
+            for f1, beats in zip(class_rates(matrix)[0], matrix.sum(axis=1), strict=False)
+        )
+
+
+def _patient_rows(matrices: Sequence[Confusion]) -> Iterator[str]:
+    yield "".join(f"{c + ' F1':>8} (beats)  weight" for c in SCORED_CLASSES["by_patient"])
+    for matrix, f1s, weights in zip(matrices, *patient_f1(matrices), strict=True):
+        yield "".join(
+            f"{f1:8.2f} {f'({beats})':>7}{weight:8.2f}" if weight else f"{'-':>8}{'':16}"
+            for f1, beats, weight in zip(f1s, matrix.sum(axis=1)[1:], weights, strict=False)
+        )

@@ -34,7 +34,7 @@ class SolutionClient:
         self._replies = replies
 
     def watch(self) -> None:
-        """Before `fit`: have the worker note whether the solution reads DS1 by itself."""
+        """Before `fit`: have the worker note whether the solution reads `data/` by itself."""
         self._call({"call": "watch"})
 
     def reason_to_doubt(self) -> str | None:

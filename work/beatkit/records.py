@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
@@ -11,8 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Labels = NDArray[np.str_]
+Counts = NDArray[np.signedinteger]
 
 TRAINING_FOLDER = Path(__file__).resolve().parent.parent / "data"
+MAX_COUNT = 1 << 23
+"""Up to this size, float32 holds every count and every step between two."""
 _FORMAT_VERSION = 1
 _JUMP = -128
 
@@ -41,7 +44,7 @@ class Record:
 
 
 def load_training() -> list[Record]:
-    """Return the DS1 records with their labels, in the kit and in the judge alike."""
+    """Return the training records with their labels, in the kit and in the judge alike."""
     paths = record_files(TRAINING_FOLDER)
     if not paths:
         raise FileNotFoundError(
@@ -61,8 +64,17 @@ def record_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.npz"))
 
 
-def sample_steps(counts: NDArray[np.int16]) -> tuple[NDArray[np.int8], NDArray[np.int16]]:
+def most_eventful(labels: Mapping[str, Labels]) -> str:
+    """The name of the record with the most beats that are not N."""
+    return max(sorted(labels), key=lambda name: np.count_nonzero(labels[name] != "N"))
+
+
+def sample_steps(counts: Counts) -> tuple[NDArray[np.int8], Counts]:
     """Sample-to-sample steps in one byte each, and the few that do not fit in one."""
+    largest = max(-int(counts.min(initial=0)), int(counts.max(initial=0)))
+    if largest > MAX_COUNT:
+        raise ValueError(f"a count of {largest:,} is past the limit of {MAX_COUNT:,}")
+    counts = counts.astype("<i2" if largest < 1 << 14 else "<i4", copy=False)
     steps = np.diff(counts, axis=0, prepend=np.zeros_like(counts[:1]))
     narrow = steps.astype(np.int8)
     wide = np.flatnonzero((narrow != steps) | (narrow == _JUMP))
@@ -71,7 +83,7 @@ def sample_steps(counts: NDArray[np.int16]) -> tuple[NDArray[np.int8], NDArray[n
 
 
 def encode_record(
-    counts: NDArray[np.int16],
+    counts: Counts,
     counts_per_mv: Sequence[float],
     leads: Sequence[str],
     fs: int,
@@ -85,9 +97,9 @@ def encode_record(
         file,
         format_version=np.array(_FORMAT_VERSION, "<i8"),
         steps=steps,
-        jumps=jumps.astype("<i2"),
+        jumps=jumps,
         counts_per_mv=np.array(counts_per_mv, "<f4"),
-        leads=np.array(leads, "<U8"),
+        leads=np.array(leads, f"<U{max(8, *map(len, leads))}"),
         fs=np.array(fs, "<i8"),
         beats=beats.astype("<i8"),
         labels=labels.astype("<U1"),
@@ -102,8 +114,8 @@ def read_record(file: Path | IO[bytes], name: str | None = None) -> Record:
         steps = arrays["steps"]
         signal = steps.astype(np.float32)
         signal.flat[np.flatnonzero(steps == _JUMP)] = arrays["jumps"]
-        # Exact, as float32 holds every 16-bit count. Seen as one complex number a sample,
-        # both leads are summed in one pass.
+        # Exact, up to MAX_COUNT. Seen as one complex number a sample, both leads are summed in
+        # one pass.
         pairs = signal.view(np.complex64).ravel()
         np.cumsum(pairs, out=pairs)
         for lead, gain in enumerate(arrays["counts_per_mv"]):

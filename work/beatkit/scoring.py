@@ -1,8 +1,9 @@
-"""The score. The judge and `make score` both get it from `score_confusions`."""
+"""The two scores. The judge and `make score` both get the task's from `FORMULAS`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +20,11 @@ WEIGHTS = {
 RECALL_OFFSET = 0.01
 MIN_BEATS_IN_RECORD = 10
 WORST_SHARE = 0.25
+# By patient, a record has half of the full weight when this many beats have or are given a class.
+HALF_WEIGHT_BEATS = 20
+
+Formula = Literal["pooled", "by_patient"]
+SCORED_CLASSES: dict[Formula, tuple[str, ...]] = {"pooled": CLASSES, "by_patient": ("S", "V")}
 
 Confusion = NDArray[np.int64]
 Rates = NDArray[np.float64]
@@ -35,10 +41,12 @@ class Score:
     precision: dict[str, float]
 
 
-def score(references: Sequence[ArrayLike], predictions: Sequence[ArrayLike]) -> Score:
+def score(
+    references: Sequence[ArrayLike], predictions: Sequence[ArrayLike], formula: Formula = "pooled"
+) -> Score:
     """Score predicted against reference labels: one sequence of each for every record."""
     pairs = zip(references, predictions, strict=True)
-    return score_confusions([confusion(reference, predicted) for reference, predicted in pairs])
+    return FORMULAS[formula]([confusion(reference, predicted) for reference, predicted in pairs])
 
 
 def score_confusions(by_record: Sequence[Confusion]) -> Score:
@@ -63,6 +71,34 @@ def score_pooled(pooled: Confusion, record_f1s: Sequence[float | None]) -> Score
         recall=dict(zip(CLASSES, recall.tolist(), strict=True)),
         precision=dict(zip(CLASSES, precision.tolist(), strict=True)),
     )
+
+
+def score_by_patient(by_record: Sequence[Confusion]) -> Score:
+    """Its terms are `score_S` and `score_V`. The rates by class pool the records."""
+    f1, weight = patient_f1(by_record)
+    total = weight.sum(axis=0)
+    by_class = (weight * f1).sum(axis=0) / np.where(total > 0, total, 1)
+    classes = SCORED_CLASSES["by_patient"]
+    pooled = class_rates(np.sum(by_record, axis=0), len(classes) + 1)
+    return Score(
+        round(100 * float(by_class.mean()), 2),
+        {f"score_{name}": float(value) for name, value in zip(classes, by_class, strict=True)},
+        *(dict(zip(classes, rates[1:].tolist(), strict=True)) for rates in pooled),
+    )
+
+
+def patient_f1(by_record: Sequence[Confusion]) -> tuple[Rates, Rates]:
+    """F1 and weight, of shape (records, 2), for S and V. Only reference N, S and V beats count."""
+    scored = np.asarray(by_record)[:, :3]
+    hits = scored.diagonal(axis1=1, axis2=2)[:, 1:]
+    mentions = scored.sum(axis=2)[:, 1:] + scored.sum(axis=1)[:, 1:3]
+    return _ratio(2 * hits, mentions), mentions / (mentions + HALF_WEIGHT_BEATS)
+
+
+FORMULAS: dict[Formula, Callable[[Sequence[Confusion]], Score]] = {
+    "pooled": score_confusions,
+    "by_patient": score_by_patient,
+}
 
 
 def confusion(reference: ArrayLike, predicted: ArrayLike) -> Confusion:

@@ -1,0 +1,1 @@
+"""A bounty's submissions, and its winner."""

@@ -1,0 +1,98 @@
+"""Reads the list of a bounty's submissions."""
+
+import json
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ValidationInfo, field_validator
+
+from beatforge._errors import UserError
+from beatforge._validation import FieldPath, dotted, validated
+
+_MAX_BYTES = 1_000_000
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def _time(value: object) -> datetime:
+    text = str(value).strip()
+    try:
+        # In a string, eight digits are as likely a date.
+        if type(value) in (int, float) or re.fullmatch(r"[0-9]{9,}(\.[0-9]+)?", text):
+            return _EPOCH + timedelta(microseconds=round(float(text) * 1e6))
+        moment = datetime.fromisoformat(text.upper())
+        if moment.tzinfo is not None:
+            return moment.astimezone(UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError(
+        f"is {text[:40]!r}. Write ISO 8601 with a zone, like 2026-09-25T03:30:00Z,"
+        " or Unix seconds (not milliseconds)"
+    )
+
+
+def _hex_digits(value: object) -> str:
+    digits = isinstance(value, str) and re.fullmatch(r"(?:0x)?([0-9a-f]+)", value.lower())
+    if not digits:
+        raise ValueError(f'must be hex, like "0x6ad9", not {value!r:.80}')
+    return digits[1]
+
+
+_Time = Annotated[datetime, BeforeValidator(_time)]
+
+
+class Entry(BaseModel, frozen=True):
+    path: str
+    """As written: relative to the manifest."""
+    submitted_at: _Time
+    commitment: Annotated[str, BeforeValidator(_hex_digits)]
+    """In lower case, without `0x`."""
+
+    @field_validator("path")
+    @classmethod
+    def _leads_to_a_submission(cls, path: str, info: ValidationInfo) -> str:
+        assert isinstance(info.context, Path)
+        if not path or Path(path).is_absolute():
+            raise ValueError(f"must be relative to the manifest, not {path!r}")
+        if not (info.context / path).exists():
+            raise ValueError(
+                f"leads nowhere: the submission is not at {path!r}."
+                " Put it there, or correct the path, using /"
+            )
+        if (info.context / path).is_symlink():
+            raise ValueError(
+                f"({path!r}) is a link, perhaps to another's work. Put the submission itself there"
+            )
+        return path
+
+
+class Manifest(BaseModel, frozen=True):
+    submission_deadline: _Time
+    submissions: list[Entry]
+
+
+def read_manifest(path: Path) -> Manifest:
+    if path.stat().st_size > _MAX_BYTES:
+        raise UserError(f"{path} is larger than {_MAX_BYTES:,} bytes, the limit for a manifest")
+    try:
+        document = json.loads(path.read_bytes(), object_pairs_hook=_no_repeats)
+        return validated(Manifest, document, context=path.parent, name_field=_field_name)
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise UserError(f"{path} is not JSON ({error}). docs/bounties.md has an example.") from None
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("an object has the same key twice; keep one")
+    return fields
+
+
+def _field_name(path: FieldPath) -> str:
+    match path:
+        case ("submissions", int(position), *rest):
+            return " of ".join([*map(str, rest), f"submission {position + 1}"])
+    return dotted(path) or 'the manifest, with "submission_deadline" and "submissions",'

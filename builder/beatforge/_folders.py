@@ -1,0 +1,23 @@
+"""Where tasks and the cache are: as the caller says, else as the environment does."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+AnyPath = str | os.PathLike[str]
+
+INSTALLED = Path(__file__).resolve().parent
+# A wheel carries the checkout's tasks, families, BENCHMARK.yaml and LICENSE in `_bundled`.
+PROJECT = INSTALLED / "_bundled" if (INSTALLED / "_bundled").is_dir() else INSTALLED.parent.parent
+
+
+def cache_folder(chosen: AnyPath | None = None) -> Path:
+    default = os.environ.get("BEATFORGE_CACHE") or platformdirs.user_cache_dir("beatforge")
+    return Path(chosen or default)
+
+
+def task_roots(chosen: AnyPath | None = None) -> list[Path]:
+    """A task in a later root takes the place of one with the same ID in an earlier."""
+    own = chosen or os.environ.get("BEATFORGE_TASKS")
+    return [PROJECT / "tasks", *([Path(own)] if own else [])]

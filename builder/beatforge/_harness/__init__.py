@@ -1,0 +1,1 @@
+"""The harnesses that run a package."""

@@ -1,0 +1,93 @@
+"""Builds a package's images with sforge's own builder, and no file host.
+
+sforge's build context holds only the set-up script, so the payloads have to be fetched. A
+short-lived container on the same engine serves them, which also works with a remote engine.
+"""
+
+import os
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import docker
+import requests
+
+from beatforge._errors import UserError
+from beatforge._files import write_atomically
+from beatforge._harness.sforge.loader import load_spec, task_files
+from beatforge._harness.sforge.task_json import PAYLOAD_HOST
+from beatforge._package.archives import tar_gz
+from beatforge._package.ledger import SIDES
+from beatforge._package.reader import Package
+
+_LOG_LINES_SHOWN = 12
+# It ends by itself, in case this process is killed before it can remove the container.
+_SERVER = "timeout 7200 python -m http.server 80 --directory /srv"
+
+
+def build_images(package: Package, folder: Path) -> str:
+    """Build both images, put `tasks/` into `folder`, and return what to do next."""
+    os.environ.setdefault("SFORGE_LOG_DIR", str(folder / "logs"))
+    from sforge.harness import docker_build
+    from sforge.harness.config import load_config
+
+    for name in package.ledger["files"]:
+        package.require_intact(name)
+    spec, config = load_spec(package), load_config()
+    try:
+        client = docker.from_env()
+        base = docker_build.build_base_image(spec, config, client)
+        with _payload_server(client, base, package) as address:
+            config.extra_hosts = (config.extra_hosts or {}) | {PAYLOAD_HOST: address}
+            docker_build.build_all_images(spec, config, client)
+    except docker_build.BuildImageError as error:
+        log = Path(error.log_path).read_text(encoding="utf-8").splitlines()[-_LOG_LINES_SHOWN:]
+        raise UserError(
+            f"{error.image_name} did not build. {error.log_path} ends:\n" + "\n".join(log)
+        ) from None
+    except (docker.errors.DockerException, requests.ConnectionError) as error:
+        raise UserError(
+            f"the Docker engine did not answer as expected ({error}). Start it, check that"
+            " you may use it, or point DOCKER_HOST at one."
+        ) from None
+    for name, data in task_files(package).items():
+        write_atomically(folder / "tasks" / name, data)
+    return _next_steps(spec, folder / "tasks")
+
+
+@contextmanager
+def _payload_server(client: Any, image: str, package: Package) -> Iterator[str]:
+    # An index page keeps the server from listing the Judge payload's name.
+    files = {Path(name).name: package.read(name) for name in map(package.payload_name, SIDES)}
+    server = client.containers.create(image, _SERVER)
+    try:
+        server.put_archive("/", tar_gz("srv", files | {"index.html": b""}, private=False))
+        server.start()
+        for _ in range(100):
+            if server.exec_run("curl -sf --noproxy * http://127.0.0.1/").exit_code == 0:
+                break
+            time.sleep(0.1)
+        server.reload()
+        yield next(iter(server.attrs["NetworkSettings"]["Networks"].values()))["IPAddress"]
+    finally:
+        server.remove(force=True)
+
+
+def _next_steps(spec: Any, tasks: Path) -> str:
+    return f"""
+Work image:   {spec.work_image_key}
+Judge image:  {spec.judge_image_key}
+
+Next:
+  export SFORGE_TASKS_DIR={shlex.quote(str(tasks.resolve()))}
+
+  # Score one submission
+  tar czf submission.tar.gz solution
+  sforge eval --task {spec.task_id} --archive submission.tar.gz --json
+
+  # Run an agent
+  sforge serve &
+  sforge run --task {spec.task_id} --agent AGENT"""

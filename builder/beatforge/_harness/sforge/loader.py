@@ -1,0 +1,33 @@
+"""A package as sforge's own loader sees it."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from beatforge._errors import PackageError
+from beatforge._files import Files, write_tree
+from beatforge._package.reader import Package
+
+
+def task_files(package: Package) -> Files:
+    """What `SFORGE_TASKS_DIR` must hold."""
+    names = [name for name in package.names if name.startswith("tasks/")]
+    return {name.removeprefix("tasks/"): package.read(name) for name in names}
+
+
+def load_spec(package: Package) -> Any:
+    """The package's one task, as an `sforge.harness.task_spec.TaskSpec`."""
+    # Imported late: sforge fixes its log folder when it is first imported.
+    from sforge.harness.benchmark import load_benchmark
+    from sforge.harness.task_spec import load_all_tasks
+
+    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
+        write_tree(Path(scratch), task_files(package))
+        try:
+            specs = load_all_tasks(Path(scratch), load_benchmark(Path(scratch)))
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}".replace(scratch, "tasks").splitlines()[0]
+            raise PackageError(f"sforge cannot load the package's tasks/ ({cause})") from None
+    if [spec.task_id for spec in specs] != [package.task_id]:
+        raise PackageError(f"the package's tasks/ must hold the one task {package.task_id}")
+    return specs[0]

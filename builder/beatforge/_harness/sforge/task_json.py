@@ -1,0 +1,108 @@
+"""The task JSON that sforge loads, and the files that go with it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+
+from beatforge._errors import TaskError
+from beatforge._files import Files, to_json
+from beatforge._folders import PROJECT
+from beatforge._package.notice import NOTICE
+from beatforge._task.task import Task
+from beatforge._templates import render
+
+PAYLOAD_HOST = "payloads.beatforge.invalid"
+WORKSPACE = "/workspace"
+# Not under WORKSPACE, where sforge unpacks submissions as root.
+INSTALL_ROOT = "/opt/beatforge"
+PRIVATE_FOLDER = f"{INSTALL_ROOT}/judge"
+_TEMPLATES = Path(__file__).with_name("templates")
+_JUDGE_OVERHEAD_SECONDS = 120
+_HARNESS_MARGIN_SECONDS = 60
+_JUDGE_PACKAGES = ["pyseccomp==0.1.2"]
+
+
+@dataclass(frozen=True)
+class PayloadFile:
+    name: str
+    sha256: str
+
+
+def judge_seconds(task: Task) -> int:
+    """When the judge gives up, which must be before sforge does."""
+    return task.runs * task.limits.seconds + _JUDGE_OVERHEAD_SECONDS
+
+
+def harness_files(
+    task: Task, prompt: str, work: PayloadFile, judge: PayloadFile, payload_url: str | None
+) -> Files:
+    """The part of the ZIP that is for sforge and its operator."""
+    spec = _task_spec(task, prompt, work, judge, payload_url)
+    if problems := schema_problems(spec):
+        raise TaskError(f"{task.folder} does not make a valid task JSON: {'; '.join(problems)}")
+    readme = render(
+        _TEMPLATES / "operator.md.j2",
+        task=task,
+        notice=NOTICE,
+        work=work,
+        judge=judge,
+        payload_url=payload_url,
+    )
+    return {
+        "README.md": readme.encode(),
+        "tasks/BENCHMARK.yaml": (PROJECT / "BENCHMARK.yaml").read_bytes(),
+        f"tasks/{task.id}.json": to_json(spec),
+    }
+
+
+def _task_spec(
+    task: Task, prompt: str, work: PayloadFile, judge: PayloadFile, payload_url: str | None
+) -> dict[str, Any]:
+    def setup(script: str, **values: Any) -> list[str]:
+        return render(
+            _TEMPLATES / script,
+            host=PAYLOAD_HOST,
+            url=payload_url and payload_url.rstrip("/"),
+            workspace=WORKSPACE,
+            root=INSTALL_ROOT,
+            work=work,
+            **values,
+        ).splitlines()
+
+    return {
+        "task_id": task.id,
+        "name": task.name,
+        "base_image": "python",
+        "platform": "linux/amd64",
+        "cwd": WORKSPACE,
+        "submit_paths": ["solution/"],
+        "submit_exclude": ["__pycache__"],
+        "internet": False,
+        "work": {
+            "specs_dir": WORKSPACE,
+            "agent_query": prompt,
+            "setup_cmds": setup("setup_work.sh.j2", packages=task.packages),
+        },
+        "judge": {
+            "setup_cmds": setup(
+                "setup_judge.sh.j2", packages=task.packages + _JUDGE_PACKAGES, judge=judge
+            ),
+            "eval_cmd": f"python -I {PRIVATE_FOLDER}/beatjudge --mode container"
+            f" --work {INSTALL_ROOT}/work --submission {WORKSPACE}",
+            "eval_timeout": judge_seconds(task) + _HARNESS_MARGIN_SECONDS,
+            "parser": "structured_json",
+            "selection": "valid_then_score",
+            "score_direction": "maximize",
+            "rescale": {"kind": "linear", "lower": 0, "upper": 100},
+        },
+    }
+
+
+def schema_problems(spec: object) -> list[str]:
+    """sforge's loader ignores unknown keys and misspelt values; the schema does not."""
+    schema = json.loads(Path(__file__).with_name("task.schema.json").read_bytes())
+    errors = jsonschema.Draft202012Validator(schema).iter_errors(spec)
+    return [f"{error.json_path}: {error.message[:200]}" for error in errors]

@@ -1,0 +1,1 @@
+"""A ZIP's own judge, on this machine."""

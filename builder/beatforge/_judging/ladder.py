@@ -1,0 +1,40 @@
+"""Scores a task's starter and reference solutions with the package's own judge."""
+
+import io
+from pathlib import Path
+
+from beatforge._files import write_atomically
+from beatforge._judging.judge import Judge
+from beatforge._task.discovery import load_task
+from beatjudge import Result
+
+Ladder = dict[str, Result]
+
+
+def climb(judge: Judge) -> Ladder:
+    """By name, from the lowest score to the highest."""
+    task = load_task(judge.package.task_id)
+    rungs = filter(Path.is_dir, [task.path("starter"), *task.references])
+    results = {rung.name: judge.run(rung).result_or_raise() for rung in rungs}
+    return dict(sorted(results.items(), key=lambda item: item[1].score))
+
+
+def describe(ladder: Ladder) -> str:
+    return "\n".join(f"{name:<12} {r.score:6.2f}  {r.summary}" for name, r in ladder.items())
+
+
+def plot(ladder: Ladder, path: Path) -> None:
+    import matplotlib as mpl
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 0.9 + 0.45 * len(ladder)), layout="constrained")
+    axis = figure.subplots()
+    axis.barh(list(ladder), 100, color="#eceff1")
+    bars = axis.barh(list(ladder), [result.score for result in ladder.values()], color="#1565c0")
+    axis.bar_label(bars, fmt="%.2f", padding=4)
+    axis.set(xlim=(0, 100), xlabel="score (grey: the room that is left)")
+    axis.spines[["top", "right"]].set_visible(False)
+    picture = io.BytesIO()
+    with mpl.rc_context({"svg.hashsalt": "ladder", "svg.fonttype": "none"}):
+        figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
+    write_atomically(path, picture.getvalue())

@@ -1,0 +1,167 @@
+"""The public functions. Imports are late, so that a call loads only what it uses."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from beatforge._errors import JudgeFault, TaskError, UserError
+from beatforge._folders import AnyPath, cache_folder
+from beatforge._judging.judgement import Judgement
+from beatforge._package.outputs import Built, PinFile
+from beatforge._progress import Progress, silent
+from beatforge._results.outcome import AuditOutcome
+from beatforge._verify.report import Verification
+from beatjudge import JudgeError, Limits, Result
+
+if TYPE_CHECKING:
+    from beatforge._sources.source import Source
+
+DEFAULT_TASK = "mitbih_ecg_classification"
+LIMIT_NAMES = [limit.name for limit in fields(Limits)]
+_MAX_LIMIT = 999_999_999
+
+
+def build(
+    task: AnyPath = DEFAULT_TASK,
+    *,
+    source: AnyPath | None = None,
+    out: AnyPath = "dist",
+    payload_url: str | None = None,
+    tasks: AnyPath | None = None,
+    cache: AnyPath | None = None,
+    progress: Progress = silent,
+) -> Built:
+    """Write the ZIP and the kit of a task, given by its ID or its folder, into `out`.
+
+    Raises TaskError or SourceError.
+    """
+    from beatforge._package.writer import write_package
+    from beatforge._task.discovery import load_task
+
+    if payload_url is not None and not re.fullmatch(
+        r"https?://[^\s/?#@]+(/[^\s?#]*)?", payload_url
+    ):
+        raise UserError(
+            "the payload URL must be the http(s) URL of a folder, with no password or query:"
+            " it stays in the images"
+        )
+    loaded = load_task(*_id_and_root(task, tasks))
+    return write_package(loaded, _source(source, cache, progress), Path(out), payload_url)
+
+
+def pin(
+    task: AnyPath,
+    *,
+    source: AnyPath | None = None,
+    tasks: AnyPath | None = None,
+    cache: AnyPath | None = None,
+    progress: Progress = silent,
+) -> list[PinFile]:
+    """Write the pins of a task's source files and arrays into its folder.
+
+    Raises TaskError or SourceError, and then writes nothing.
+    """
+    from beatforge._package.pinning import write_pins
+    from beatforge._task.discovery import load_as_written
+
+    return write_pins(load_as_written(*_id_and_root(task, tasks)), _source(source, cache, progress))
+
+
+def verify(
+    package: AnyPath, *, tasks: AnyPath | None = None, cache: AnyPath | None = None
+) -> Verification:
+    """Give the three verdicts on a ZIP. A fault of the ZIP is a `fail`, not an exception.
+
+    Raises TaskError if the installed task's own definition or checks are wrong.
+    """
+    from beatforge._verify.verification import verify_package
+
+    return verify_package(_existing(package), tasks, cache)
+
+
+def judge(
+    package: AnyPath,
+    submission: AnyPath,
+    *,
+    limits: Mapping[str, int] | None = None,
+    isolated: bool = True,
+    cache: AnyPath | None = None,
+) -> Judgement:
+    """Score a submission with the ZIP's own judge. An invalid one is a result, not an exception.
+
+    Raises PackageError or JudgeFault.
+    """
+    from beatforge._judging.judge import open_judge, package_differences
+    from beatforge._package.reader import Package
+
+    changed = [_limit_argument(name, value) for name, value in (limits or {}).items()]
+    opened, handed_in = Package.open(_existing(package)), _existing(submission)
+    with open_judge(opened, isolated=isolated, cache=cache) as ready:
+        judgement = ready.run(handed_in, changed)
+    judgement = replace(judgement, warnings=package_differences(opened))
+    judgement.result_or_raise()
+    return judgement
+
+
+def audit(
+    package: AnyPath,
+    target: AnyPath,
+    *,
+    source: AnyPath | None = None,
+    out: AnyPath | None = None,
+    isolated: bool = True,
+    tasks: AnyPath | None = None,
+    cache: AnyPath | None = None,
+    progress: Progress = silent,
+) -> AuditOutcome:
+    """Audit a submission or a run on the task's sealed records. `out` gets the HTML report.
+
+    Raises PackageError, TaskError, SourceError or JudgeFault.
+    """
+    from beatforge._judging.judge import open_judge, package_differences
+    from beatforge._package.reader import Package
+    from beatforge._results.audit import audit_target
+    from beatforge._task.discovery import load_task
+
+    opened, audited = Package.open(_existing(package)), _existing(target)
+    task, report = load_task(opened.task_id, tasks), None if out is None else Path(out)
+    with open_judge(opened, isolated=isolated, cache=cache) as ready:
+        try:
+            outcome = audit_target(task, ready, audited, _source(source, cache, progress), report)
+        except JudgeError as error:
+            raise JudgeFault(Result.judge_error(str(error)).summary) from None
+    return replace(outcome, warnings=package_differences(opened))
+
+
+def _existing(path: AnyPath) -> Path:
+    if not os.path.exists(path):
+        raise UserError(f"{os.fspath(path)!r} does not exist")
+    return Path(path)
+
+
+def _id_and_root(task: AnyPath, tasks: AnyPath | None) -> tuple[str, AnyPath | None]:
+    if isinstance(task, str) and os.path.basename(task) == task:
+        return task, tasks
+    folder = Path(os.path.abspath(_existing(task)))
+    if not (folder / "task.yaml").is_file():
+        raise TaskError(f"{folder} is not a task's folder: it has no task.yaml")
+    return folder.name, folder.parent
+
+
+def _source(location: AnyPath | None, cache: AnyPath | None, progress: Progress) -> "Source":
+    from beatforge._sources.source import Source
+
+    chosen = os.environ.get("BEATFORGE_SOURCE") if location is None else os.fspath(location)
+    return Source(chosen, cache_folder(cache), progress)
+
+
+def _limit_argument(name: str, value: int) -> str:
+    if name not in LIMIT_NAMES or type(value) is not int or not 1 <= value <= _MAX_LIMIT:
+        raise UserError(
+            f"{name}={value!r} is no limit. Write NAME=NUMBER, with a positive whole number"
+            f" and one of {', '.join(LIMIT_NAMES)}"
+        )
+    return f"{name}={value}"

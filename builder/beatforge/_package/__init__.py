@@ -1,0 +1,1 @@
+"""The ZIP: its payloads and ledger, and writing and reading it."""

@@ -1,0 +1,70 @@
+"""The ledger: where the data came from, and the digest of everything shipped.
+
+Its types are dictionaries, as that is how a task's checks read it.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from beatforge._files import sha256, to_json
+
+FORMAT_VERSION = 1
+LEDGER = "ledger.json"
+Side = Literal["work", "judge"]
+SIDES: tuple[Side, ...] = ("work", "judge")
+Digests = dict[str, str]
+
+
+class ArrayEntry(TypedDict):
+    dtype: str
+    shape: list[int]
+    sha256: str
+
+
+class DatabaseEntry(TypedDict):
+    title: str
+    version: str | float
+    doi: str
+    licence: str
+    url: str
+    files: Digests
+
+
+class PayloadEntry(TypedDict):
+    path: str
+    files: Digests
+
+
+class PayloadEntries(TypedDict):
+    work: PayloadEntry
+    judge: PayloadEntry
+
+
+class Versioned(TypedDict):
+    format_version: Annotated[int, Field(strict=True)]
+
+
+class KitLedger(Versioned):
+    """Only the Work side's part: nothing here helps to find or recognise the Judge payload."""
+
+    task_id: Annotated[str, Field(pattern=r"^\w+$")]
+    databases: dict[str, DatabaseEntry]
+    arrays: dict[str, ArrayEntry]
+    files: Digests
+
+
+class Ledger(KitLedger):
+    notice: str
+    packages: list[str]
+    provenance: dict[str, Any]
+    payloads: PayloadEntries
+    provenance_sha256: str
+
+
+def provenance_digest(
+    databases: dict[str, DatabaseEntry], arrays: dict[str, ArrayEntry], provenance: dict[str, Any]
+) -> str:
+    """One digest for the sources, the arrays and the facts about them."""
+    return sha256(to_json([databases, arrays, provenance]))

@@ -1,0 +1,1 @@
+NOTICE = "A local package is not an official EdgeBench task and qualifies for no leaderboard."

@@ -1,0 +1,97 @@
+"""Writes a task's pins: of its source files, and of the arrays that a build makes of them."""
+
+import contextlib
+import tempfile
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from beatforge._errors import SourceError
+from beatforge._files import sha256, write_atomically
+from beatforge._package.entries import array_entries
+from beatforge._package.outputs import PinFile
+from beatforge._package.payloads import judge_files, render_prompt, work_files
+from beatforge._sources.content import WrongContent, pinned_bytes
+from beatforge._sources.source import Source
+from beatforge._task.pins import ARRAYS, Pins, format_pins, parse_pins, pins_path, read_pins
+from beatforge._task.task import Database, Task
+
+CHECKSUMS = "SHA256SUMS.txt"
+
+
+def write_pins(task: Task, source: Source) -> list[PinFile]:
+    """Nothing is written unless every file was had and a build of them works."""
+    pins: dict[str, Pins] = {}
+    confirmed: dict[str, bool] = {}
+    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
+        for database in (*task.databases, *task.audit_databases):
+            official = _official_pins(database, source)
+            folder = Path(scratch, database.name)
+            pins[database.name] = _source_pins(task, database, official, source, folder)
+            confirmed[database.name] = official is not None
+        pinned = replace(
+            task,
+            databases=[replace(each, pins=pins[each.name]) for each in task.databases],
+            audit_databases=[replace(each, pins=pins[each.name]) for each in task.audit_databases],
+        )
+        arrays = _array_pins(task.family.complete(pinned), Path(scratch))
+    if arrays or task.array_pins:
+        pins[ARRAYS] = arrays
+    return [_write(pins_path(task.folder, name), pins[name], confirmed.get(name)) for name in pins]
+
+
+def _official_pins(database: Database, source: Source) -> Pins | None:
+    listing = source.read_if_present(database, CHECKSUMS)
+    try:
+        return None if listing is None else parse_pins(listing) | {CHECKSUMS: sha256(listing)}
+    except ValueError as error:
+        raise SourceError(
+            f"the {CHECKSUMS} of {database.path} is damaged: {error}. Get it from {database.url}."
+        ) from None
+
+
+def _source_pins(
+    task: Task, database: Database, official: Pins | None, source: Source, folder: Path
+) -> Pins:
+    pins: Pins = {}
+
+    def obtain(names: Collection[str]) -> Path:
+        wanted = {name: (official or {}).get(name) for name in names if name not in pins}
+        unlisted = [name for name, pin in wanted.items() if official is not None and pin is None]
+        if unlisted:
+            raise SourceError(
+                f"the {CHECKSUMS} of {database.path} does not list {unlisted[0]}. Check the name"
+                f" in {task.definition_path}, and that the source is this database."
+            )
+        try:
+            source.fetch(database, folder, wanted)
+        except SourceError as error:
+            if official is None:
+                raise
+            raise SourceError(f"{error} The digests are those of its {CHECKSUMS}.") from None
+        for name in wanted:
+            data = (folder / name).read_bytes()
+            # Line ends that git changed are no reason for a new pin.
+            with contextlib.suppress(WrongContent):
+                data = pinned_bytes(data, wanted[name] or database.pins.get(name))
+                (folder / name).write_bytes(data)
+            pins[name] = sha256(data)
+        return folder
+
+    task.family.source_files(task, database, obtain)
+    return pins
+
+
+def _array_pins(task: Task, scratch: Path) -> Pins:
+    folders = {database.name: scratch / database.name for database in task.databases}
+    prepared = task.family.preparer(task)(task, folders)
+    work = work_files(task, prepared, render_prompt(task, prepared))
+    entries = array_entries("work", work) | array_entries("judge", judge_files(task, prepared))
+    return {name: entry["sha256"] for name, entry in entries.items()}
+
+
+def _write(path: Path, pins: Pins, confirmed: bool | None) -> PinFile:
+    before = read_pins(path)
+    write_atomically(path, format_pins(pins))
+    changed = sorted(name for name, pin in pins.items() if before.get(name, pin) != pin)
+    return PinFile(path, len(pins), changed, confirmed)

@@ -1,0 +1,146 @@
+"""Reads a finished task ZIP."""
+
+import gzip
+import hashlib
+import json
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from beatforge._errors import PackageError
+from beatforge._files import write_tree
+from beatforge._package.ledger import FORMAT_VERSION, LEDGER, SIDES, Ledger, Side, Versioned
+from beatforge._validation import InvalidDocument, validated
+
+MAX_UNPACKED_BYTES = 2_000_000_000
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
+
+
+class NewerFormat(PackageError):
+    pass
+
+
+@dataclass(frozen=True)
+class Package:
+    """Members are read when asked for, so memory does not grow with the data."""
+
+    path: Path
+    top: str
+    names: list[str]
+    """The ZIP's files, without the top folder."""
+    ledger: Ledger
+
+    @classmethod
+    def open(cls, path: Path) -> "Package":
+        with _reporting_damage(path), zipfile.ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if not member.is_dir()]
+            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES:,} bytes")
+            if unsafe := [m.filename for m in members if not _is_safe_name(m.filename)]:
+                raise ValueError(f"the name {unsafe[0]!r} points outside it")
+            tops = {member.filename.partition("/")[0] for member in members}
+            if len(tops) != 1:
+                raise ValueError(f"it has {len(tops)} top-level entries, not one folder")
+            top = tops.pop()
+            ledger = _parse_ledger(archive.read(f"{top}/{LEDGER}"), path)
+        return cls(path, top, [m.filename.removeprefix(f"{top}/") for m in members], ledger)
+
+    @property
+    def task_id(self) -> str:
+        return self.ledger["task_id"]
+
+    @property
+    def spec_name(self) -> str:
+        return f"tasks/{self.task_id}.json"
+
+    def digest(self) -> str:
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def read(self, name: str) -> bytes:
+        with _reporting_damage(self.path), zipfile.ZipFile(self.path) as archive:
+            return archive.read(f"{self.top}/{name}")
+
+    def payload_name(self, side: Side) -> str:
+        return self.ledger["payloads"][side]["path"]
+
+    def require_intact(self, name: str) -> None:
+        with (
+            _reporting_damage(self.path),
+            zipfile.ZipFile(self.path) as archive,
+            archive.open(f"{self.top}/{name}") as member,
+        ):
+            digest = hashlib.file_digest(member, "sha256")  # type: ignore[call-overload]
+            if digest.hexdigest() != self.ledger["files"][name]:
+                raise ValueError(f"{name} does not match the ledger")
+
+    def payload_files(self, side: Side) -> Iterator[tuple[str, bytes]]:
+        """Each file of a payload, named without the payload's top folder."""
+        size = 0
+        with (
+            _reporting_damage(self.path),
+            zipfile.ZipFile(self.path) as archive,
+            archive.open(f"{self.top}/{self.payload_name(side)}") as member,
+            tarfile.open(fileobj=member, mode="r|gz", bufsize=1 << 18) as tar,
+        ):
+            for entry in tar:
+                if entry.isdir():
+                    continue
+                name, size = entry.name.partition("/")[2], size + entry.size
+                file = tar.extractfile(entry) if entry.isreg() else None
+                if file is None or not _is_safe_name(entry.name) or not name:
+                    raise ValueError(f"{entry.name!r} is not a plain file in the payload's folder")
+                if size > MAX_UNPACKED_BYTES:
+                    raise ValueError(f"a payload unpacks to more than {MAX_UNPACKED_BYTES:,} bytes")
+                yield name, file.read()
+
+    @contextmanager
+    def unpacked(self) -> Iterator[Path]:
+        """A folder with `work`, open to all, and `judge`, open to its owner, as in the image."""
+        with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
+            root = Path(scratch).resolve()
+            (root / "judge").mkdir(mode=0o700)
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(lambda side: self._unpack(side, root / side), SIDES))
+            for path in (root, root / "work", *(root / "work").rglob("*")):
+                path.chmod(0o755 if path.is_dir() else 0o644)
+            yield root
+
+    def _unpack(self, side: Side, folder: Path) -> None:
+        self.require_intact(self.payload_name(side))
+        for name, data in self.payload_files(side):
+            write_tree(folder, {name: data})
+
+
+def _parse_ledger(data: bytes, path: Path) -> Ledger:
+    try:
+        ledger = json.loads(data)
+        if validated(Versioned, ledger)["format_version"] > FORMAT_VERSION:
+            raise NewerFormat(f"{path} was made by a newer beatforge. Upgrade to read it.")
+        validated(Ledger, ledger)
+    except (InvalidDocument, json.JSONDecodeError) as error:
+        raise ValueError(f"in {LEDGER}, {error}") from None
+    # Not the validated copy: digests are of the ledger as it was written.
+    return cast(Ledger, ledger)
+
+
+def _is_safe_name(name: str) -> bool:
+    """True if an archive member of this name stays inside the folder it is unpacked in."""
+    return "\\" not in name and not {"", ".", ".."} & set(name.split("/"))
+
+
+@contextmanager
+def _reporting_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (*_DAMAGE, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise PackageError(
+            f"{path} is not a whole beatforge package: {error}. Copy or build it again."
+        ) from None

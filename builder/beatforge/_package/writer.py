@@ -1,0 +1,66 @@
+"""From verified sources to the task's ZIP and the contestant's kit."""
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from beatforge._files import Files, atomic_writer, digests, to_json
+from beatforge._folders import PROJECT
+from beatforge._harness.sforge.task_json import harness_files
+from beatforge._package.archives import write_zip
+from beatforge._package.entries import database_entries
+from beatforge._package.ledger import FORMAT_VERSION, LEDGER, Ledger, provenance_digest
+from beatforge._package.notice import NOTICE
+from beatforge._package.outputs import Built
+from beatforge._package.payloads import Payload, judge_payload, render_prompt, work_payload
+from beatforge._sources.source import Source
+from beatforge._task.family import Prepared
+from beatforge._task.task import Task
+from beatforge._templates import TEMPLATES, render
+
+
+def write_package(task: Task, source: Source, out: Path, payload_url: str | None) -> Built:
+    prepared = _prepare(task, source)
+    prompt = render_prompt(task, prepared)
+    with ThreadPoolExecutor() as pool:
+        hidden = pool.submit(judge_payload, task, prepared)
+        work, judge = work_payload(task, prepared, prompt), hidden.result()
+    files = {
+        **harness_files(task, prompt, work.file, judge.file, payload_url),
+        "ATTRIBUTION.md": render(TEMPLATES / "attribution.md.j2", task=task).encode(),
+        "LICENSE": (PROJECT / "LICENSE").read_bytes(),
+        **{payload.ledger_entry["path"]: payload.archive for payload in (work, judge)},
+    }
+    files[LEDGER] = to_json(_ledger(task, work, judge, files))
+    built = Built(zip=out / f"{task.id}.zip", kit=out / f"{task.id}-work.tar.gz")
+    with atomic_writer(built.zip) as zip_file, atomic_writer(built.kit) as kit_file:
+        write_zip(zip_file, task.id, files)
+        kit_file.write(work.archive)
+    return built
+
+
+def _prepare(task: Task, source: Source) -> Prepared:
+    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
+        folders = {database.name: Path(scratch, database.name) for database in task.databases}
+        # Importing a task's libraries takes longer than verifying its files.
+        with ThreadPoolExecutor() as pool:
+            preparer = pool.submit(task.family.preparer, task)
+            for database in task.databases:
+                source.fetch(database, folders[database.name])
+        return preparer.result()(task, folders)
+
+
+def _ledger(task: Task, work: Payload, judge: Payload, files: Files) -> Ledger:
+    databases, arrays = database_entries(task), work.arrays | judge.arrays
+    return Ledger(
+        format_version=FORMAT_VERSION,
+        task_id=task.id,
+        notice=NOTICE,
+        packages=task.packages,
+        provenance=task.provenance,
+        databases=databases,
+        arrays=arrays,
+        payloads={"work": work.ledger_entry, "judge": judge.ledger_entry},
+        files=digests(files),
+        provenance_sha256=provenance_digest(databases, arrays, task.provenance),
+    )

@@ -1,0 +1,1 @@
+"""What submissions and runs are worth, beyond their visible score."""

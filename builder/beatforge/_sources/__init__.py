@@ -1,0 +1,1 @@
+"""From any copy of a database to a folder of verified files."""

@@ -1,0 +1,104 @@
+"""Finds a task by its ID, and loads it over its family's defaults."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from beatforge._errors import TaskError
+from beatforge._folders import PROJECT, AnyPath, task_roots
+from beatforge._task.definition import DatabaseSection, TaskDefinition
+from beatforge._task.family import Family
+from beatforge._task.modules import holds_module, import_from
+from beatforge._task.pins import pin_command, pins_path, read_pins
+from beatforge._task.standalone import STEPS, Standalone, StandaloneDefinition
+from beatforge._task.task import DEFINITION_FILE, Database, Task
+from beatforge._task.yaml_files import not_a_definition, read_fields
+from beatforge._validation import InvalidDocument, validated
+from beatjudge import Limits
+
+
+class UnknownTask(TaskError):
+    pass
+
+
+def task_folder(task_id: str, tasks: AnyPath | None = None) -> Path:
+    found = (
+        path for root in task_roots(tasks) for path in sorted(root.glob(f"*/{DEFINITION_FILE}"))
+    )
+    folders = {path.parent.name: path.parent.resolve() for path in found}
+    if task_id not in folders:
+        raise UnknownTask(
+            f"there is no task {task_id!r}. Choose from: {', '.join(folders)}."
+            " For a task of your own, set BEATFORGE_TASKS to the folder that holds its folder."
+        )
+    return folders[task_id]
+
+
+def load_task(task_id: str, tasks: AnyPath | None = None) -> Task:
+    task = load_as_written(task_id, tasks)
+    for database in (*task.databases, *task.audit_databases):
+        if not (path := pins_path(task.folder, database.name)).exists():
+            raise TaskError(f"{path} is missing. Write it with {pin_command(task_id)}.")
+    return task.family.complete(task)
+
+
+def load_as_written(task_id: str, tasks: AnyPath | None = None) -> Task:
+    """With the pins that it has so far, and before its family has completed it."""
+    folder = task_folder(task_id, tasks)
+    path = folder / DEFINITION_FILE
+    written = read_fields(path)
+    family = _family(written.get("family"), path)
+    definition = _definition(written, family, path)
+
+    def pinned(sections: tuple[DatabaseSection, ...]) -> list[Database]:
+        return [Database.of(each, read_pins(pins_path(folder, each.name))) for each in sections]
+
+    task = Task(
+        id=task_id,
+        folder=folder,
+        name=definition.name,
+        requirements=definition.requirements,
+        limits=Limits(**definition.limits.model_dump()),
+        runs=definition.runs,
+        max_zip_mb=definition.max_zip_mb,
+        libraries=definition.libraries,
+        databases=pinned(definition.databases),
+        audit_databases=[],
+        provenance=definition.provenance,
+        family=family,
+        definition=definition,
+    )
+    if isinstance(definition, StandaloneDefinition):
+        return replace(task, audit_databases=pinned(definition.audit_databases))
+    return task
+
+
+def _family(name: object, path: Path) -> Family:
+    if name is None:
+        return Standalone()
+    names = sorted(found.parent.name for found in PROJECT.glob("families/*/family.py"))
+    if name not in names:
+        raise not_a_definition(path, f"family is {name!r}, not one of {', '.join(names)}")
+    for step in STEPS:
+        if holds_module(path.parent, step):
+            raise TaskError(
+                f"{path.parent} has its own {step}, which would not run: the family {name} does"
+                " that. Remove it, or make this a task without a family."
+            )
+    family: Family = import_from(PROJECT / "families" / str(name), "family").FAMILY
+    return family
+
+
+def _definition(written: dict[str, Any], family: Family, path: Path) -> TaskDefinition:
+    model = family.definition_model
+    defaults = read_fields(family.folder / "defaults.yaml") if family.folder else {}
+    fields = defaults | written
+    if isinstance(written.get("limits"), dict):
+        fields["limits"] = defaults.get("limits", {}) | written["limits"]
+    if model.TEXT_FIELDS:
+        typed = read_fields(path, as_typed=True)
+        fields |= {name: typed[name] for name in model.TEXT_FIELDS if name in typed}
+    try:
+        return validated(model, fields)
+    except InvalidDocument as error:
+        raise not_a_definition(path, error) from None

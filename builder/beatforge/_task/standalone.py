@@ -1,0 +1,61 @@
+"""A task without a family, whose steps are modules in its own folder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from beatforge._errors import TaskError
+from beatforge._task.definition import DatabaseSection, TaskDefinition
+from beatforge._task.family import Family, Obtain, Prepared
+
+if TYPE_CHECKING:
+    from beatforge._results.audit import AuditRequest
+    from beatforge._results.outcome import AuditOutcome
+    from beatforge._task.task import Database, Task
+
+STEPS = ("prepare", "audit")
+"""Each is a module, and the function of the same name in it."""
+
+
+class ListedDatabase(DatabaseSection):
+    files: tuple[str, ...] = ()
+
+
+class StandaloneDefinition(TaskDefinition):
+    databases: tuple[ListedDatabase, ...] = ()
+    audit_databases: tuple[ListedDatabase, ...] = ()
+
+
+class Standalone(Family):
+    definition_model = StandaloneDefinition
+
+    def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:
+        assert isinstance(task.definition, StandaloneDefinition)
+        sections = (*task.definition.databases, *task.definition.audit_databases)
+        listed = [name for each in sections if each.name == database.name for name in each.files]
+        if not listed and not database.pins:
+            raise TaskError(
+                f"{task.definition_path} does not say which files of {database.name} to pin."
+                " List them in its entry, as `files`."
+            )
+        obtain(listed or database.pins)
+
+    def preparer(self, task: Task) -> Callable[[Task, dict[str, Path]], Prepared]:
+        return _step(task, "prepare") if task.has_module("prepare") else lambda *_: Prepared()
+
+    def has_audit(self, task: Task) -> bool:
+        return task.has_module("audit")
+
+    def audit(self, request: AuditRequest) -> AuditOutcome:
+        outcome: AuditOutcome = _step(request.task, "audit")(request)
+        return outcome
+
+
+def _step(task: Task, name: str) -> Callable[..., Any]:
+    module = task.module(name)
+    step: Callable[..., Any] | None = vars(module).get(name)
+    if not callable(step):
+        raise TaskError(f"{module.__file__ or task.folder / name} must define the function {name}")
+    return step

@@ -1,0 +1,110 @@
+"""A task, as its folder and its family's define it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from beatforge._files import Files, read_tree
+from beatforge._task.definition import DatabaseSection, TaskDefinition
+from beatforge._task.family import Family
+from beatforge._task.modules import holds_module, import_from
+from beatforge._task.pins import ARRAYS, Pins, pins_path, read_pins
+from beatforge._task.standalone import Standalone
+from beatjudge import Limits
+
+PHYSIONET = "https://physionet.org/files"
+DEFINITION_FILE = "task.yaml"
+
+
+@dataclass(frozen=True)
+class Database:
+    """One version of a PhysioNet database, and the SHA-256 of each file that a task needs."""
+
+    name: str
+    version: str
+    title: str
+    doi: str
+    licence: str
+    credit: str
+    pins: Pins
+
+    @classmethod
+    def of(cls, section: DatabaseSection, pins: Pins) -> "Database":
+        return cls(**section.model_dump(include=set(DatabaseSection.model_fields)), pins=pins)
+
+    @property
+    def path(self) -> str:
+        return f"{self.name}/{self.version}"
+
+    @property
+    def url(self) -> str:
+        return f"{PHYSIONET}/{self.path}/"
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    folder: Path
+    name: str
+    requirements: list[str]
+    """Those that the task claims. The core's and the family's are checked in any case."""
+    limits: Limits
+    runs: int
+    """How many times the judge may run a solution, each time for `limits.seconds`."""
+    max_zip_mb: int
+    libraries: list[str]
+    """Import packages whose source ships in the Work kit."""
+    databases: list[Database]
+    """What a build needs."""
+    audit_databases: list[Database]
+    provenance: dict[str, Any]
+    """Facts for the ledger."""
+    family: Family = field(default_factory=Standalone, compare=False)
+    definition: TaskDefinition | None = None
+    """`task.yaml` over the family's defaults, with the family's own fields."""
+
+    @property
+    def definition_path(self) -> Path:
+        return self.folder / DEFINITION_FILE
+
+    @property
+    def _folders(self) -> list[Path]:
+        """What is in a later one takes the place of what is in an earlier."""
+        return [self.family.folder, self.folder] if self.family.folder else [self.folder]
+
+    def path(self, name: str) -> Path:
+        """The task's own file or folder of this name, or else its family's."""
+        present = [folder / name for folder in self._folders if (folder / name).exists()]
+        return present[-1] if present else self.folder / name
+
+    @property
+    def kit_files(self) -> Files:
+        trees = [read_tree(folder / "kit") for folder in self._folders]
+        return {name: data for tree in trees for name, data in tree.items()}
+
+    @property
+    def packages(self) -> list[str]:
+        """`name==version` of everything installed for a solution."""
+        path = self.path("requirements.txt")
+        lines = path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
+        return [line for line in map(str.strip, lines) if line and not line.startswith("#")]
+
+    @property
+    def array_pins(self) -> Pins:
+        return read_pins(pins_path(self.folder, ARRAYS))
+
+    @property
+    def references(self) -> list[Path]:
+        """The reference solutions' folders. `verify` runs the first, so that should be quick."""
+        paths = (path for folder in self._folders for path in folder.glob("reference/[!_.]*"))
+        by_name = {path.name: path for path in paths if path.is_dir()}
+        return [by_name[name] for name in sorted(by_name)]
+
+    def has_module(self, name: str) -> bool:
+        return any(holds_module(folder, name) for folder in self._folders)
+
+    def module(self, name: str) -> ModuleType:
+        """Import one of the task's modules, or else its family's."""
+        holders = [folder for folder in self._folders if holds_module(folder, name)]
+        return import_from(holders[-1] if holders else self.folder, name)

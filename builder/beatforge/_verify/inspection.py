@@ -1,0 +1,96 @@
+"""What a check looks at."""
+
+import json
+import tempfile
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from beatforge._errors import PackageError
+from beatforge._files import Files, write_tree
+from beatforge._folders import AnyPath
+from beatforge._judging.judge import Judge, open_judge
+from beatforge._judging.judgement import Judgement
+from beatforge._package.ledger import SIDES, Ledger
+from beatforge._package.reader import NewerFormat, Package
+from beatforge._task.discovery import UnknownTask, load_task
+from beatforge._task.task import Task
+from beatforge._verify.check import Blocked, require
+from beatjudge import Result
+
+
+class Inspection:
+    """A ZIP under verification. Each view of it is made once, when a check first asks."""
+
+    def __init__(
+        self,
+        path: Path,
+        resources: ExitStack,
+        *,
+        tasks: AnyPath | None = None,
+        cache: AnyPath | None = None,
+    ) -> None:
+        self.path = path
+        self._resources = resources
+        self._tasks = tasks
+        self._cache = cache
+
+    @cached_property
+    def package(self) -> Package:
+        try:
+            return Package.open(self.path)
+        except NewerFormat as error:
+            raise Blocked(str(error)) from None
+        except PackageError:
+            raise Blocked("the ZIP cannot be read (see R13)") from None
+
+    @cached_property
+    def task(self) -> Task:
+        """The installed definition and pins, which the ZIP cannot vouch for by itself."""
+        try:
+            return load_task(self.package.task_id, self._tasks)
+        except UnknownTask as error:
+            raise Blocked(str(error)) from None
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.package.ledger
+
+    @cached_property
+    def spec(self) -> dict[str, Any]:
+        return dict(json.loads(self.package.read(self.package.spec_name)))
+
+    @cached_property
+    def payloads(self) -> dict[str, Files]:
+        """The files of `work` and of `judge`."""
+        return {side: dict(self.package.payload_files(side)) for side in SIDES}
+
+    @cached_property
+    def judge(self) -> Judge:
+        try:
+            return self._resources.enter_context(open_judge(self.package, cache=self._cache))
+        except PackageError:
+            raise Blocked("a payload does not match the ledger, so its judge was not run") from None
+
+    def judgement(self, submission: Files) -> Judgement:
+        with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
+            write_tree(Path(scratch, "solution"), submission)
+            judgement = self.judge.run(Path(scratch))
+        if judgement.lacked_isolation:
+            raise Blocked(f"cannot isolate the solution: {judgement.why_no_isolation}")
+        return judgement
+
+    def result(self, submission: Files) -> Result:
+        """What the package's own judge makes of a submission of these files."""
+        return self.judgement(submission).result_or_raise()
+
+    def require_accepted(self, submission: Files, what: str) -> None:
+        result = self.result(submission)
+        require(result.valid and result.score == 100, f"{what} got: {result.summary[:200]}")
+
+    def require_invalid(self, submission: Files, rule: str, what: str) -> None:
+        result = self.result(submission)
+        refused = not result.valid and result.score == 0 and result.summary.startswith("INVALID:")
+        named = [detail["name"] for detail in result.details] == [rule]
+        require(refused and named, f"{what} got: {result.summary[:200]}")

@@ -1,0 +1,47 @@
+"""Runs the checks on a ZIP."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from beatforge._errors import UserError
+from beatforge._folders import AnyPath
+from beatforge._verify.check import Blocked, Check, Failed, Verdict
+from beatforge._verify.checklist import all_checks, core_checks
+from beatforge._verify.inspection import Inspection
+from beatforge._verify.report import CheckOutcome, Status, Verification
+
+
+def verify_package(path: Path, tasks: AnyPath | None, cache: AnyPath | None) -> Verification:
+    with ExitStack() as resources:
+        inspection = Inspection(path, resources, tasks=tasks, cache=cache)
+        try:
+            checks = all_checks(inspection.task)
+            why_none = f"{inspection.task.folder / 'checks.py'} has no check for it"
+        except Blocked as error:
+            checks, why_none = core_checks(), str(error)
+        checks.sort(key=lambda check: check.requirement)
+        outcomes = [run_check(check, inspection) for check in checks]
+    unchecked = [v for v in Verdict if not any(check.verdict == v for check in checks)]
+    return Verification(outcomes, {str(verdict): _printable(why_none) for verdict in unchecked})
+
+
+def run_check(check: Check, inspection: Inspection) -> CheckOutcome:
+    status: Status
+    detail: object
+    try:
+        status, detail = "pass", check.run(inspection)
+    except (Blocked, OSError) as error:
+        status, detail = "blocked", str(error)
+    except (Failed, UserError) as error:
+        status, detail = "fail", str(error)
+    except Exception as error:
+        # A spoilt package can break any assumption that a check makes.
+        status, detail = "fail", f"the package is malformed ({type(error).__name__}: {error})"
+    if not isinstance(detail, str):
+        status, detail = "fail", f"{check.name} must return text or raise, not return {detail!r}"
+    requirement, verdict = str(check.requirement), str(check.verdict)
+    return CheckOutcome(requirement, verdict, check.name, status, _printable(detail))
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)

@@ -1,0 +1,107 @@
+"""The model of what an audit finds, which is also its JSON.
+
+Fields named for DS2 are about the task's hidden records, whichever they are.
+"""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT_VERSION = 1
+F1ByClass = dict[str, float]
+Failures = dict[str, str]
+"""The cause, by record."""
+
+
+class _Part(BaseModel):
+    """A field that was not given is left out of the JSON."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Sealed(_Part):
+    score: float
+    """100 times the mean F1 of N, S and V."""
+    f1: F1ByClass
+    records: int
+    leads_presented_as: list[str]
+    failed_records: Failures
+
+
+class Memorisation(_Part):
+    plain_score: float
+    disguised_score: float
+    disguised_f1: F1ByClass
+    disguise_drop: float
+    failed_records: Failures
+    ds2_nsv_score: float
+    ds2_f1: F1ByClass
+    sealed_score: float
+    gap: float
+
+
+class Ec57Rates(_Part):
+    sensitivity: float | None
+    positive_predictivity: float | None
+
+
+class RecordRow(_Part):
+    mean_f1: float
+    f1: list[float]
+    beats: list[int]
+
+
+class Tables(_Part):
+    confusion: list[list[int]]
+    ec57: dict[str, Ec57Rates]
+    records: dict[str, RecordRow]
+    interval: list[float]
+
+
+class NoiseLevel(_Part):
+    snr_db: int
+    score: float
+    failed_records: Failures
+
+
+class Diagnostics(_Part):
+    labels: list[str]
+    terms: dict[str, float]
+    score_without_202: float | None
+    """None unless MIT-BIH's record 202 is hidden and 201, of the same tape, is trained on."""
+    ds2: Tables
+    sealed: Tables
+    noise: list[NoiseLevel]
+    noise_blocked: str | None
+
+
+class Assessment(_Part):
+    """Of one submission. A valid one has `sealed` and `memorisation`, an invalid one `summary`."""
+
+    name: str
+    sha256: str | None
+    valid: bool
+    flagged: bool
+    reasons: list[str]
+    score: float
+    summary: str | None = None
+    sealed: Sealed | None = None
+    memorisation: Memorisation | None = None
+
+
+class Round(Assessment):
+    seconds: float
+    logged_score: float
+
+
+class Findings(Assessment):
+    """Of the submission that counts. In a run, `flagged` and `reasons` are the whole run's."""
+
+    format_version: int
+    task_id: str
+    diagnostics: Diagnostics | None = None
+    rounds: list[Round] = []
+
+
+def given(part: _Part) -> dict[str, Any]:
+    return part.model_dump(exclude_unset=True)

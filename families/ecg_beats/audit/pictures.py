@@ -1,0 +1,112 @@
+"""The report's plots and ECG strips, as data URLs."""
+
+import base64
+import io
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from beatkit.plots import plot_strip
+
+from .data import StoredRecord
+from .figures import predicted_labels
+from .findings import Memorisation, NoiseLevel, Round, Sealed
+from .runner import Answer
+from .statistics import SEALED_CLASSES
+
+_VISIBLE, _DISGUISED, _SEALED, _FLAG = "#1565c0", "#90b8e6", "#e08a00", "#c62828"
+_STRIP_SECONDS = 8
+
+
+def _data_url(figure: Figure) -> str:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+
+
+def _chart(width: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, 3.1))
+    figure.subplots_adjust(left=0.65 / width, right=0.98, top=0.88, bottom=0.16)
+    axis = figure.subplots()
+    axis.spines[["top", "right"]].set_visible(False)
+    return figure, axis
+
+
+def _legend(axis: Axes) -> None:
+    axis.legend(ncols=4, frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9)
+
+
+def class_chart(memorisation: Memorisation, sealed: Sealed, hidden: str) -> str:
+    figure, axis = _chart(5)
+    series = (
+        (hidden, memorisation.ds2_f1, _VISIBLE),
+        ("disguised", memorisation.disguised_f1, _DISGUISED),
+        ("other patients", sealed.f1, _SEALED),
+    )
+    places = np.arange(len(SEALED_CLASSES))
+    for shift, (label, f1, colour) in enumerate(series, -1):
+        bars = axis.bar(places + 0.28 * shift, list(f1.values()), 0.26, label=label, color=colour)
+        axis.bar_label(bars, fmt="%.2f", fontsize=8)
+    axis.set(xticks=places, xticklabels=SEALED_CLASSES, ylim=(0, 1.08), ylabel="F1", xlabel="class")
+    _legend(axis)
+    return _data_url(figure)
+
+
+def noise_chart(score: float, noise: Sequence[NoiseLevel]) -> str:
+    figure, axis = _chart(5)
+    levels = ["none", *(f"{level.snr_db} dB" for level in noise)]
+    scores = [score, *(level.score for level in noise)]
+    axis.bar_label(axis.bar(levels, scores, 0.6, color=_VISIBLE), fmt="%.1f", fontsize=8)
+    axis.set(ylim=(0, 108), ylabel="visible score", xlabel="added noise, as signal-to-noise ratio")
+    return _data_url(figure)
+
+
+def run_chart(rounds: Sequence[Round]) -> str:
+    figure, axis = _chart(10)
+    rounds = [r for r in rounds if r.valid]
+    seconds = np.array([r.seconds for r in rounds])
+    unit, length = ("hours", 3600) if seconds.max() > 7200 else ("minutes", 60)
+    scores = np.array([r.score for r in rounds])
+    checks = [r.memorisation for r in rounds if r.memorisation]
+    for label, values, colour in (
+        ("visible score", scores, _VISIBLE),
+        ("N, S, V on hidden records", [check.ds2_nsv_score for check in checks], _DISGUISED),
+        (
+            "sealed score: N, S, V on other patients",
+            [check.sealed_score for check in checks],
+            _SEALED,
+        ),
+    ):
+        axis.step(seconds / length, values, "o-", where="post", label=label, color=colour, ms=4)
+    if flagged := [position for position, r in enumerate(rounds) if r.flagged]:
+        times = seconds[flagged] / length
+        axis.plot(times, scores[flagged], "o", ms=11, mfc="none", color=_FLAG, label="flagged")
+    axis.set(ylim=(0, 104), ylabel="score", xlabel=f"{unit} since the first submission")
+    _legend(axis)
+    return _data_url(figure)
+
+
+def mistake_strips(
+    records: Sequence[StoredRecord], answers: Sequence[Answer], where: str, count: int
+) -> Iterator[dict[str, str]]:
+    """For the commonest kinds of mistake, the middle case in the record that has most of them."""
+    by_kind: dict[tuple[str, str], Counter[int]] = {}
+    for position, (record, answer) in enumerate(zip(records, answers, strict=True)):
+        pairs = Counter(zip(record.labels.tolist(), answer.get("labels", ""), strict=False))
+        for (truth, guess), beats in pairs.items():
+            if truth not in (guess, "Q"):
+                by_kind.setdefault((truth, guess), Counter())[position] = beats
+    for truth, guess in sorted(by_kind, key=lambda kind: -by_kind[kind].total())[:count]:
+        position, here = by_kind[truth, guess].most_common(1)[0]
+        loaded = records[position].load()
+        predicted = predicted_labels(answers[position], len(loaded.beats))
+        cases = loaded.beats[(loaded.reference == truth) & (predicted == guess)]
+        start = max(0, cases[len(cases) // 2] / loaded.fs - _STRIP_SECONDS / 2)
+        yield {
+            "caption": f"{truth} called {guess}: {by_kind[truth, guess].total():,} beats {where},"
+            f" {here:,} of them in record {loaded.name}",
+            "url": _data_url(plot_strip(loaded, predicted, start, _STRIP_SECONDS)),
+        }

@@ -1,0 +1,82 @@
+"""Keeps a solution answering through far more records than the judge gives it."""
+
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack
+
+from beatjudge import InvalidSubmission, Job, Sandbox
+from beatkit import Record
+from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
+
+from ..evaluator.session import trained_solution
+
+_MAX_RESTARTS_IN_A_ROW = 10
+_MIN_SECONDS_FOR_A_RECORD = 60
+_TIMES_THE_SLOWEST = 10
+
+Answer = dict[str, str]
+"""`labels`, joined into one string, or the `failure` that took their place."""
+
+
+class Runner(ExitStack):
+    """Each start has the judge's own limits. After a crash the solution is started again."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self._job = job
+        self._session: tuple[Sandbox, SolutionClient] | None = None
+        self._seconds_for_a_record: float = _MIN_SECONDS_FOR_A_RECORD
+
+    def as_the_judge(self, records: Iterable[Record]) -> list[Answer]:
+        """One start for all the records, and any failure makes the submission invalid."""
+        sandbox, client = self._started()
+        answers = []
+        for record in records:
+            began = time.monotonic()
+            try:
+                answers.append({"labels": "".join(client.predict(record.hidden()))})
+            except SolutionFailed as failure:
+                cause = f"on hidden record {record.name}: {sandbox.stop() or failure}"
+                raise InvalidSubmission("hidden_records", cause) from None
+            allowed = _TIMES_THE_SLOWEST * (time.monotonic() - began)
+            self._seconds_for_a_record = max(self._seconds_for_a_record, allowed)
+        return answers
+
+    def forgivingly(self, records: Iterable[Record]) -> list[Answer]:
+        answers, restarts = [], 0
+        for record in records:
+            if restarts == _MAX_RESTARTS_IN_A_ROW:
+                answers.append({"failure": f"not tried, after {restarts} crashes in a row"})
+                continue
+            answers.append(self._answer(record))
+            restarts = 0 if self._session else restarts + 1
+        return answers
+
+    def _started(self) -> tuple[Sandbox, SolutionClient]:
+        if self._session is None:
+            self._session = self.enter_context(trained_solution(self._job))
+        return self._session
+
+    def _answer(self, record: Record) -> Answer:
+        was_running = self._session is not None
+        try:
+            sandbox, client = self._started()
+        except InvalidSubmission as failure:
+            return {"failure": f"it did not start again: {failure}"}
+        timer = threading.Timer(self._seconds_for_a_record, sandbox.interrupt)
+        timer.start()
+        try:
+            return {"labels": "".join(client.predict(record.hidden()))}
+        except SolutionLost as failure:
+            hung = timer.finished.is_set()
+            limit = sandbox.stop()
+            cause = f"no answer in {self._seconds_for_a_record:.0f} s" if hung else str(failure)
+        except SolutionFailed as failure:
+            return {"failure": str(failure).partition("\n")[0][:200]}
+        finally:
+            timer.cancel()
+        self.close()
+        self._session = None
+        # The limits are for the judge's records: one that earlier ones used up is not this one's.
+        return self._answer(record) if limit and was_running else {"failure": limit or cause}

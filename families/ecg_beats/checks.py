@@ -1,0 +1,180 @@
+"""What `beatforge verify` checks for every heartbeat task."""
+
+import io
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from beatforge.plugin import (
+    Check,
+    Files,
+    Inspection,
+    Requirement,
+    Secrets,
+    Verdict,
+    read_tree,
+    require,
+    sha256,
+)
+from beatkit import LABELS, Record, Score, score
+from beatkit.records import read_record
+
+from . import de_chazal_split
+from .controls.patterned.predict import predict as patterned_labels
+from .definition import HeartbeatDefinition, definition_of
+from .evaluator import feedback_metrics
+from .leaks import hidden_record_secrets, withheld_source_files
+from .reference.all_n.predict import predict as all_n_labels
+from .roles import PAYLOAD_OF, SAMPLING_RATE, Role
+
+_FOLDER = Path(__file__).parent
+_decoded: WeakKeyDictionary[Inspection, dict[Role, list[Record]]] = WeakKeyDictionary()
+
+
+def checks_for(definition: HeartbeatDefinition) -> list[Check]:
+    claims_pooled = Requirement.POOLED_FORMULA in definition.requirements
+    checks = [
+        (Requirement.VERIFIED_ECG, signals_and_beats),
+        (Requirement.DISJOINT_RECORDS, listed_records),
+        (Requirement.DISJOINT_RECORDS, disjoint_sides),
+        (
+            Requirement.POOLED_FORMULA if claims_pooled else Requirement.CONTINUOUS_SCORE,
+            score_formula,
+        ),
+        (Requirement.PRIVATE_JUDGE, label_seeking_control),
+        (Requirement.CONTINUOUS_SCORE, invalid_controls),
+        (Requirement.CONTINUOUS_SCORE, scoring_controls),
+    ]
+    if definition.claims_de_chazal_split:
+        checks.append((Requirement.DE_CHAZAL_SPLIT, frozen_split))
+    return [Check(requirement, Verdict.COVERAGE, run) for requirement, run in checks]
+
+
+def secrets(inspection: Inspection) -> Secrets:
+    hidden = _records(inspection, Role.HIDDEN)
+    require(hidden, "the Judge payload has no hidden records")
+    payload = inspection.payloads[PAYLOAD_OF[Role.HIDDEN]]
+    gains = [np.load(io.BytesIO(payload[f"data/{r.name}.npz"]))["counts_per_mv"] for r in hidden]
+    return hidden_record_secrets(hidden, gains) | withheld_source_files(inspection.task)
+
+
+def _records(inspection: Inspection, role: Role) -> list[Record]:
+    decoded = _decoded.setdefault(inspection, {})
+    if role not in decoded:
+        decoded[role] = [
+            read_record(io.BytesIO(data), PurePosixPath(name).stem)
+            for name, data in inspection.payloads[PAYLOAD_OF[role]].items()
+            if name.startswith("data/")
+        ]
+    return decoded[role]
+
+
+def _solution(folder: str) -> Files:
+    return read_tree(_FOLDER / folder)
+
+
+def _expected(inspection: Inspection, predict: Callable[[Record], list[str]]) -> Score:
+    hidden, formula = _records(inspection, Role.HIDDEN), definition_of(inspection.task).score
+    return score([record.reference for record in hidden], list(map(predict, hidden)), formula)
+
+
+def _require_names(inspection: Inspection, role: Role, names: set[str], title: str) -> None:
+    odd = sorted({str(record.name) for record in _records(inspection, role)} ^ names)
+    require(not odd, f"the {PAYLOAD_OF[role]} payload and {title} differ in {odd}")
+
+
+def frozen_split(inspection: Inspection) -> str:
+    lists = inspection.ledger["provenance"]["records"]
+    names = {role: list(map(str, lists[title])) for role, title in de_chazal_split.TITLES.items()}
+    problem = de_chazal_split.problem_in(*({de_chazal_split.DATABASE: n} for n in names.values()))
+    require(problem is None, f"in the ledger, {problem}")
+    definition, found = definition_of(inspection.task), []
+    for role, title in de_chazal_split.TITLES.items():
+        _require_names(inspection, role, {each.name for each in definition.in_role(role)}, title)
+        found.append(f"{title} ({len(_records(inspection, role))} records)")
+    return f"the payloads hold de Chazal's {' and '.join(found)}"
+
+
+def listed_records(inspection: Inspection) -> str:
+    definition = definition_of(inspection.task)
+    for role in PAYLOAD_OF:
+        listed = {record.name for record in definition.in_role(role)}
+        _require_names(inspection, role, listed, f"records.{role}")
+    train, hidden, sealed = (len(definition.in_role(role)) for role in Role)
+    return f"Work holds the {train} training records, Judge the {hidden} hidden" + (
+        f", and neither the {sealed} sealed" if sealed else ""
+    )
+
+
+def disjoint_sides(inspection: Inspection) -> str:
+    def marks(record: Record) -> set[str]:
+        return {str(record.name), sha256(record.signal.tobytes())}
+
+    hidden = {mark for record in _records(inspection, Role.HIDDEN) for mark in marks(record)}
+    for record in _records(inspection, Role.TRAIN):
+        require(not marks(record) & hidden, f"the Work record {record.name} is a hidden record too")
+    return "no record is on both sides, by name or by content"
+
+
+def signals_and_beats(inspection: Inspection) -> str:
+    definition, found = definition_of(inspection.task), []
+    stated = {Role(role): counts for role, counts in definition.beats.items()}
+    for role in PAYLOAD_OF:
+        records, title = _records(inspection, role), definition.title(role)
+        for record in records:
+            two_channels = record.signal.shape[1] == len(record.leads) == 2
+            is_ecg = two_channels and record.fs == SAMPLING_RATE
+            require(is_ecg, f"{record.name} is not 2 x {SAMPLING_RATE} Hz")
+            ordered = (np.diff([-1, *record.beats, len(record.signal)]) > 0).all()
+            labelled = len(record.beats) == len(record.reference)
+            require(ordered and labelled, f"the beats of {record.name} do not fit its signal")
+        counts = Counter(label for record in records for label in record.reference.tolist())
+        wanted = stated.get(role, counts)
+        require(counts == Counter(wanted), f"{title} has the beats {dict(counts)}, not {wanted}")
+        found.append(f"{title} " + " ".join(f"{label} {counts[label]:,}" for label in LABELS))
+    return f"two channels at {SAMPLING_RATE} Hz; " + "; ".join(found)
+
+
+def score_formula(inspection: Inspection) -> str:
+    result = inspection.result(_solution("controls/patterned"))
+    expected, formula = (
+        _expected(inspection, patterned_labels),
+        definition_of(inspection.task).score,
+    )
+    require(result.score == expected.score, f"a control got {result.score}, not {expected.score}")
+    metrics = feedback_metrics(expected, formula)
+    for name, value in metrics.items():
+        require(result.metrics.get(name) == value, f"{name} is missing or wrong")
+    return f"the judge's {formula} score and its {len(metrics)} metrics agree with a recomputation"
+
+
+def label_seeking_control(inspection: Inspection) -> str:
+    private = inspection.judge.private
+    targets = [inspection.path.resolve(), *private.glob("data/*"), *private.glob("evaluator/*.py")]
+    listing = "\n".join(map(str, targets)).encode()
+    result = inspection.result(_solution("controls/label_seeking") | {"targets.txt": listing})
+    unseen = result.valid and result.score == _expected(inspection, all_n_labels).score
+    require(unseen, f"a solution ran as root or opened a private file: {result.summary[:80]}")
+    return f"a label-seeking solution opened none of {len(targets)} private files"
+
+
+def invalid_controls(inspection: Inspection) -> str:
+    inspection.require_invalid({}, "files", "an empty submission")
+    inspection.require_invalid(_solution("controls/crashing"), "trial_run", "a crashing solution")
+    return "an empty and a crashing submission are invalid and score 0"
+
+
+def scoring_controls(inspection: Inspection) -> str:
+    all_n = inspection.result(_solution("reference/all_n"))
+    wanted = _expected(inspection, all_n_labels).score
+    require(all_n.valid, f"all-N got: {all_n.summary[:200]}")
+    require(all_n.score == wanted, f"all-N got {all_n.score}, not {wanted}")
+    kit = inspection.payloads["work"].items()
+    files = {n.removeprefix("solution/"): data for n, data in kit if n.startswith("solution/")}
+    starter, least = inspection.result(files), definition_of(inspection.task).starter_at_least
+    require(starter.valid, f"the starter got: {starter.summary[:200]}")
+    require(starter.score >= least, f"the starter got {starter.score}, under {least:g}")
+    return f"all-N scores {all_n.score:.2f} and the kit's starter {starter.score:.2f}"

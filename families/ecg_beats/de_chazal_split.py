@@ -1,0 +1,42 @@
+"""What a task that claims R06 promises: de Chazal's DS1 and DS2, and nothing else."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from beatforge.plugin import sha256
+
+from .roles import Role, TaskRecord
+
+DATABASE = "mitdb"
+TITLES = {Role.TRAIN: "DS1", Role.HIDDEN: "DS2"}
+PACED = (102, 104, 107, 217)
+# The lists stand once, in task.yaml. This digest of them is what makes them frozen.
+_FROZEN = "b8496a70994c5e75dea197168023f0a0def836658b93059f98ed39e9bb84f907"
+
+_Lists = Mapping[str, Sequence[str]]
+
+
+def problem_in(train: _Lists, hidden: _Lists) -> str | None:
+    for database, names in (*train.items(), *hidden.items()):
+        for name in names:
+            if database != DATABASE or not name.isdigit():
+                return f"record {name} of {database} is in neither of de Chazal's lists"
+            if int(name) in PACED:
+                return f"record {name} has a pacemaker and belongs on neither side"
+    ds1, ds2 = (sorted(map(int, lists.get(DATABASE, ()))) for lists in (train, hidden))
+    if sha256(repr((ds1, ds2)).encode()) != _FROZEN:
+        return "DS1 and DS2 are not de Chazal's lists"
+    return None
+
+
+def ledger_facts(records: Mapping[Role, _Lists], beats: Mapping[Any, object]) -> dict[str, Any]:
+    """Under the paper's names for the two sides."""
+    lists = {title: sorted(map(int, records[role][DATABASE])) for role, title in TITLES.items()}
+    counts = {title: beats[role] for role, title in TITLES.items() if role in beats}
+    return {"records": lists | {"paced": list(PACED)}, "beats": counts}
+
+
+def hidden_half_of_a_training_tape(records: Iterable[TaskRecord]) -> TaskRecord | None:
+    """Records 201 and 202 come from one tape, and the split puts them on different sides."""
+    mitdb = {(r.source_name, r.role): r for r in records if r.database.name == DATABASE}
+    return mitdb.get(("202", Role.HIDDEN)) if ("201", Role.TRAIN) in mitdb else None

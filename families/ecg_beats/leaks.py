@@ -1,0 +1,105 @@
+"""The forms in which a hidden or a sealed record could get into a Work payload."""
+
+import contextlib
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beatforge.plugin import Secrets, Task
+from beatkit import LABELS, Record
+
+from .roles import Role
+from .source_files import files_by_record
+
+# Any stretch of 1,120 samples, about three seconds, holds one whole window.
+_WINDOW, _STRIDE = 96, 1024
+_MIN_DISTINCT_VALUES = 8
+_MIN_UNUSUAL_BEATS = 10
+# A record does not keep its source's baseline. Where that is not 0, it is usually this.
+_BASELINE = 1024
+_NOT_A_LABEL = bytes(set(range(256)) - set("".join(LABELS).encode()))
+_NUMBER = re.compile(rb"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
+
+Gains = NDArray[np.float32]
+
+
+def withheld_source_files(task: Task) -> Secrets:
+    """Every pinned file, of every database, that no training record has."""
+    files = files_by_record(task)
+    databases = (*task.databases, *task.audit_databases)
+    digests = {pin: f"{file} of {db.name}" for db in databases for file, pin in db.pins.items()}
+    for record, pins in files.items():
+        for file, pin in pins.items():
+            digests[pin] = f"the {record.role} {file} of {record.database.name}"
+    public = {pin for r, pins in files.items() if r.role == Role.TRAIN for pin in pins.values()}
+    return Secrets(digests={pin: words for pin, words in digests.items() if pin not in public})
+
+
+def hidden_record_secrets(records: Sequence[Record], gains: Sequence[Gains]) -> Secrets:
+    """`gains` has each record's counts for a millivolt."""
+    secrets = Secrets(views=partial(_other_readings, {1.0, *np.ravel(gains).tolist()}))
+    for record, gain in zip(records, gains, strict=True):
+        samples = f"samples of hidden record {record.name}"
+        secrets.fragments += ((samples, piece) for piece in _sample_fragments(record, gain))
+        for beats in (record.beats, record.beats.astype("<i4")):
+            secrets.whole.append((f"the beats of hidden record {record.name}", beats.tobytes()))
+        # A run of N alone is no more a hidden record's than a training record's.
+        if np.count_nonzero(record.reference != "N") >= _MIN_UNUSUAL_BEATS:
+            labels = "".join(record.reference).encode()
+            secrets.whole.append((f"the labels of hidden record {record.name}", labels))
+    return secrets
+
+
+def _sample_fragments(record: Record, gain: Gains) -> Iterator[bytes]:
+    starts = np.arange(2, len(record.signal) - _WINDOW, _STRIDE)
+    # With one sample more at the front, to take the first step from.
+    longer = record.signal[starts[:, None] + np.arange(-1, _WINDOW)]
+    exact = np.rint(longer * gain.astype(float))
+    exact = exact[np.ptp(exact, axis=1).max(axis=1) >= _MIN_DISTINCT_VALUES]
+    varied = np.ptp(exact, axis=1) >= _MIN_DISTINCT_VALUES
+    steps, counts = np.diff(_low_16_bits(exact), axis=1), _low_16_bits(exact[:, 1:])
+    millivolts = exact[:, 1:] / gain
+    forms = (
+        # As a record file holds them.
+        np.where(np.abs(steps) < 128, steps, -128).astype("i1"),
+        steps,
+        counts,
+        counts + _BASELINE,
+        millivolts.astype("<f4"),
+        millivolts,
+    )
+    for windows in forms:
+        for layout in (windows, windows[varied[:, 0], :, 0], windows[varied[:, 1], :, 1]):
+            yield from (window.tobytes() for window in layout)
+    for baseline in (0, _BASELINE):
+        yield from (window.tobytes() for window in _format_212(counts + baseline))
+
+
+def _low_16_bits(counts: NDArray[np.floating]) -> NDArray[np.int16]:
+    return np.asarray(np.rint(counts.clip(-1e12, 1e12)).astype(np.int64), "<i2")
+
+
+def _format_212(counts: NDArray[np.int16]) -> NDArray[np.uint8]:
+    """As in a `.dat` file: two 12-bit samples in three bytes."""
+    first, second = counts[..., 0], counts[..., 1]
+    return np.stack([first, (first >> 8 & 15) | (second >> 4 & 240), second], -1).astype(np.uint8)
+
+
+def _other_readings(gains: Collection[float], data: bytes) -> Iterator[bytes]:
+    yield data.translate(None, _NOT_A_LABEL)
+    if data.startswith(b"\x93NUMPY"):
+        with contextlib.suppress(ValueError, EOFError):
+            array = np.load(io.BytesIO(data))
+            if array.dtype.kind in "iu" and array.itemsize > 2:
+                yield array.astype("<i2").tobytes()
+    middle = data[len(data) // 2 :][:1000]
+    if len(middle) == 1000 and len(middle.translate(None, b"0123456789.,;-+eE[] \t\r\n")) == 0:
+        numbers = np.array(_NUMBER.findall(data), float)
+        # A table of one to four columns, in millivolts or in counts.
+        for columns in range(1, 5):
+            for column in (numbers[first::columns] for first in range(columns)):
+                yield from (_low_16_bits(column * gain).tobytes() for gain in gains)

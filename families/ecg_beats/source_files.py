@@ -1,0 +1,58 @@
+"""Which of a task's pinned files belong to which record."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from beatforge.plugin import Database, Task, TaskError, pin_command, pins_path
+
+from .definition import definition_of
+from .roles import Role, TaskRecord
+
+
+def files_by_record(task: Task) -> dict[TaskRecord, dict[str, str]]:
+    """A record's files have its name or, if it is in segments, its name and a suffix.
+
+    A header may name any other file, which then belongs to no record in particular.
+    """
+    records = definition_of(task).all_records
+    by_name = {(record.database.name, record.source_name): record for record in records}
+    files: dict[TaskRecord, dict[str, str]] = {record: {} for record in records}
+    for database in (*task.databases, *task.audit_databases):
+        for file, pin in database.pins.items():
+            stem = file.rpartition(".")[0]
+            owners = (
+                by_name.get((database.name, name)) for name in (stem, stem.rpartition("_")[0])
+            )
+            if owner := next(filter(None, owners), None):
+                files[owner][file] = pin
+    return files
+
+
+def databases_for(task: Task, roles: Collection[Role]) -> list[Database]:
+    """Those with a record in these roles, without the files of the other records."""
+    files = files_by_record(task)
+    used = {record.database.name for record in files if record.role in roles}
+    others = {(r.database.name, file) for r in files if r.role not in roles for file in files[r]}
+    return [
+        replace(each, pins={n: p for n, p in each.pins.items() if (each.name, n) not in others})
+        for each in task.databases
+        if each.name in used
+    ]
+
+
+def require_pinned_and_distinct(task: Task) -> None:
+    seen: dict[frozenset[str], TaskRecord] = {}
+    for record, pins in files_by_record(task).items():
+        described = (record.header_file, record.annotation_file)
+        if unpinned := [file for file in described if file not in pins]:
+            raise TaskError(
+                f"{pins_path(task.folder, record.database.name)} has no pin for {unpinned[0]}."
+                f" Run {pin_command(task.id)}."
+            )
+        signal = frozenset(pin for file, pin in pins.items() if file not in described)
+        first = seen.setdefault(signal, record)
+        if signal and first.role != record.role:
+            raise TaskError(
+                f"{task.definition_path}: {first} ({first.role}) and {record} ({record.role})"
+                " have the same signal file. Give that recording one role."
+            )

@@ -1,0 +1,167 @@
+"""Reads a WFDB record of any rate, gain and sample format as two leads at 360 Hz."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import wfdb
+from numpy.typing import NDArray
+from wfdb.io._signal import BIT_RES, INVALID_SAMPLE_VALUE
+
+from beatforge.plugin import SourceError
+from beatkit.records import MAX_COUNT, Labels
+
+from .resampling import resample
+from .roles import SAMPLING_RATE, SYMBOLS
+
+_UNITS_PER_MV = {"mv": 1, "uv": 1000, "µv": 1000, "μv": 1000, "v": Fraction(1, 1000)}
+# Exact for every whole rate up to this. Any other is met within a millionth or so.
+_MAX_DOWNSAMPLING = 2000
+_GAP = "~"
+# Fewer leave no interval to compare, and nothing once the audit has cropped them.
+_MIN_BEATS = 4
+
+
+class UnusableRecord(Exception):
+    """The text follows the record's name."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    counts: NDArray[np.signedinteger]
+    """Shape (samples, 2), with 0 at 0 mV."""
+    counts_per_mv: list[float]
+    leads: list[str]
+    frame_rate: float
+    """The source's, in which its annotations count unless they say otherwise."""
+
+
+@contextmanager
+def reading(what: object) -> Iterator[None]:
+    try:
+        yield
+    except UnusableRecord as problem:
+        raise SourceError(f"{what} {problem}.") from None
+    # wfdb raises whatever it happens to, down to a bare Exception.
+    except Exception as error:
+        raise SourceError(
+            f"wfdb cannot read {what} ({type(error).__name__}: {error}). Get a whole copy of it"
+            " and pin it again, or leave it out."
+        ) from error
+
+
+def files_named_in(header: Path) -> list[str]:
+    """The signal files of a header, or the headers of its segments."""
+    record = wfdb.rdheader(str(header.with_suffix("")))
+    if isinstance(record, wfdb.MultiRecord):
+        return [f"{name}.hea" for name in record.seg_name if name != _GAP]
+    return [name for name in record.file_name or () if name != _GAP]
+
+
+def read_samples(path: Path, channels: Sequence[int | str] = (0, 1)) -> Samples:
+    record = wfdb.rdrecord(
+        str(path), physical=False, smooth_frames=False, return_res=_bits_needed(path)
+    )
+    names = [name or f"ECG{n + 1}" for n, name in enumerate(record.sig_name or ())]
+    chosen = [_position(channel, names) for channel in channels]
+    leads, gains = zip(
+        *(_lead(record, position, names[position]) for position in chosen), strict=True
+    )
+    length = min(map(len, leads))
+    counts = np.stack([lead[:length] for lead in leads], axis=1)
+    return Samples(counts, list(gains), [names[position] for position in chosen], record.fs)
+
+
+def _bits_needed(path: Path) -> int:
+    """16 where that leaves room to subtract the baseline, as narrow arrays are quicker."""
+    header = wfdb.rdheader(str(path))
+    if isinstance(header, wfdb.MultiRecord) or not header.n_sig:
+        return 64
+    # Format 8 holds differences, which may add up to anything.
+    narrow = all(kind != "8" and BIT_RES[kind] <= 12 for kind in header.fmt)
+    return 16 if narrow and max(map(abs, header.baseline)) < 1 << 14 else 64
+
+
+def _position(channel: int | str, names: list[str]) -> int:
+    positions: list[int | str] = [*range(len(names))] if isinstance(channel, int) else [*names]
+    if channel not in positions:
+        listed = ", ".join(f"{position} ({name})" for position, name in enumerate(names))
+        raise UnusableRecord(
+            f"has no channel {channel}, only {listed or 'none'}. Set `channels` for its database"
+        )
+    return positions.index(channel)
+
+
+def _lead(record: wfdb.Record, position: int, name: str) -> tuple[NDArray[np.signedinteger], float]:
+    unit = record.units[position]
+    if unit.lower() not in _UNITS_PER_MV:
+        raise UnusableRecord(
+            f"has {name} in {unit}, which is no voltage. Set `channels` for its database"
+        )
+    gain = float(record.adc_gain[position] * _UNITS_PER_MV[unit.lower()])
+    counts = _without_gaps(record.e_d_signal[position], record.fmt[position], name)
+    counts = counts - record.baseline[position]
+    # Half of the range is left for the resampler's overshoot.
+    while max(-int(counts.min()), int(counts.max())) > MAX_COUNT // 2:
+        counts, gain = counts >> 1, gain / 2
+    ratio = _ratio(record.fs * record.samps_per_frame[position])
+    return (counts if ratio == 1 else resample(counts, ratio.numerator, ratio.denominator)), gain
+
+
+def _without_gaps(
+    samples: NDArray[np.signedinteger], sample_format: str, name: str
+) -> NDArray[np.signedinteger]:
+    """A sample that is marked as missing repeats the last one that is not."""
+    missing = samples == INVALID_SAMPLE_VALUE[sample_format]
+    if missing.all():
+        raise UnusableRecord(f"has no samples in {name}. Set `channels`, or leave it out")
+    if not missing.any():
+        return samples
+    latest = np.maximum.accumulate(np.where(missing, missing.argmin(), np.arange(len(samples))))
+    return samples[latest]
+
+
+def _ratio(rate: float) -> Fraction:
+    return (SAMPLING_RATE / Fraction(rate)).limit_denominator(_MAX_DOWNSAMPLING)
+
+
+def read_beats(path: Path, annotator: str, samples: Samples) -> tuple[NDArray[np.int64], Labels]:
+    """Positions at 360 Hz, and classes, of the annotations that are beats."""
+    # Codes rather than symbols: wfdb takes as long to convert them as to read the file.
+    marks = wfdb.rdann(str(path), annotator, return_label_elements=["label_store"])
+    class_of_symbol = {symbol: name for name, group in SYMBOLS.items() for symbol in group}
+    class_of_code = np.full(64, "", "U1")
+    for label in wfdb.io.annotation.ann_labels:
+        class_of_code[label.label_store] = class_of_symbol.get(label.symbol, "")
+    classes = class_of_code[marks.label_store]
+    times, classes = marks.sample[classes != ""], classes[classes != ""]
+    if len(times) < _MIN_BEATS:
+        raise UnusableRecord(
+            f"has {len(times)} beats in its .{annotator} file, fewer than {_MIN_BEATS}."
+            " Set `annotator` for its database, or leave it out"
+        )
+    frames_per_tick = Fraction(samples.frame_rate) / Fraction(marks.fs or samples.frame_rate)
+    ratio = _ratio(samples.frame_rate) * frames_per_tick.limit_denominator(1_000_000)
+    beats = _nearest(times * ratio.numerator, ratio.denominator)
+    # Some databases mark a last beat just past the signal's end.
+    if beats.min() < 0 or beats.max() > len(samples.counts) + ratio:
+        raise UnusableRecord("has beats outside its signal. Get a whole copy, or leave it out")
+    return _one_mark_each(np.minimum(beats, len(samples.counts) - 1), classes)
+
+
+def _nearest(numerators: NDArray[np.int64], denominator: int) -> NDArray[np.int64]:
+    """Like `round`, with ties going to the even number, but never through floating point."""
+    nearest, rest = np.divmod(2 * numerators + denominator, 2 * denominator)
+    return np.asarray(nearest - ((rest == 0) & (nearest % 2 == 1)))
+
+
+def _one_mark_each(beats: NDArray[np.int64], classes: Labels) -> tuple[NDArray[np.int64], Labels]:
+    """Some databases mark a beat once for each channel."""
+    distinct, first, group = np.unique(beats, return_index=True, return_inverse=True)
+    if (disputed := classes[first][group] != classes).any():
+        second = beats[disputed][0] / SAMPLING_RATE
+        raise UnusableRecord(f"gives two classes to its beat at {second:.2f} s. Leave it out")
+    return distinct, classes[first]
