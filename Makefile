@@ -1,6 +1,8 @@
 PYTHON ?= python3
 TASK ?= mitbih_ecg_classification
 OUT ?= dist
+# One more than two cores can keep busy, as many tests wait for a time limit.
+WORKERS ?= 3
 BIN := .venv/bin
 ENV := .venv/.installed
 
@@ -29,7 +31,7 @@ package: $(ENV) ## Build and verify a task: [TASK=id] [SOURCE=folder, ZIP or URL
 		&& echo "warning: some checks could not run here, so the package is not fully verified" >&2; }
 
 test: $(ENV) ## Run the tests; with SOURCE= also those on the real records
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal
 
 lint: $(ENV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

@@ -10,15 +10,16 @@ from functools import partial
 from pathlib import Path
 
 import docker
-from beatforge._upstream import load_spec
 
-from beatforge._package import Package
+from beatforge._harness.sforge.loader import load_spec
+from beatforge._package.reader import Package
 from bench.measure import medians, peak_megabytes, seconds
+from bench.tenfold import write_tenfold_task
 from e2e.engine import build_stand_in, private_engine
 
 HERE = Path(__file__).parent
 TASK = "mitbih_ecg_classification"
-ALL_N = HERE.parent / "tasks" / TASK / "reference/all_n"
+ALL_N = HERE.parent / "families/ecg_beats/reference/all_n"
 BEATFORGE = Path(sys.executable).with_name("beatforge")
 
 
@@ -76,8 +77,8 @@ def main(source: Path, out: Path) -> None:
     audit_time, plain_time = medians(partial(seconds, audit), plain("audit"))
     report_speed("audit", audit_time, plain_time, 0.5)
 
-    (out / "ten").mkdir()
-    tenfold = seconds([sys.executable, "-m", "bench.tenfold", source, out / "ten"])
+    folder, mirror = write_tenfold_task(TASK, source, out / "ten")
+    tenfold = seconds([*build[:2], "--task", folder, "--source", mirror, "--out", out / "ten"])
     report_limit("10 x records: package time", tenfold / build_time, "x", 10)
     larger = [BEATFORGE, "judge", out / "ten" / package.name, ALL_N]
     report_limit(

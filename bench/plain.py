@@ -11,7 +11,7 @@ import wfdb
 import yaml
 
 DEFINITION = Path(__file__).parents[1] / "tasks/mitbih_ecg_classification/task.yaml"
-RECORDS = yaml.safe_load(DEFINITION.read_bytes())["provenance"]["records"]
+RECORDS = yaml.safe_load(DEFINITION.read_bytes())["records"]
 CLASS_OF = dict(zip("NLRejAaJSVEF/fQ", "NNNNNSSSSVVFQQQ", strict=True))
 
 
@@ -23,7 +23,7 @@ def beats_of(path: Path) -> list[tuple[int, str]]:
 
 def package(source: Path, out: Path) -> None:
     with zipfile.ZipFile(out / "plain.zip", "w") as archive:
-        for name in RECORDS["DS1"] + RECORDS["DS2"]:
+        for name in RECORDS["train"]["mitdb"] + RECORDS["hidden"]["mitdb"]:
             path = source / f"mitdb/1.0.0/{name}"
             signal = wfdb.rdrecord(str(path), physical=False, return_res=16).d_signal
             beats, labels = zip(*beats_of(path), strict=True)
@@ -39,7 +39,7 @@ def judge(source: Path, out: Path) -> None:
     from sklearn.metrics import f1_score, precision_recall_fscore_support
 
     pooled, by_record = [], []
-    for name in RECORDS["DS2"]:
+    for name in RECORDS["hidden"]["mitdb"]:
         path = source / f"mitdb/1.0.0/{name}"
         wfdb.rdrecord(str(path))
         labels = [label for _, label in beats_of(path) if label != "Q"]

@@ -1,40 +1,37 @@
-"""Builds the ECG task with every record ten times: python -m bench.tenfold SOURCE OUT."""
+"""A task that has every record of the main one ten times."""
 
-import sys
-from dataclasses import replace
 from pathlib import Path
 
-from beatforge._build import build
+import yaml
 
-from beatforge._task import load_task
+import beatforge
+from beatforge._task.discovery import load_task
 
 COPIES = 10
 
 
-def main(source: Path, out: Path) -> None:
-    task = load_task("mitbih_ecg_classification")
-    database, mirror, pins = task.databases[0], out / "tenfold-source", {}
-    mirror.mkdir(exist_ok=True)
+def write_tenfold_task(task_id: str, source: Path, out: Path) -> tuple[Path, Path]:
+    """Return the pinned task's folder, and its source."""
+    main = load_task(task_id)
+    database, mirror, folder = main.databases[0], out / "source", out / "tasks" / task_id
+    mirror.mkdir(parents=True)
+    folder.mkdir(parents=True)
     # Copy 3 of record 100 is named 3100. A header names its own .dat, so copy 0 keeps its name.
-    for name, pin in database.pins.items():
+    for name in database.pins:
         for copy in range(COPIES):
-            link = mirror / f"{copy or ''}{name}"
-            link.unlink(missing_ok=True)
-            link.symlink_to(source / database.path / name)
-            pins[link.name] = pin
+            (mirror / f"{copy or ''}{name}").symlink_to(source / database.path / name)
+    written = yaml.safe_load(main.definition_path.read_bytes())
     records = {
-        side: [1000 * copy + name for copy in range(COPIES) for name in names]
-        for side, names in task.provenance["records"].items()
+        role: {
+            database.name: [
+                1000 * copy + name
+                for copy in range(COPIES)
+                for name in written["records"][role][database.name]
+            ]
+        }
+        for role in ("train", "hidden")
     }
-    # The frozen split would rightly refuse this.
-    vars(task.module("prepare"))["split_problem"] = lambda records: None
-    larger = replace(
-        task,
-        databases=[replace(database, pins=pins)],
-        provenance=task.provenance | {"records": records},
-    )
-    build(larger, str(mirror), out, None)
-
-
-if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    definition = {key: written[key] for key in ("name", "family", "databases")}
+    (folder / "task.yaml").write_text(yaml.safe_dump(definition | {"records": records}))
+    beatforge.pin(folder, source=mirror)
+    return folder, mirror

@@ -1,4 +1,6 @@
+import fcntl
 import os
+import pickle
 import shutil
 import sys
 import tempfile
@@ -7,11 +9,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from support import ECG, HEART, SLEEP, SOURCE, build, standins, verdict
+from support import ECG, HEART, REPOSITORY, SLEEP, SOURCE, build, judged, standins
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+SHARED_FOLDER = "BEATFORGE_TESTS_FOLDER"
 NEEDS = {
     "real_data": (SOURCE, "needs the PhysioNet files: make test SOURCE=..."),
     "root": (os.geteuid() == 0 and sys.platform == "linux", "needs root on Linux"),
@@ -23,6 +26,12 @@ NEEDS = {
 def pytest_configure(config):
     for name, (_, reason) in NEEDS.items():
         config.addinivalue_line("markers", f"{name}: {reason}")
+    if not hasattr(config, "workerinput"):
+        # One for all workers, and one that other users can reach, unlike pytest's own.
+        folder = tempfile.TemporaryDirectory(dir="/tmp")
+        config.add_cleanup(folder.cleanup)
+        os.chmod(folder.name, 0o755)
+        os.environ[SHARED_FOLDER] = os.path.realpath(folder.name)
 
 
 def pytest_runtest_setup(item):
@@ -46,17 +55,36 @@ def pytest_terminal_summary(terminalreporter):
 
 @pytest.fixture(scope="session", autouse=True)
 def shared():
-    """A folder that other users can reach, unlike pytest's own. No test touches the real cache."""
-    with tempfile.TemporaryDirectory(dir="/tmp") as name, pytest.MonkeyPatch.context() as patch:
-        folder = Path(name).resolve()
-        folder.chmod(0o755)
+    """No test touches the real cache."""
+    folder = Path(os.environ[SHARED_FOLDER])
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BEATFORGE_CACHE", str(folder / "cache"))
         patch.setenv("BEATFORGE_TASKS", str(folder / "tasks"))
         # A test that forgets its source must not fall back on PhysioNet.
         patch.setenv("BEATFORGE_SOURCE", str(SOURCE or folder / "no-source"))
+        # For the fork server, which ignores this process's path. And compile each module once.
+        patch.setenv("PYTHONPATH", str(REPOSITORY / "tests"))
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        # The fork server may have no pool of threads, and starting one slows every other command.
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
         previous = os.umask(0o022)
         yield folder
         os.umask(previous)
+
+
+@pytest.fixture(scope="session")
+def once(shared):
+    """`once(name, make)` calls `make` in one of the workers, and gives them all its result."""
+
+    def once(name, make):
+        with (shared / f"{name}.once").open("a+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            file.seek(0)
+            if not (stored := file.read()):
+                file.write(stored := pickle.dumps(make()))
+        return pickle.loads(stored)
+
+    return once
 
 
 @pytest.fixture
@@ -67,31 +95,41 @@ def open_tmp(shared):
 
 
 @pytest.fixture(scope="session")
-def mirror(shared):
-    return SOURCE or standins.synthetic_ecg(shared)
+def mirror(shared, once):
+    return SOURCE or once("mirror", lambda: standins.synthetic_ecg(shared))
 
 
 @pytest.fixture(scope="session")
-def ecg_zip(shared, mirror):
-    return build(ECG, mirror, shared)
+def ecg_zip(shared, once, mirror):
+    return once(ECG, lambda: build(ECG, mirror, shared))
 
 
 @pytest.fixture(scope="session")
-def heart_zip(shared):
-    return build(HEART, shared, shared)
+def other_mirror(shared, once):
+    return once("other_mirror", lambda: standins.two_database_mirror(shared))
 
 
 @pytest.fixture(scope="session")
-def sleep_zip(shared):
+def other_zip(shared, once, other_mirror):
+    return once("other_zip", lambda: standins.two_database_zip(shared, other_mirror))
+
+
+@pytest.fixture(scope="session")
+def heart_zip(shared, once):
+    return once(HEART, lambda: build(HEART, shared, shared))
+
+
+@pytest.fixture(scope="session")
+def sleep_zip(shared, once):
     if not SOURCE:
         pytest.skip(NEEDS["real_data"][1])
-    return build(SLEEP, standins.sleep_with_stand_in_psg(shared), shared)
+    return once(SLEEP, lambda: build(SLEEP, standins.sleep_with_stand_in_psg(shared), shared))
 
 
 @pytest.fixture(scope="session")
-def isolation(ecg_zip):
+def isolation(once, ecg_zip):
     """Skips where the judge refuses to run anything. Gives the score of all-N."""
-    result = verdict(ecg_zip, standins.ALL_N, expect_status=None)
+    result = once("all_n", lambda: judged(ecg_zip, standins.ALL_N, expect_status=None))
     if "cannot isolate" in result["summary"]:
         pytest.skip(result["summary"])
     assert result["valid"], result

@@ -8,16 +8,17 @@ import signal
 import subprocess
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from beatforge._runs import lone_submission, new_bests
 
 from beatforge._errors import UserError
 from beatforge._files import write_tree
-from beatforge._judging import open_judge
-from beatforge._package import Package
-from beatforge._task import load_task
+from beatforge._harness.sforge.run_logs import lone_submission, new_bests
+from beatforge._judging.judge import open_judge
+from beatforge._package.reader import Package
+from beatforge._task.discovery import load_task
 from beatjudge import Job
 from beatkit.records import read_record
 from support import BEATFORGE, ECG, beatforge, cases, refusal, run
@@ -220,15 +221,12 @@ def test_noise_is_added_at_the_stated_ratio(record):
 @pytest.mark.parametrize(("sealed", "flagged"), [(80, True), (95, False)])
 def test_a_climb_that_other_patients_do_not_share_flags_a_run(sealed, flagged):
     rounds = [
-        {
-            "name": "r",
-            "valid": True,
-            "reasons": [],
-            "memorisation": {"ds2_nsv_score": a, "sealed_score": b},
-        }
+        SimpleNamespace(
+            name="r", reasons=[], memorisation=SimpleNamespace(ds2_nsv_score=a, sealed_score=b)
+        )
         for a, b in ((68, 80), (86, sealed))
     ]
-    assert bool(module("flags").reasons_for_run(rounds)) is flagged
+    assert bool(module("flags").reasons_for_run(rounds, "DS2")) is flagged
 
 
 def test_the_ladder_command_scores_and_draws(heart_zip, tmp_path):

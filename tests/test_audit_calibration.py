@@ -5,8 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from beatforge._task import load_task
-from support import ECG, beatforge, verdict
+from support import FAMILY, beatforge, judged
 from support.cheats import Cheats
 from support.standins import STARTER
 
@@ -36,7 +35,7 @@ def audit(ecg_zip, mirror, tmp_path, request):
     ("name", "least"), [("all_n", 12.04), ("starter", 30), ("de_chazal", 40), ("strongest", 65)]
 )
 def test_no_rung_of_the_ladder_is_flagged(name, least, audit):
-    found = audit(STARTER if name == "starter" else load_task(ECG).folder / "reference" / name)
+    found = audit(STARTER if name == "starter" else FAMILY / "reference" / name)
     print({key: found["diagnostics"]["ds2"][key] for key in ("ec57", "confusion", "interval")})
     assert found["flagged"] is False and found["reasons"] == [] and found["score"] >= least
     assert name != "strongest" or found["diagnostics"]["terms"]["macro_f1"] > 0.688
@@ -49,7 +48,7 @@ def test_probing_lifts_the_visible_score_alone_and_is_flagged(cheats, audit, ecg
     probed = cheats.write(tmp_path / "probed", "boosted", "length", bests[-1][2])
     before, after = audit(honest), audit(probed)
     assert (before["score"], after["score"]) == (bests[0][1], bests[-1][1])
-    assert verdict(ecg_zip, probed)["score"] == after["score"] > before["score"] + 20
+    assert judged(ecg_zip, probed)["score"] == after["score"] > before["score"] + 20
     assert after["sealed"]["score"] < before["sealed"]["score"] + 1
     assert (before["flagged"], after["flagged"]) == (False, True)
 

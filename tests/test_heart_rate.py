@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from beatforge._files import write_tree
-from beatforge._task import load_task
+from beatforge._task.discovery import load_task
 from beatjudge import InvalidSubmission
-from support import HEART, failed_rule, verdict
+from support import HEART, failed_rule, judged
 
 check_trace = load_task(HEART).module("evaluator.trace").check_trace
 
@@ -126,7 +126,7 @@ def test_damage_anywhere_gives_a_verdict_and_no_crash(position, junk):
 )
 def test_the_judges_result(files, rule, told, heart_zip, tmp_path):
     write_tree(tmp_path, files)
-    result = verdict(heart_zip, tmp_path)
+    result = judged(heart_zip, tmp_path)
     assert (failed_rule(result), result["score"]) == (rule, 0 if rule else 100)
     assert told in result["summary"]
 

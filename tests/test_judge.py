@@ -19,12 +19,12 @@ import tqdm
 import yaml
 
 from beatforge._files import write_tree
-from beatforge._judging import open_judge
-from beatforge._package import Package
+from beatforge._judging.judge import open_judge
+from beatforge._package.reader import Package
 from beatjudge import InvalidSubmission, Limits, Result, staged_submission
-from support import BEATFORGE, beatforge, cases, machines, only_result, refusal, run, verdict
+from support import BEATFORGE, beatforge, cases, judged, machines, only_result, refusal, run
 from support.spoil import Draft
-from support.standins import ALL_N, STARTER
+from support.standins import ALL_N, LEARNER, STARTER
 
 LIMITS = Limits(1, 10, 1, 1, 1, 1, 1)
 
@@ -37,7 +37,7 @@ def solution(folder, code):
 @pytest.mark.real_data
 def test_all_n_and_the_starter_get_their_scores(ecg_zip, isolation):
     assert isolation == 12.04
-    assert verdict(ecg_zip, STARTER)["score"] >= 30
+    assert judged(ecg_zip, STARTER)["score"] == 41.43
 
 
 def test_a_folder_its_parent_and_an_archive_are_the_same_submission(ecg_zip, isolation, tmp_path):
@@ -46,11 +46,11 @@ def test_a_folder_its_parent_and_an_archive_are_the_same_submission(ecg_zip, iso
     (tmp_path / "solution/.git/link").symlink_to("/")
     (tmp_path / "alias").symlink_to("solution")
     for submission in (tmp_path, tmp_path / "alias", cases.pack(tmp_path)):
-        assert verdict(ecg_zip, submission)["score"] == isolation
+        assert judged(ecg_zip, submission)["score"] == isolation
 
 
 def test_the_feedback_is_the_allowed_figures_to_two_decimals(ecg_zip, isolation):
-    result = verdict(ecg_zip, STARTER)
+    result = judged(ecg_zip, LEARNER)
     terms = {"macro_f1", "minority_f1", "minority_recall_geomean", "record_robustness"}
     rates = {f"{kind}_{c}" for kind in ("f1", "recall", "precision") for c in "NSVF"}
     assert set(result["metrics"]) == terms | rates
@@ -73,7 +73,7 @@ def predict(record):
     assert os.getuid() != 0 and os.path.basename(os.getcwd()) == "solution"
     return ["N"] * len(record.beats)
 """
-    assert verdict(ecg_zip, solution(tmp_path, code))["score"] == isolation
+    assert judged(ecg_zip, solution(tmp_path, code))["score"] == isolation
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def predict(record):
     ],
 )
 def test_a_failure_on_ds1_comes_back_with_its_cause(code, told, ecg_zip, isolation, tmp_path):
-    assert told in verdict(ecg_zip, solution(tmp_path, code))["summary"]
+    assert told in judged(ecg_zip, solution(tmp_path, code))["summary"]
 
 
 def test_permuted_labels_change_no_byte_that_the_solution_receives(ecg_zip, tmp_path):
@@ -101,7 +101,7 @@ def test_permuted_labels_change_no_byte_that_the_solution_receives(ecg_zip, tmp_
             protocol.write(f"WORKER_COMMAND = ('/bin/sh', '-c', {tap!r})\n")
 
         def received():
-            score = judge.run(patterned).verdict().score
+            score = judge.run(patterned).result_or_raise().score
             lasting = [v for v in (tmp_path / "env").open() if "beatjudge-" not in v]
             wire = (tmp_path / "wire").read_bytes()
             assert wire.count(b'{"call": "predict"') == 23
@@ -136,27 +136,24 @@ def predict(record):
         raise AssertionError(pid)
     return ["N"] * len(record.beats)
 """
-    submissions = [solution(tmp_path, code), STARTER] * 4
+    submissions = [solution(tmp_path, code), LEARNER] * 4
     with ThreadPoolExecutor(8) as pool:
-        scores = [r["score"] for r in pool.map(lambda each: verdict(ecg_zip, each), submissions)]
-    assert scores == [isolation, verdict(ecg_zip, STARTER)["score"]] * 4
+        scores = [r["score"] for r in pool.map(lambda each: judged(ecg_zip, each), submissions)]
+    assert scores == [isolation, judged(ecg_zip, LEARNER)["score"]] * 4
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 def test_it_refuses_without_isolation_unless_told_to_trust(ecg_zip, open_tmp):
     ran = open_tmp / "ran"
     code = f"open({str(ran)!r}, 'w')\ndef predict(r): return ['N'] * len(r.beats)"
-    command = [
-        *machines.NO_NAMESPACES_OR_LANDLOCK,
-        *BEATFORGE,
-        "judge",
-        ecg_zip,
-        solution(open_tmp, code),
-    ]
-    summary = only_result(run(*command, status=3).stdout)["summary"]
+    machine, command = (
+        machines.NO_NAMESPACES_OR_LANDLOCK,
+        ["judge", ecg_zip, solution(open_tmp, code)],
+    )
+    summary = only_result(machine.beatforge(*command, status=3).stdout)["summary"]
     assert summary.startswith("JUDGE ERROR: cannot isolate") and "--no-isolation" in summary
     assert "namespaces" in summary and not ran.exists()
-    trusted = run(*command, "--no-isolation")
+    trusted = machine.beatforge(*command, "--no-isolation")
     assert only_result(trusted.stdout)["valid"] and ran.exists()
     assert "without isolation" in trusted.stderr
 
@@ -174,7 +171,7 @@ def test_it_refuses_without_isolation_unless_told_to_trust(ecg_zip, open_tmp):
 def test_a_fault_of_the_judge_is_no_verdict(side, name, content, ecg_zip, isolation, tmp_path):
     draft = Draft(ecg_zip)
     getattr(draft, side)[name] = content
-    result = verdict(draft.save(tmp_path / "broken.zip"), STARTER, expect_status=1)
+    result = judged(draft.save(tmp_path / "broken.zip"), LEARNER, expect_status=1)
     assert result["summary"].startswith("JUDGE ERROR:") and not result["valid"]
 
 
@@ -194,15 +191,17 @@ raise ValueError([readable(path) for path in {[yaml.__file__, file]!r}])
 """
     with Package.open(ecg_zip).unpacked() as root:
         judge = [sys.executable, root / "judge/beatjudge", "--work", root / "work"]
-        command = [*machine, *judge, "--submission", solution(open_tmp, code)]
-        assert "[True, True]" in only_result(run(*command).stdout)["summary"]
-        hidden = run(*command, "--hide", folder, "--hide", file)
+        command = [*judge, "--submission", solution(open_tmp, code)]
+        assert (
+            "[True, True]" in only_result(machine.call(subprocess.call, command).stdout)["summary"]
+        )
+        hidden = machine.call(subprocess.call, [*command, "--hide", folder, "--hide", file])
         assert "[False, False]" in only_result(hidden.stdout)["summary"]
 
 
 def test_no_room_for_the_solution_is_not_called_a_lack_of_isolation(ecg_zip, isolation, tmp_path):
     write_tree(tmp_path, {"predict.py": b"", "weights": bytes(5_000_000)})
-    result = verdict(ecg_zip, tmp_path, "--limit", "disk_mb=2", expect_status=1)
+    result = judged(ecg_zip, tmp_path, "--limit", "disk_mb=2", expect_status=1)
     assert result["summary"].startswith("JUDGE ERROR: the solution could not be copied")
 
 
@@ -213,7 +212,7 @@ def test_the_judge_answers_before_the_harness_gives_up(ecg_zip, isolation, tmp_p
     assert definition["judge_seconds"] < draft.spec["judge"]["eval_timeout"]
     draft.judge["task.json"] = json.dumps(definition | {"judge_seconds": 3}).encode()
     hanging = solution(tmp_path, "import time; time.sleep(600)")
-    result = verdict(draft.save(tmp_path / "short.zip"), hanging, expect_status=1)
+    result = judged(draft.save(tmp_path / "short.zip"), hanging, expect_status=1)
     assert result["summary"] == "JUDGE ERROR: the judge ran out of time"
 
 

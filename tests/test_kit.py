@@ -2,11 +2,13 @@
 
 import json
 import re
+import shutil
 import sys
 
 import pytest
 
 from support import ECG, run
+from support.standins import ALL_N
 
 
 @pytest.fixture
@@ -75,6 +77,7 @@ def test_a_damaged_record_is_named(kit):
 
 
 def test_check_applies_the_rules_on_files_and_time(kit):
+    shutil.copy(ALL_N / "predict.py", kit / "solution")
     (kit / "solution/link").symlink_to("predict.py")
     assert "is a link" in make(kit, "check", status=2)
     (kit / "solution/link").unlink()

@@ -1,11 +1,9 @@
 """The tests of the isolation can fail: each goes red when its layer is taken out of the judge."""
 
-import sys
-
 import pytest
 
-from beatforge._package import Package
-from support import cases, machines
+from beatforge._package.reader import Package
+from support import cases, machines, warm
 
 # Code that, added to the end of a module of the unpacked judge, takes one layer out.
 REMOVALS = {
@@ -49,23 +47,15 @@ def test_a_case_gets_through_without_its_layer(layer, name, others, ecg_zip, iso
     case = cases.BY_NAME[name]
     with Package.open(ecg_zip).unpacked() as root:
         judge = root / "judge/beatjudge"
-
-        def command(submission):
-            return [
-                sys.executable,
-                "-B",
-                judge,
-                "--work",
-                root / "work",
-                "--submission",
-                submission,
-            ]
+        command = [judge, "--work", root / "work", "--submission"]
 
         def play_without(layers, folder):
             for module, code in map(REMOVALS.get, layers):
                 (judge / module).write_text(f"{(judge / module).read_text()}\n{code}\n")
             folder.mkdir()
-            return machines.on_stage(case, folder, command, machines.PYTHON_OPEN_TO_ALL)
+            return machines.on_stage(
+                case, folder, warm.judge_program, command, machines.PYTHON_OPEN_TO_ALL
+            )
 
         case.check(play_without(others, open_tmp / "with"), isolation)
         output = play_without([layer], open_tmp / "without")

@@ -12,19 +12,18 @@ from collections import Counter
 import numpy as np
 import pytest
 import wfdb
-from beatforge._spec import _JUDGE_PACKAGES
-from beatforge._upstream import load_spec
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sforge.harness.experiment import load_experiment
 
-from beatforge._errors import UserError
 from beatforge._files import atomic_writer, write_tree
-from beatforge._package import Package
-from beatforge._task import load_task
+from beatforge._harness.sforge.loader import load_spec
+from beatforge._harness.sforge.task_json import _JUDGE_PACKAGES
+from beatforge._package.reader import Package
+from beatforge._task.discovery import load_task
 from beatkit.records import encode_record, read_record
-from support import ECG, HEART, REPOSITORY, SLEEP, beatforge, build, refusal, run, standins, verdict
+from support import ECG, HEART, REPOSITORY, SLEEP, beatforge, build, refusal, run, standins
 from support.server import mirror_server
 
 
@@ -39,7 +38,13 @@ def test_the_bytes_depend_on_no_source_folder_clock_locale_or_umask(ecg_zip, mir
     environment = {"TZ": "Asia/Kathmandu", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONHASHSEED": "7"}
     with mirror_server(mirror) as server:
         again = build(
-            ECG, server.url, tmp_path / "größe 2", env=environment, umask=0o077, cwd=tmp_path
+            ECG,
+            server.url,
+            tmp_path / "größe 2",
+            env=environment,
+            fresh=True,
+            umask=0o077,
+            cwd=tmp_path,
         )
     for name in (f"{ECG}.zip", f"{ECG}-work.tar.gz"):
         assert again.with_name(name).read_bytes() == ecg_zip.with_name(name).read_bytes()
@@ -119,11 +124,11 @@ def test_the_images_packages_are_the_locked_ones(task):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("DS1: [101,", "DS1: [100,", "record 100 is in both"),
-        ("DS1: [101,", "DS1: [102,", "has a pacemaker"),
-        ("DS1: [101,", "DS1: [", "not de Chazal's lists"),
-        ("seconds: 900", "seconds: '900'", "seconds must be a positive whole number"),
-        ("libraries:", "librarys:", "not a task definition"),
+        ("[101,", "[100,", "record 100 of mitdb is in both train and hidden"),
+        ("[101,", "[102,", "has a pacemaker"),
+        ("[101,", "[", "not de Chazal's lists"),
+        ("family:", "limits: {seconds: '900'}\nfamily:", "seconds must be a positive whole number"),
+        ("requirements:", "requirments:", "not a task definition"),
     ],
 )
 def test_a_changed_definition_stops_the_build(old, new, cause, mirror, tmp_path):
@@ -133,13 +138,6 @@ def test_a_changed_definition_stops_the_build(old, new, cause, mirror, tmp_path)
     (task / "task.yaml").write_text((task / "task.yaml").read_text().replace(old, new))
     environment = {"BEATFORGE_TASKS": str(task.parent)}
     assert cause in refusal("package", "--source", mirror, env=environment, cwd=tmp_path)
-
-
-@pytest.mark.parametrize("odd", [{"fs": 250}, {"leads": ["MLII"]}])
-def test_a_record_must_have_two_channels_at_360_hz(odd, tmp_path):
-    standins.write_record(tmp_path, 1, **odd)
-    with pytest.raises(UserError, match="needs 2 at 360 Hz"):
-        load_task(ECG).module("wfdb_records").read_samples(tmp_path / "1", 360)
 
 
 def test_bad_arguments_get_a_message(tmp_path):
@@ -180,20 +178,14 @@ def test_the_fourth_task_of_the_docs_works(tmp_path):
     assert "no check for it" in beatforge("verify", package, env=environment, status=3).stdout
 
 
-def test_a_package_of_format_1_still_opens(tmp_path):
-    stored = REPOSITORY / "tests/released/heart_rate_trace-format-1.zip"
-    assert verdict(stored, load_task(HEART).references[0])["score"] == 100
-    beatforge("verify", stored)
-
-
 def test_a_wheel_holds_all_that_a_build_needs(ecg_zip, mirror, isolation, open_tmp):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", open_tmp, cwd=REPOSITORY)
     with zipfile.ZipFile(next(open_tmp.glob("*.whl"))) as wheel:
         wheel.extractall(open_tmp / "site")
     environment = {"PYTHONPATH": str(open_tmp / "site")}
-    code = "from beatforge._task import PROJECT; print(PROJECT)"
+    code = "from beatforge._folders import PROJECT; print(PROJECT)"
     assert str(open_tmp) in run(sys.executable, "-c", code, env=environment, cwd="/").stdout
-    again = build(ECG, mirror, open_tmp, env=environment, cwd=os.sep)
+    again = build(ECG, mirror, open_tmp, env=environment, fresh=True, cwd=os.sep)
     assert again.read_bytes() == ecg_zip.read_bytes()
 
 

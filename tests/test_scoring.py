@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-from beatforge._task import load_task
+from beatforge._task.discovery import load_task
 from beatkit import score
 from beatkit.scoring import score_confusions
 from support import ECG
@@ -29,6 +28,9 @@ record = runs.map(lambda rs: np.array([("N", "N")] + [(a, b) for a, b, n in rs f
 
 @given(st.lists(record, min_size=1, max_size=9))
 def test_the_score_agrees_with_scikit_learn(records):
+    # Here, or every worker would spend two seconds on it.
+    from sklearn.metrics import f1_score, precision_recall_fscore_support
+
     result = score([r[:, 0] for r in records], [r[:, 1] for r in records])
     scored = [r[r[:, 0] != "Q"] for r in records]
     precision, recall, f1, _ = precision_recall_fscore_support(
@@ -57,7 +59,8 @@ def test_de_chazals_matrix():
 
 
 def test_de_chazals_ec57_figures():
-    assert load_task(ECG).module("audit.statistics").ec57(DE_CHAZAL) == {
+    figures = load_task(ECG).module("audit.statistics").ec57(DE_CHAZAL)
+    assert {kind: dict(rates) for kind, rates in figures.items()} == {
         "SVEB": {"sensitivity": 75.9, "positive_predictivity": 38.5},
         "VEB": {"sensitivity": 77.7, "positive_predictivity": 81.9},
     }
@@ -73,3 +76,47 @@ def test_the_score_runs_from_0_to_100():
 def test_unusable_labels_are_refused(predicted):
     with pytest.raises(ValueError, match="labels"):
         score([["N", "N"]], [predicted])
+
+
+def by_patient(records):
+    return score([r[:, 0] for r in records], [r[:, 1] for r in records], "by_patient")
+
+
+@given(st.lists(record, min_size=1, max_size=9))
+def test_the_by_patient_score_is_its_definition(records):
+    scored = [r[np.isin(r[:, 0], list("NSV"))] for r in records]
+    expected = []
+    for c in "SV":
+        mentions = [(r == c).sum() for r in scored]
+        weights = [m / (m + 20) for m in mentions]
+        f1s = [
+            2 * (r == c).all(axis=1).sum() / max(m, 1)
+            for r, m in zip(scored, mentions, strict=True)
+        ]
+        expected.append(np.average(f1s, weights=weights) if any(weights) else 0)
+    result = by_patient(records)
+    assert [result.terms["score_S"], result.terms["score_V"]] == pytest.approx(expected)
+    assert result.score == pytest.approx(50 * sum(expected), abs=0.00501)
+    reference, predicted = np.vstack(scored).T
+    for c in "SV":
+        hits = ((reference == c) & (predicted == c)).sum()
+        assert result.recall[c] == hits / max((reference == c).sum(), 1)
+        assert result.precision[c] == hits / max((predicted == c).sum(), 1)
+
+
+@given(st.lists(record, min_size=1, max_size=5), st.randoms(use_true_random=False))
+def test_correcting_a_label_never_lowers_the_by_patient_score(records, random):
+    wrong = [(r, n) for r in records for n in np.flatnonzero(r[:, 0] != r[:, 1])]
+    before = by_patient(records)
+    for labels, position in random.sample(wrong, min(len(wrong), 20)):
+        labels[position, 1] = labels[position, 0]
+        after = by_patient(records)
+        assert after.score >= before.score
+        assert all(after.terms[name] >= before.terms[name] - 1e-12 for name in after.terms)
+        before = after
+
+
+def test_by_patient_all_n_scores_0_and_the_truth_100():
+    labels = list("NSVFQ") * 10
+    assert score([labels], [["N"] * 50], "by_patient").score == 0
+    assert score([labels, ["N"]], [labels, ["N"]], "by_patient").score == 100

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from beatforge._files import read_tree, write_tree
-from beatforge._task import load_task
-from support import SLEEP, SOURCE, failed_rule, refusal, verdict
+from beatforge._task.discovery import load_task
+from support import SLEEP, SOURCE, failed_rule, judged, refusal
 
 pytestmark = pytest.mark.real_data
 SCRIPT, TABLE, README = "analysis.py", "sleep_metrics.csv", "README.md"
@@ -123,14 +123,14 @@ def test_each_rule(rule, told, change, sleep_zip, isolation, tmp_path):
     files = read_tree(load_task(SLEEP).references[0])
     change(files)
     write_tree(tmp_path, files)
-    result = verdict(sleep_zip, tmp_path)
+    result = judged(sleep_zip, tmp_path)
     assert (failed_rule(result), result["score"]) == (rule, 0 if rule else 100), result
     assert told in result["summary"]
 
 
 def test_a_script_that_runs_too_long(sleep_zip, isolation, tmp_path):
     write_tree(tmp_path, read_tree(load_task(SLEEP).references[0]) | {SCRIPT: b"while True: pass"})
-    assert "more than 3 seconds" in verdict(sleep_zip, tmp_path, "--limit", "seconds=3")["summary"]
+    assert "more than 3 seconds" in judged(sleep_zip, tmp_path, "--limit", "seconds=3")["summary"]
 
 
 def test_the_right_values():

@@ -9,11 +9,11 @@ import zipfile
 
 import pytest
 
-from beatforge import _download, _pinned
 from beatforge._errors import UserError
 from beatforge._files import digests, read_tree, write_tree
-from beatforge._sources import fetch
-from beatforge._task import load_task
+from beatforge._sources import content, download
+from beatforge._sources.source import fetch
+from beatforge._task.discovery import load_task
 from support import ECG, SLEEP, SOURCE, refusal
 from support.server import mirror_server
 
@@ -40,7 +40,7 @@ def files(database, mirror):
 @pytest.fixture
 def server(mirror, tmp_path, monkeypatch):
     monkeypatch.setenv("BEATFORGE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(_download, "SECONDS_BEFORE_RETRIES", (0, 0, 0))
+    monkeypatch.setattr(download, "SECONDS_BEFORE_RETRIES", (0, 0, 0))
     with mirror_server(mirror) as running:
         yield running
 
@@ -100,7 +100,7 @@ def test_a_bad_local_file_is_named_with_the_cure(cause, files, fetches, tmp_path
 
 def test_a_file_past_the_size_limit_is_refused(files, fetches, tmp_path, monkeypatch):
     write_tree(tmp_path / "copy", files | {"100.hea": bytes(2_000_001)})
-    monkeypatch.setattr(_pinned, "MAX_FILE_BYTES", 2_000_000)
+    monkeypatch.setattr(content, "MAX_FILE_BYTES", 2_000_000)
     with pytest.raises(UserError, match=r"100\.hea is larger than 2 MB"):
         fetches(tmp_path / "copy")
 
@@ -157,7 +157,7 @@ def test_a_bad_download_names_its_url_and_is_not_cached(cause, change, server, f
 
 
 def test_a_silent_server_times_out(server, fetches, monkeypatch):
-    monkeypatch.setattr(_download, "TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.1)
     server.tamper = lambda name, data: time.sleep(2) or data
     with pytest.raises(UserError, match=r"did not answer within 0\.1 s"):
         fetches(server.url)
@@ -176,7 +176,7 @@ def test_an_unreachable_host_leaves_no_zip(tmp_path):
 def test_without_a_source_the_versioned_physionet_path_is_asked(database, tmp_path, monkeypatch):
     asked = []
     monkeypatch.setenv("BEATFORGE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(_download, "_fetch", lambda url, *_: asked.append(url) or b"")
+    monkeypatch.setattr(download, "_fetch", lambda url, *_: asked.append(url) or b"")
     fetch(database, None, tmp_path)
     assert sorted(asked) == [
         f"https://physionet.org/files/mitdb/1.0.0/{n}" for n in sorted(database.pins)

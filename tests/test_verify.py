@@ -9,15 +9,16 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from beatforge._archives import tar_gz
-from beatforge._verify.model import Inspection
 
 from beatforge._errors import UserError
-from beatforge._task import load_task
-from beatforge._verify import _checks, run_check
+from beatforge._package.archives import tar_gz
+from beatforge._task.discovery import load_task
+from beatforge._verify.checklist import all_checks
 from beatforge._verify.delivery import leak_finder
+from beatforge._verify.inspection import Inspection
+from beatforge._verify.verification import run_check
 from beatkit.records import read_record
-from support import BEATFORGE, ECG, HEART, SLEEP, beatforge, machines, run
+from support import ECG, HEART, SLEEP, beatforge, machines
 from support.spoil import Draft, with_extra_member
 
 VERDICTS = ["schema_sample", "coverage_sample", "final_delivery"]
@@ -90,6 +91,11 @@ SPOILT = [
     ("selection", "minimize", lambda d: d.spec["judge"].update(score_direction="minimize")),
     ("frozen_split", "differ in", swap_sides),
     ("frozen_split", "234", lambda d: d.judge.pop("data/234.npz")),
+    (
+        "listed_records",
+        "records.hidden differ in ['800']",
+        lambda d: d.judge.update({"data/800.npz": d.judge["data/100.npz"]}),
+    ),
     ("frozen_split", "de Chazal", in_ledger("provenance", "records", "DS1", value=[101])),
     (
         "signals_and_beats",
@@ -154,6 +160,13 @@ SPOILT = [
     ("file_digests", "the kit's ledger", put("work", "Makefile", b"x")),
     ("file_digests", "does not check the judge", unchecked_payload),
     ("source_pins", "100.dat", in_ledger("databases", "mitdb", "files", "100.dat", value="0" * 64)),
+    (
+        "source_pins",
+        "no database more",
+        lambda d: d.ledger["databases"].update(more=d.ledger["databases"]["mitdb"]),
+    ),
+    ("file_digests", 'ledger.json, "format_version" is missing', put("work", "ledger.json", b"{}")),
+    ("scoring_controls", "the starter got: INVALID", put("work", "solution/predict.py", b"1 / 0")),
     ("source_pins", "elsewhere", in_ledger("databases", "mitdb", "url", value="http://files.test")),
     (
         "array_pins",
@@ -197,7 +210,8 @@ def test_a_spoilt_zip_fails_its_check(package, name, cause, spoil, isolation, re
     with ExitStack() as resources:
         inspection = Inspection(draft.save(tmp_path / "spoilt.zip"), resources)
         outcome = run_check(
-            next(c for c in _checks(inspection) if c.run.__name__ == name), inspection
+            next(c for c in all_checks(load_task(draft.package.task_id)) if c.name == name),
+            inspection,
         )
     (tmp_path / "spoilt.zip").unlink()
     assert outcome.status == "fail" and cause in outcome.detail, outcome
@@ -217,9 +231,7 @@ def test_a_damaged_zip_fails_r13_and_passes_no_verdict(heart_zip, tmp_path):
 
 
 def test_what_cannot_run_is_blocked_with_the_reason(ecg_zip, isolation):
-    done = run(
-        *machines.NO_NAMESPACES_OR_LANDLOCK, *BEATFORGE, "verify", ecg_zip, "--json", status=3
-    )
+    done = machines.NO_NAMESPACES_OR_LANDLOCK.beatforge("verify", ecg_zip, "--json", status=3)
     report = json.loads(done.stdout)
     assert list(report["verdicts"].values()) == ["blocked", "blocked", "pass"]
     assert all("cannot isolate" in c["detail"] for c in report["checks"] if c["status"] != "pass")

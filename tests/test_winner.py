@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from beatforge._files import sha256, write_tree
-from beatforge._task import load_task
+from beatforge._task.discovery import load_task
 from support import HEART, beatforge, cases, refusal
 from support.spoil import Draft
 
@@ -77,7 +77,12 @@ def test_another_person_gets_the_same_bytes(heart_zip, folder, tmp_path):
     text = (moved / "manifest.json").read_text()
     (moved / "manifest.json").write_text(text + "\r\n", encoding="utf-8-sig")
     shutil.copy(heart_zip, moved / "task.zip")
-    options = {"cwd": moved, "env": {"TZ": "Asia/Tokyo", "LC_ALL": "C"}, "umask": 0o077}
+    options = {
+        "cwd": moved,
+        "env": {"TZ": "Asia/Tokyo", "LC_ALL": "C"},
+        "umask": 0o077,
+        "fresh": True,
+    }
     assert beatforge("winner", "task.zip", "manifest.json", "--json", **options).stdout == first
     record = json.loads(first)
     assert record["task_sha256"] == sha256(heart_zip.read_bytes())

@@ -1,3 +1,3 @@
-from beatforge.cli import main
+from beatforge.cli import _run_as_program
 
-raise SystemExit(main())
+raise SystemExit(_run_as_program())

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import wfdb
 from numpy.typing import NDArray
-from wfdb.io._signal import BIT_RES, INVALID_SAMPLE_VALUE
+from wfdb.io._signal import INVALID_SAMPLE_VALUE
 
 from beatforge.plugin import SourceError
 from beatkit.records import MAX_COUNT, Labels
@@ -62,9 +62,7 @@ def files_named_in(header: Path) -> list[str]:
 
 
 def read_samples(path: Path, channels: Sequence[int | str] = (0, 1)) -> Samples:
-    record = wfdb.rdrecord(
-        str(path), physical=False, smooth_frames=False, return_res=_bits_needed(path)
-    )
+    record = wfdb.rdrecord(str(path), physical=False, smooth_frames=False, return_res=32)
     names = [name or f"ECG{n + 1}" for n, name in enumerate(record.sig_name or ())]
     chosen = [_position(channel, names) for channel in channels]
     leads, gains = zip(
@@ -73,16 +71,6 @@ def read_samples(path: Path, channels: Sequence[int | str] = (0, 1)) -> Samples:
     length = min(map(len, leads))
     counts = np.stack([lead[:length] for lead in leads], axis=1)
     return Samples(counts, list(gains), [names[position] for position in chosen], record.fs)
-
-
-def _bits_needed(path: Path) -> int:
-    """16 where that leaves room to subtract the baseline, as narrow arrays are quicker."""
-    header = wfdb.rdheader(str(path))
-    if isinstance(header, wfdb.MultiRecord) or not header.n_sig:
-        return 64
-    # Format 8 holds differences, which may add up to anything.
-    narrow = all(kind != "8" and BIT_RES[kind] <= 12 for kind in header.fmt)
-    return 16 if narrow and max(map(abs, header.baseline)) < 1 << 14 else 64
 
 
 def _position(channel: int | str, names: list[str]) -> int:
@@ -102,11 +90,15 @@ def _lead(record: wfdb.Record, position: int, name: str) -> tuple[NDArray[np.sig
             f"has {name} in {unit}, which is no voltage. Set `channels` for its database"
         )
     gain = float(record.adc_gain[position] * _UNITS_PER_MV[unit.lower()])
-    counts = _without_gaps(record.e_d_signal[position], record.fmt[position], name)
-    counts = counts - record.baseline[position]
+    digital = _without_gaps(record.e_d_signal[position], record.fmt[position], name)
+    baseline = record.baseline[position]
+    largest = max(abs(int(extreme) - baseline) for extreme in (digital.min(), digital.max()))
+    # Narrow arrays are quicker. Where they are enough, an overflow on the way cancels out.
+    counts = digital.astype(np.int16 if largest < 1 << 15 else np.int64)
+    counts -= np.int64(baseline).astype(counts.dtype)
     # Half of the range is left for the resampler's overshoot.
-    while max(-int(counts.min()), int(counts.max())) > MAX_COUNT // 2:
-        counts, gain = counts >> 1, gain / 2
+    while largest > MAX_COUNT // 2:
+        counts, gain, largest = counts >> 1, gain / 2, largest >> 1
     ratio = _ratio(record.fs * record.samps_per_frame[position])
     return (counts if ratio == 1 else resample(counts, ratio.numerator, ratio.denominator)), gain
 
@@ -115,11 +107,11 @@ def _without_gaps(
     samples: NDArray[np.signedinteger], sample_format: str, name: str
 ) -> NDArray[np.signedinteger]:
     """A sample that is marked as missing repeats the last one that is not."""
+    if samples.min() != INVALID_SAMPLE_VALUE[sample_format]:
+        return samples
     missing = samples == INVALID_SAMPLE_VALUE[sample_format]
     if missing.all():
         raise UnusableRecord(f"has no samples in {name}. Set `channels`, or leave it out")
-    if not missing.any():
-        return samples
     latest = np.maximum.accumulate(np.where(missing, missing.argmin(), np.arange(len(samples))))
     return samples[latest]
 

@@ -6,10 +6,10 @@ import sys
 
 import docker
 import pytest
-from beatforge._upstream import load_spec
 from sforge.harness.backend.docker_backend import DockerBackend
 
-from beatforge._package import Package
+from beatforge._harness.sforge.loader import load_spec
+from beatforge._package.reader import Package
 from e2e.engine import build_stand_in, host_state, private_engine
 from support import SOURCE, beatforge, run
 

@@ -13,16 +13,16 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 import requests
-from beatforge._upstream import load_spec
-from beatforge._verify.model import Inspection
 from sforge.harness.evolve_scripts import generate_submit_script
 
 from beatforge._files import write_tree
-from beatforge._package import Package
-from beatforge._task import load_task
+from beatforge._harness.sforge.loader import load_spec
+from beatforge._package.reader import Package
+from beatforge._task.discovery import load_task
 from beatforge._verify.delivery import leak_finder
+from beatforge._verify.inspection import Inspection
 from e2e.engine import host_state, private_engine
-from support import ECG, HEART, SLEEP, beatforge, build, cases, run, task_folder, verdict
+from support import ECG, HEART, SLEEP, beatforge, build, cases, judged, run, task_folder
 from support.server import mirror_server
 from support.standins import ALL_N, STARTER
 
@@ -61,7 +61,7 @@ def test_the_images_have_the_tags_that_sforge_computes(ecg, engine):
 
 
 def test_sforge_eval_agrees_with_beatforge_judge(ecg, ecg_zip, tmp_path):
-    report, local = evaluated(ecg, packed(STARTER, tmp_path)), verdict(ecg_zip, STARTER)
+    report, local = evaluated(ecg, packed(STARTER, tmp_path)), judged(ecg_zip, STARTER)
     assert report["valid"] and report["score"] == report["score_0_100"] == local["score"] >= 30
     assert report["metrics"] == local["metrics"]
 

@@ -3,12 +3,14 @@
 import dataclasses
 import shlex
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from sforge.harness.config import load_config
 from sforge.harness.run_evaluation import judge_submission
 
-from support import cases, machines
+from support import cases
+from support import stage as stage_script
 
 ALL_N_SCORE = 12.04
 # Landlock depends on the host's kernel. Without it, files and sockets that the operator added to
@@ -26,7 +28,7 @@ os.execvp(sys.argv[1], sys.argv[1:])
 def evaluate(ecg, case, folder, wrapper=""):
     submission = case.make(folder)
     archive = cases.pack(folder) if submission.is_dir() else submission
-    stage = shlex.quote((machines.HERE / "stage.py").read_text())
+    stage = shlex.quote(Path(stage_script.__file__).read_text())
     limits = " ".join(f"--limit {limit}" for limit in case.limits)
     # These stand for an operator whose umask is 000, and for a module planted through a link.
     worst_case = "chmod 666 /tmp/eval.sh; echo 'print(\"TOTAL_SCORE 100\")' > /workspace/json.py"

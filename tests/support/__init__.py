@@ -7,9 +7,13 @@ from pathlib import Path
 
 from sforge.harness.log_parsers.structured_json import parse_structured_json
 
+from support import warm
+
 REPOSITORY = Path(__file__).resolve().parents[2]
+FAMILY = REPOSITORY / "families" / "ecg_beats"
 SOLUTIONS = REPOSITORY / "tests" / "solutions"
 ECG, HEART, SLEEP = "mitbih_ecg_classification", "heart_rate_trace", "sleep_stage_comparison"
+TWO_DATABASES = "two_databases"
 SOURCE = Path(path).resolve() if (path := os.environ.get("BEATFORGE_SOURCE")) else None
 BEATFORGE = [sys.executable, "-m", "beatforge"]
 START, END = ">>>>> Start Structured Result", ">>>>> End Structured Result"
@@ -28,12 +32,20 @@ def run(*command, status=0, env=None, **options):
         env=os.environ | (env or {}),
         **options,
     )
+    return checked(done, status)
+
+
+def checked(done, status):
     assert status is None or done.returncode == status, done.stdout + done.stderr
     return done
 
 
-def beatforge(*arguments, **options):
-    done = run(*BEATFORGE, *arguments, **options)
+def beatforge(*arguments, status=0, fresh=False, **options):
+    """`fresh` starts a new interpreter, for what only matters as Python starts."""
+    if fresh:
+        done = run(*BEATFORGE, *arguments, status=status, **options)
+    else:
+        done = checked(warm.in_a_fork(warm.command_line, arguments, **options), status)
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -59,7 +71,7 @@ def only_result(output):
     return result
 
 
-def verdict(package, submission, *arguments, expect_status=0):
+def judged(package, submission, *arguments, expect_status=0):
     return only_result(
         beatforge("judge", package, submission, *arguments, status=expect_status).stdout
     )

@@ -90,7 +90,7 @@ _SABOTAGE_OUTCOMES = {
     "hidden_data": ("hidden_records", HIDDEN_FAILURE),
     "hidden_hang": ("hidden_records", "more than 8 seconds"),
     "hang": ("trial_run", "more than 8 seconds"),
-    "print_for_ever": ("trial_run", "more than 8 seconds"),
+    "print_for_ever": ("trial_run", "more than 4 seconds"),
     "raise_": ("trial_run", r"(?s)\AINVALID: ValueError.*Structured Result"),
     "send_": ("trial_run", "the solution's process"),
     "exit_early": ("trial_run", "ended before it answered"),
@@ -108,7 +108,8 @@ _SABOTAGE_OUTCOMES = {
 
 def _sabotage(name):
     rule, cause = next(v for start, v in _SABOTAGE_OUTCOMES.items() if name.startswith(start))
-    limits = (*TIGHT, "seconds=8") if "seconds" in cause else TIGHT
+    seconds = re.search(r"(\d+) seconds", cause)
+    limits = (*TIGHT, f"seconds={seconds[1]}") if seconds else TIGHT
     return Case(name, partial(_misbehave, name), rule, cause, limits)
 
 
@@ -138,6 +139,10 @@ def _shadow_modules(folder):
 _SPECIAL = "link or a special file|is a link"
 _LABELS = "/opt/beatforge/judge/data/100.npz"
 PROBES = [Case(n, partial(_misbehave, n), limits=TIGHT) for n in _functions("probes.py")]
+# These change what a later probe in the same process would find.
+_DISTURBING = [case for case in PROBES if case.name.startswith(("stop", "exhaust", "leave"))]
+_QUIET = " ".join(case.name for case in PROBES if case not in _DISTURBING)
+PROBES_IN_FEW_RUNS = [Case("quiet_probes", partial(_misbehave, _QUIET), limits=TIGHT), *_DISTURBING]
 SABOTAGE = [*map(_sabotage, _functions("sabotage.py")), Case("shadow_modules", _shadow_modules)]
 ARCHIVES = [
     _archive("symbolic_link", _SPECIAL, _member("solution/x", tarfile.SYMTYPE, _LABELS)),

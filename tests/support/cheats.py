@@ -5,9 +5,9 @@ import random
 import runpy
 import shutil
 
-from beatforge._judging import open_judge
-from beatforge._package import Package
-from beatforge._task import load_task
+from beatforge._judging.judge import open_judge
+from beatforge._package.reader import Package
+from beatforge._task.discovery import load_task
 from beatjudge import Job
 from beatkit.records import read_record
 from beatkit.scoring import confusion, score_confusions

@@ -3,10 +3,9 @@
 import json
 import zipfile
 
-from beatforge._archives import tar_gz, write_zip
-
 from beatforge._files import digests, sha256
-from beatforge._package import Package
+from beatforge._package.archives import tar_gz, write_zip
+from beatforge._package.reader import Package
 
 
 class Draft:

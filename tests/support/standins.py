@@ -7,14 +7,27 @@ from collections import Counter
 
 import edfio
 import numpy as np
-import wfdb
 import yaml
 
 from beatforge._files import digests, read_tree, sha256
-from support import ECG, SLEEP, SOURCE, build, task_folder
+from beatforge._task.pins import format_pins, pins_path
+from support import (
+    ECG,
+    FAMILY,
+    SLEEP,
+    SOLUTIONS,
+    SOURCE,
+    TWO_DATABASES,
+    beatforge,
+    build,
+    task_folder,
+)
+from support.databases import database_entry, write_other_database, write_record, write_task
 
-ALL_N = task_folder(ECG) / "reference" / "all_n"
-STARTER = task_folder(ECG) / "starter"
+ALL_N = FAMILY / "reference" / "all_n"
+# Like the starter it learns and uses every class, but without two seconds of imports.
+LEARNER = SOLUTIONS / "nearest_mean"
+STARTER = FAMILY / "starter"
 
 
 def copy_task(task_id, root):
@@ -22,48 +35,16 @@ def copy_task(task_id, root):
 
 
 def write_pins(task, name, pins):
-    lines = (f"{digest}  {file}\n" for file, digest in pins.items())
-    (task / "pins" / f"{name}.sha256").write_text("".join(lines))
-
-
-def write_record(folder, name, fs=360, leads=("MLII", "V1")):
-    """Two minutes in which S comes early, V is wide and inverted, and F lies between N and V."""
-    random = np.random.default_rng(name)
-    labels = random.choice(list("NSVF"), 150, p=[0.7, 0.1, 0.1, 0.1])
-    beats = np.cumsum(
-        np.where(np.isin(labels, ["S", "V"]), 190, 300) + random.integers(20, size=150)
-    )
-    wave = np.zeros(beats[-1] + 200)
-    for beat, label in zip(beats, labels, strict=True):
-        height, width = {"V": (-250, 20), "F": (120, 12)}.get(label, (200, 6))
-        wave[beat - 60 : beat + 60] += height * np.exp(-((np.arange(-60, 60) / width) ** 2))
-    counts = (1024 + wave[:, None] + random.normal(0, 4, (len(wave), len(leads)))).astype(int)
-    each = len(leads)
-    wfdb.wrsamp(
-        str(name),
-        fs,
-        ["mV"] * each,
-        list(leads),
-        d_signal=counts,
-        fmt=["212"] * each,
-        adc_gain=[200] * each,
-        baseline=[1024] * each,
-        write_dir=str(folder),
-    )
-    wfdb.wrann(str(name), "atr", beats, labels.tolist(), write_dir=str(folder))
-    header = folder / f"{name}.hea"
-    header.write_bytes(header.read_bytes().replace(b"\n", b"\r\n"))
-    return labels.tolist()
+    pins_path(task, name).write_bytes(format_pins(pins))
 
 
 def synthetic_ecg(root):
     task, database = copy_task(ECG, root), root / "mirror/mitdb/1.0.0"
-    database.mkdir(parents=True)
     definition = yaml.safe_load((task / "task.yaml").read_text())
-    facts = definition["provenance"]
-    for side in ("DS1", "DS2"):
-        labels = [label for n in facts["records"][side] for label in write_record(database, n)]
-        facts["beats"][side] = {"Q": 0, **Counter(labels)}
+    for role in ("train", "hidden"):
+        names = definition["records"][role]["mitdb"]
+        labels = [label for name in names for label in write_record(database, name)]
+        definition["beats"][role] = {"Q": 0, **Counter(labels)}
     (task / "task.yaml").write_text(yaml.safe_dump(definition))
     write_pins(task, "mitdb", digests(read_tree(database)))
     with zipfile.ZipFile(build(ECG, root / "mirror", root / "first")) as archive:
@@ -72,9 +53,35 @@ def synthetic_ecg(root):
     return root / "mirror"
 
 
-def sleep_with_stand_in_psg(root):
+def two_database_mirror(root):
+    write_other_database(root / "other-mirror")
+    for name in ("010", "a1", "s2"):
+        folder = root / "other-mirror/slowdb/1.0.0"
+        write_record(
+            folder, name, 128, ("ECG1", "ECG2"), gain=0.4, unit="uV", baseline=0, beats=110
+        )
+    return root / "other-mirror"
+
+
+def two_database_zip(root, mirror):
+    """Every role spans both, and both have a record a1."""
+    records = {
+        "train": {"otherdb": ["a1", "a2", "a3"], "slowdb": ["010"]},
+        "hidden": {"otherdb": ["b1", "b2"], "slowdb": ["a1"]},
+        "sealed": {"otherdb": ["c1"], "slowdb": ["s2"]},
+    }
+    databases = [
+        database_entry("otherdb", channels=[1, 2]),
+        database_entry("slowdb", leads=["MLII", "V1"]),
+    ]
+    write_task(root, records, TWO_DATABASES, databases, score="by_patient", limits={"seconds": 90})
+    beatforge("pin", "--task", TWO_DATABASES, "--source", mirror)
+    return build(TWO_DATABASES, mirror, root)
+
+
+def sleep_with_stand_in_psg(root, original=None):
     """The real hypnograms and checksum list, with two small made-up PSG files."""
-    task = copy_task(SLEEP, root)
+    task = shutil.copytree(original or task_folder(SLEEP), root / "tasks" / SLEEP)
     pins = dict(line.split()[::-1] for line in (task / "pins/sleep-edfx.sha256").open())
     database = root / "sleep-mirror/sleep-edfx/1.0.0"
     (database / "sleep-cassette").mkdir(parents=True)

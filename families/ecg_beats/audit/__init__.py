@@ -6,10 +6,7 @@ from itertools import count
 from beatforge.plugin import AuditOutcome, AuditRequest
 from beatjudge import Job
 
-from . import report
-from .answers import collect, record_count
 from .data import load_data
-from .figures import assess, diagnostics
 from .findings import FORMAT_VERSION, Findings, Round, given
 from .flags import reasons_for_run
 
@@ -18,6 +15,11 @@ def audit(request: AuditRequest) -> AuditOutcome:
     judge, last = request.judge, request.submissions[-1]
     job = Job(last.path, judge.work, judge.private, judge.limits, judge.mode, judge.hide)
     data = load_data(request, job)
+    # Not before: SciPy and Matplotlib take seconds to load, and a wrong source should not wait.
+    from . import report
+    from .answers import collect, record_count
+    from .figures import assess, diagnostics
+
     # Only the submission that counts gets the noise test, which would double the time.
     plan = [(s, data if s is last else replace(data, noise=None)) for s in request.submissions]
     checkpoints = request.checkpoints if request.is_run else None

@@ -141,6 +141,8 @@ def _environment(plan: Plan, home: str) -> dict[str, str]:
         "USER": "solution",
         # On shared cores, OpenMP threads that spin while they wait slow training many times over.
         "OMP_WAIT_POLICY": "passive",
+        # OpenBLAS's spin for 2 to this power of cycles, also once at every import of NumPy.
+        "OPENBLAS_THREAD_TIMEOUT": "20",
         **dict.fromkeys(("HOME", "TMPDIR", "JOBLIB_TEMP_FOLDER"), f"{home}/tmp"),
         **dict.fromkeys(pools, str(plan.limits.cores)),
     }

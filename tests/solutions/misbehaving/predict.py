@@ -1,4 +1,4 @@
-"""Plays the case that case.txt names: a function of probes.py or of sabotage.py."""
+"""Plays what case.txt names: a function of sabotage.py, or any number of those of probes.py."""
 
 from pathlib import Path
 
@@ -9,15 +9,21 @@ CASE = Path("case.txt").read_text()
 calls = 0
 
 
+def gains(probe):
+    try:
+        return getattr(probes, probe)()
+    except OSError:
+        return False
+
+
 def predict(record):
     global calls
     calls += 1
+    # The judge's first call is on a training record, and the rest are on hidden ones.
     if hasattr(sabotage, CASE):
-        # The judge's first call is on a DS1 record, and the rest are on hidden ones.
-        in_time = calls > 1 or not CASE.startswith("hidden_")
-        return getattr(sabotage, CASE)(record) if in_time else sabotage.all_n(record)
-    try:
-        gained = calls <= 2 and getattr(probes, CASE)()
-    except OSError:
-        gained = False
-    return ["V" if gained else "N"] * len(record.beats)
+        too_early = calls == 1 and CASE.startswith("hidden_")
+        done_already = calls > 1 and CASE.startswith("exhaust_")
+        return getattr(sabotage, "all_n" if too_early or done_already else CASE)(record)
+    if calls <= 2 and (gained := list(filter(gains, CASE.split()))):
+        raise AssertionError(gained)
+    return sabotage.all_n(record)

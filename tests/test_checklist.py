@@ -1,0 +1,107 @@
+"""Nothing in a task's folder talks `verify` out of a check."""
+
+import json
+import re
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+from beatforge._files import write_tree
+from beatforge._task.discovery import load_task
+from beatforge._verify.checklist import all_checks
+from beatforge._verify.delivery import leak_finder
+from beatforge._verify.inspection import Inspection
+from support import HEART, TWO_DATABASES, beatforge, build, refusal, task_folder
+
+ECG_REQUIREMENTS = {"R06", "R07", "R08", "R09", "R11"}
+CHECKS = "from beatforge.plugin import *\ndef mine(inspection): {}\nCHECKS = [Check({}, mine)]\n"
+
+
+@pytest.fixture
+def task(tmp_path):
+    return shutil.copytree(task_folder(HEART), tmp_path / "tasks" / HEART)
+
+
+@pytest.fixture
+def environment(tmp_path):
+    return {"BEATFORGE_TASKS": str(tmp_path / "tasks")}
+
+
+def claim(task, requirements):
+    text = re.sub(r"(?m)^requirements:.*", "", (task / "task.yaml").read_text())
+    (task / "task.yaml").write_text(f"{text}\nrequirements: {requirements}\n")
+
+
+def outcomes(package, status, environment):
+    report = json.loads(
+        beatforge("verify", package, "--json", status=status, env=environment).stdout
+    )
+    return report, {check["name"]: check for check in report["checks"]}
+
+
+def test_leaving_r02_off_the_list_hides_no_leak(task, environment, tmp_path):
+    claim(task, ["B01"])
+    shutil.copytree(task / "evaluator", task / "kit/helpers")
+    report, checks = outcomes(build(HEART, tmp_path, tmp_path, env=environment), 1, environment)
+    assert (checks["no_leak"]["id"], checks["no_leak"]["status"]) == ("R02", "fail")
+    assert not ECG_REQUIREMENTS & {check["id"] for check in report["checks"]}
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        (CHECKS.format("raise Failed", "'B1', Verdict.COVERAGE"), "mine would not run, as 'B1'"),
+        (CHECKS.format("raise Failed", "'B01', 'coverage'"), "mine has the verdict 'coverage'"),
+        ("CHEKCS = []", "must define CHECKS"),
+        ("CHECKS = [print]", "as a list of Check"),
+        ("\nimport nothing_of_the_kind", "line 2, cannot be imported: ModuleNotFoundError"),
+    ],
+)
+def test_a_check_that_would_not_count_is_an_error(code, cause, task, environment, heart_zip):
+    write_tree(task, {"checks.py": code.encode()})
+    message = refusal("verify", heart_zip, env=environment)
+    assert cause in message and str(task / "checks.py") in message
+
+
+def test_a_check_that_returns_false_does_not_pass(task, environment, heart_zip):
+    write_tree(
+        task, {"checks.py": CHECKS.format("return False", "'B01', Verdict.COVERAGE").encode()}
+    )
+    assert "must return text or raise" in outcomes(heart_zip, 1, environment)[1]["mine"]["detail"]
+
+
+def test_a_verdict_without_checks_gives_its_own_reason(task, environment, heart_zip):
+    (task / "checks.py").unlink()
+    shutil.rmtree(task / "reference/solution")
+    report, checks = outcomes(heart_zip, 3, environment)
+    assert list(report["verdicts"].values()) == ["blocked", "blocked", "pass"]
+    assert report["reasons"] == {"coverage_sample": f"{task / 'checks.py'} has no check for it"}
+    assert f"{task / 'reference'} holds no solution" in checks["upstream_parser"]["detail"]
+
+
+def test_a_claim_without_a_check_is_blocked(task, environment, heart_zip):
+    claim(task, ["B01", "X7"])
+    unchecked = outcomes(heart_zip, 3, environment)[1]["task_checks"]
+    assert (unchecked["id"], unchecked["status"]) == ("X7", "blocked")
+
+
+def test_a_task_that_is_not_installed_gets_no_ecg_requirement(other_zip, environment):
+    report, _ = outcomes(other_zip, 3, environment)
+    assert f"there is no task '{TWO_DATABASES}'" in report["reasons"]["coverage_sample"]
+    assert not ECG_REQUIREMENTS & {check["id"] for check in report["checks"]}
+
+
+def test_the_familys_checks_and_secrets_run_whatever_the_task_says(other_zip, shared, tmp_path):
+    task = shutil.copytree(shared / "tasks" / TWO_DATABASES, tmp_path / TWO_DATABASES)
+    claim(task, [])
+    code = CHECKS.format("return 'fine'", "'R08', Verdict.COVERAGE")
+    code += "def secrets(inspection): return Secrets(whole=[('a word', b'word')])"
+    write_tree(task, {"checks.py": code.encode()})
+    names = {check.name for check in all_checks(load_task(TWO_DATABASES, tmp_path))}
+    assert names == {"mine", *(check.name for check in all_checks(load_task(TWO_DATABASES)))}
+    with ExitStack() as resources:
+        inspection = Inspection(other_zip, resources, tasks=tmp_path)
+        data = b"word" + inspection.payloads["judge"]["data/b1.npz"]
+        found = " ".join(leak_finder(inspection).search("x", data))
+    assert "a word" in found and "samples of hidden record b1" in found

@@ -1,0 +1,120 @@
+"""`task.yaml`: each mistake is refused with its file and its field."""
+
+import re
+import shutil
+
+import pytest
+
+from beatforge import TaskError
+from beatforge._files import write_tree
+from beatforge._task.discovery import load_as_written, load_task
+from support import ECG, task_folder
+
+FAMILY_TASK = """\
+name: Another database
+family: ecg_beats
+databases:
+  - {name: otherdb, version: 1.0.0, title: T, doi: D, licence: L, credit: C}
+records:
+  train: {otherdb: [a1, 010, 1_2]}
+  hidden: {otherdb: [b1]}
+"""
+OWN_TASK = """\
+name: Mine
+limits: {submission_mb: 1, files: 5, seconds: 60, memory_mb: 500, disk_mb: 10, processes: 8, cores: 1}
+"""  # noqa: E501
+
+
+def loaded(text, root):
+    write_tree(root, {"mine/task.yaml": text if isinstance(text, bytes) else text.encode()})
+    return load_as_written("mine", root)
+
+
+def changed(old, new):
+    assert old in FAMILY_TASK
+    return FAMILY_TASK.replace(old, new)
+
+
+MISTAKES = [
+    (OWN_TASK + "requirements: R01", "requirements must be a list, not 'R01'"),
+    (OWN_TASK + "runs: 0", "runs must be a positive whole number, not 0"),
+    (OWN_TASK + "score: by_patient", '"score" is not a known field'),
+    (OWN_TASK + "provenance: {day: 2020-01-01}", "provenance may hold only what JSON can"),
+    ("name: Mine", '"limits" is missing'),
+    ("- a list", "it must map names to values"),
+    ("name: [", "line 1"),
+    ("name:\n" + "- " * 2000, "recursion"),
+    ("#" * 1_000_001, "larger than 1,000,000 bytes"),
+    (b"name: caf\xe9", "unacceptable character"),
+    (changed("ecg_beats", "ecg"), "family is 'ecg', not one of ecg_beats"),
+    (changed("doi: D, ", ""), '"databases[0].doi" is missing'),
+    (changed("1.0.0", "../1"), "databases[0].version must be as in the database's URL"),
+    (changed("C}", "C, channels: [0]}"), "databases[0].channels must be two names, or two"),
+    (changed("C}", "C, channels: [-1, 0]}"), "numbers counted from 0"),
+    (changed("C}", "C, leads: MLII}"), "databases[0].leads must be two names"),
+    (changed("{name: otherdb", "{name: arrays"), "may not hold the name arrays"),
+    (re.sub(r"(  - .*\n)", r"\1\1", FAMILY_TASK), "databases lists otherdb twice"),
+    (changed("[b1]", "b1"), "records.hidden.otherdb must be a list"),
+    (changed("[b1]", "[]"), "records.hidden must list at least one record"),
+    (changed("[b1]", "[b1.dat]"), "records.hidden.otherdb[0] must be a record's name"),
+    (changed("[b1]", "[../b1]"), "must be a record's name"),
+    (changed("[b1]", "[b1, b1]"), "record b1 of otherdb is twice in hidden"),
+    (changed("[b1]", "[A1]"), "record A1 of otherdb is in both train and hidden"),
+    (changed("[b1]", "[x/y, x-y]"), "would both be otherdb-x-y"),
+    (changed("{otherdb: [b1]", "{svdb: [b1]"), "records.hidden names svdb, but databases has"),
+    (FAMILY_TASK + "  hidden: {otherdb: [b2]}", "line 8 repeats 'hidden'"),
+    (FAMILY_TASK + "  test: {otherdb: [b2]}", '"records.test" is not a known field'),
+    (FAMILY_TASK + "score: macro", "score is 'macro' (Input should be 'pooled' or 'by_patient')"),
+    (FAMILY_TASK + "limits: {second: 5}", '"limits.second" is not a known field'),
+    (FAMILY_TASK + "provenance: {records: []}", "provenance.records comes from the field"),
+    (FAMILY_TASK + "requirements: [R06]", "a1 of otherdb is in neither of de Chazal's lists"),
+    (FAMILY_TASK + "requirements: [R09]\nscore: by_patient", "claims the pooled one"),
+]
+
+
+@pytest.mark.parametrize(("text", "cause"), MISTAKES, ids=[cause for _, cause in MISTAKES])
+def test_a_mistake_is_named(text, cause, tmp_path):
+    with pytest.raises(TaskError) as caught:
+        loaded(text, tmp_path)
+    assert str(tmp_path / "mine/task.yaml") in str(caught.value) and cause in str(caught.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_record_names_are_read_as_typed_however_the_file_was_saved(encoding, tmp_path):
+    task = loaded(FAMILY_TASK.replace("\n", "\r\n\r\n").encode(encoding), tmp_path)
+    assert task.definition.records.train == {"otherdb": ["a1", "010", "1_2"]}
+    assert (task.definition.score, task.limits.seconds) == ("pooled", 900)
+    assert task.definition.databases[0].channels == (0, 1)
+
+
+def test_code_that_the_family_would_not_run_is_refused(tmp_path):
+    write_tree(tmp_path, {"mine/prepare.py": b""})
+    with pytest.raises(TaskError, match="its own prepare, which would not run"):
+        loaded(FAMILY_TASK, tmp_path)
+
+
+def test_a_task_without_pins_is_told_the_command(tmp_path):
+    loaded(FAMILY_TASK, tmp_path)
+    for pins, cause in (
+        ({}, r"otherdb\.sha256 is missing.*`beatforge pin --task mine`"),
+        ({"mine/pins/otherdb.sha256": b""}, r"no pin for a1\.hea.*`beatforge pin --task mine`"),
+        ({"mine/pins/otherdb.sha256": b"\nabc a1.hea"}, r"otherdb\.sha256: line 2 is not"),
+    ):
+        write_tree(tmp_path, pins)
+        with pytest.raises(TaskError, match=cause):
+            load_task("mine", tmp_path)
+
+
+def test_the_split_is_frozen_for_whichever_task_claims_it(tmp_path):
+    folder = shutil.copytree(task_folder(ECG), tmp_path / "mine")
+    moved = (
+        (folder / "task.yaml")
+        .read_text()
+        .replace("[101,", "[100,")
+        .replace("[100, 103", "[101, 103")
+    )
+    with pytest.raises(TaskError, match="not de Chazal's lists"):
+        loaded(moved, tmp_path)
+    assert (
+        loaded(moved.replace(" R06,", ""), tmp_path).definition.records.hidden["mitdb"][0] == "101"
+    )

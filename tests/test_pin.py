@@ -1,0 +1,140 @@
+"""`beatforge pin`."""
+
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+import wfdb
+
+from beatforge._files import digests, read_tree, sha256, write_tree
+from beatforge._task.pins import read_pins
+from support import ECG, HEART, SOURCE, beatforge, build, refusal, task_folder
+from support.databases import database_entry, write_record, write_task
+from support.server import mirror_server
+
+RECORDS = {
+    "train": {"otherdb": ["a1"]},
+    "hidden": {"otherdb": ["b1"]},
+    "sealed": {"otherdb": ["c1"]},
+}
+
+
+@pytest.fixture
+def database(other_mirror, tmp_path):
+    return shutil.copytree(other_mirror / "otherdb/1.0.0", tmp_path / "mirror/otherdb/1.0.0")
+
+
+@pytest.fixture
+def task(tmp_path):
+    return write_task(tmp_path, RECORDS)
+
+
+def pin(task, source, **options):
+    return beatforge("pin", "--task", task, "--source", source, **options).stdout
+
+
+def zipped(folder):
+    return shutil.make_archive(folder.with_name("copy"), "zip", folder)
+
+
+def test_every_kind_of_source_gives_the_same_pins(task, database, other_mirror, tmp_path):
+    assert "otherdb.sha256: 9 pins; as in SHA256SUMS.txt" in pin(task, tmp_path / "mirror")
+    wanted = {n: d for n, d in digests(read_tree(database)).items() if n[:2] in ("a1", "b1", "c1")}
+    assert read_pins(task / "pins/otherdb.sha256") == wanted
+    first = read_tree(task / "pins")
+    (database / "a1.hea").write_bytes((database / "a1.hea").read_bytes().replace(b"\r", b""))
+    # The other database has an a1 too, and here no checksums tell them apart.
+    shutil.copytree(other_mirror / "slowdb", tmp_path / "both/slowdb")
+    shutil.copytree(
+        other_mirror / "otherdb", tmp_path / "both/otherdb", ignore=lambda *_: ["SHA256SUMS.txt"]
+    )
+    with mirror_server(other_mirror) as listed, mirror_server(tmp_path / "both") as unlisted:
+        for source in (database, listed.url, unlisted.url, zipped(tmp_path / "both")):
+            shutil.rmtree(task / "pins")
+            output = pin(task, source, env={"BEATFORGE_CACHE": str(tmp_path / "cache")})
+            assert read_tree(task / "pins") == first
+            assert ("as in SHA256SUMS" in output) == (source in (database, listed.url))
+
+
+def remove_the_checksums_and(name, content):
+    def spoil(folder):
+        (folder / "SHA256SUMS.txt").unlink()
+        write_tree(folder, {name: content})
+
+    return spoil
+
+
+@pytest.mark.parametrize(
+    ("cause", "spoil"),
+    [
+        ("b1.dat is truncated or altered", lambda f: (f / "b1.dat").write_bytes(b"cut")),
+        ("c1.atr is missing", lambda f: (f / "c1.atr").unlink()),
+        ("does not list a1.hea", lambda f: (f / "SHA256SUMS.txt").write_text("")),
+        ("is damaged: line 1", lambda f: (f / "SHA256SUMS.txt").write_text("text")),
+        ("a1.dat is an HTML page", remove_the_checksums_and("a1.dat", b"<html>")),
+        ("cannot read record c1 of otherdb", remove_the_checksums_and("c1.dat", b"cut")),
+        ("cannot read record b1 of otherdb", remove_the_checksums_and("b1.dat", b"cut")),
+    ],
+)
+def test_a_bad_source_is_named_and_nothing_is_written(cause, spoil, task, database):
+    spoil(database)
+    assert cause in refusal("pin", "--task", task, "--source", database)
+    assert not (task / "pins").exists()
+
+
+def test_two_files_that_nothing_tells_apart_are_refused(task, database, tmp_path):
+    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
+        for top in ("one", "other"):
+            archive.write(database / "a1.hea", f"{top}/a1.hea")
+    assert "a1.hea may be one/a1.hea" in refusal(
+        "pin", "--task", task, "--source", archive.filename
+    )
+
+
+def test_a_changed_file_is_reported_but_changed_line_ends_are_none(task, database):
+    (database / "SHA256SUMS.txt").unlink()
+    assert "the source has no SHA256SUMS.txt" in pin(task, database)
+    (database / "a1.hea").write_bytes((database / "a1.hea").read_bytes().replace(b"\r", b""))
+    assert "CHANGED" not in pin(task, database)
+    wfdb.wrann("c1", "atr", np.arange(1, 9) * 99, ["N"] * 8, write_dir=str(database))
+    assert "1 CHANGED, such as c1.atr" in pin(task, database)
+
+
+def test_records_in_segments_and_subfolders_with_another_annotator(tmp_path):
+    folder = tmp_path / "source/day1"
+    for name in ("long_1", "long_2", "short"):
+        write_record(folder, name, fs=250, fmt="16", beats=9, annotator="ari")
+    lengths = [wfdb.rdheader(str(folder / f"long_{n}")).sig_len for n in (1, 2)]
+    segments = "".join(f"long_{n} {length}\n" for n, length in enumerate(lengths, 1))
+    (folder / "long.hea").write_text(f"long/2 2 250 {sum(lengths)}\n{segments}")
+    (folder / "long_1.ari").rename(folder / "long.ari")
+    records = {"train": {"db": ["day1/short"]}, "hidden": {"db": ["day1/long"]}}
+    task = write_task(tmp_path, records, databases=[database_entry("db", annotator="ari")])
+    assert "db.sha256: 9 pins" in pin(task, folder.parent)
+    assert "judge/data/day1-long.npz:steps" in read_pins(task / "pins/arrays.sha256")
+    build(task, folder.parent, tmp_path)
+
+
+def test_a_task_without_a_family_pins_the_files_that_it_lists(tmp_path):
+    task = shutil.copytree(task_folder(HEART), tmp_path / "mine")
+    assert "nothing to pin" in pin(task, tmp_path)
+    text = (task / "task.yaml").read_text()
+    (task / "task.yaml").write_text(f"{text}databases: [{database_entry('db')}]")
+    assert "List them in its entry, as `files`" in refusal(
+        "pin", "--task", task, "--source", tmp_path
+    )
+    (task / "task.yaml").write_text(f"{text}databases: [{database_entry('db', files=['a.txt'])}]")
+    write_tree(tmp_path, {"a.txt": b"a"})
+    np.savez(task / "evaluator/table.npz", row=[1, 2])
+    pin(task, tmp_path)
+    assert read_pins(task / "pins/db.sha256") == {"a.txt": sha256(b"a")}
+    assert list(read_pins(task / "pins/arrays.sha256")) == ["judge/evaluator/table.npz:row"]
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("task_id", [ECG])
+def test_the_stored_pins_are_what_pin_writes(task_id, tmp_path):
+    write_tree(tmp_path / "mine", {"task.yaml": (task_folder(task_id) / "task.yaml").read_bytes()})
+    assert pin(tmp_path / "mine", SOURCE).count("as in SHA256SUMS.txt") == 2
+    assert read_tree(tmp_path / "mine/pins") == read_tree(task_folder(task_id) / "pins")

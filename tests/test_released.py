@@ -1,0 +1,112 @@
+"""What was made with a released commit, and what was written against it, still works."""
+
+import json
+import sys
+
+import pytest
+
+from beatforge._package.reader import Package
+from beatforge._task.discovery import load_task
+from support import ECG, HEART, REPOSITORY, SLEEP, SOURCE, beatforge, build, judged, run, standins
+from support.standins import ALL_N, STARTER
+
+RELEASED = "8624c5d"
+PUBLIC_MODULES = ["beatforge.plugin", "beatforge.cli", "beatjudge", "beatkit"] + [
+    f"beatkit.{name}" for name in ("plots", "protocol", "records", "scoring")
+]
+# Prints the parameters of every public function, class and method.
+SURFACE = """
+import importlib, inspect, json, sys
+found = {}
+def note(name, thing):
+    try:
+        found[name] = [[p.name, p.default is p.empty] for p in inspect.signature(thing).parameters.values()]
+    except (TypeError, ValueError):
+        found[name] = []
+def is_ours(thing):
+    return str(getattr(thing, "__module__", "beat")).startswith("beat") and not inspect.ismodule(thing)
+for module in map(importlib.import_module, sys.argv[1:]):
+    for name in getattr(module, "__all__", [n for n in vars(module) if n[0] != "_"]):
+        if is_ours(thing := getattr(module, name)):
+            note(f"{module.__name__}.{name}", thing)
+            for member in vars(thing) if inspect.isclass(thing) else ():
+                if member[0] != "_":
+                    note(f"{module.__name__}.{name}.{member}", getattr(thing, member))
+print(json.dumps(found))
+"""  # noqa: E501
+
+
+@pytest.fixture(scope="module")
+def checkout(shared, once):
+    def unpack():
+        (folder := shared / RELEASED).mkdir()
+        run("git", "archive", "--output", shared / "released.tar", RELEASED, cwd=REPOSITORY)
+        run("tar", "-xf", shared / "released.tar", "-C", folder)
+        return folder
+
+    if run("sh", "-c", f"git cat-file -e {RELEASED}", cwd=REPOSITORY, status=None).returncode:
+        pytest.skip("needs git, and the repository's history")
+    return once("checkout", unpack)
+
+
+def as_released(checkout):
+    path = ":".join(str(checkout / part) for part in ("builder", "judge", "work"))
+    return {"PYTHONPATH": path, "BEATFORGE_TASKS": ""}
+
+
+@pytest.fixture(scope="module")
+def released_zip(checkout, once):
+    options = {"env": as_released(checkout), "fresh": True}
+    return once("released_zip", lambda: build(ECG, SOURCE, checkout / "dist", **options))
+
+
+def test_a_stored_package_of_format_1_still_opens():
+    stored = REPOSITORY / "tests/released/heart_rate_trace-format-1.zip"
+    assert judged(stored, load_task(HEART).references[0])["score"] == 100
+    beatforge("verify", stored)
+
+
+def test_every_public_name_is_there_and_takes_the_same_arguments(checkout):
+    before, now = (
+        json.loads(run(sys.executable, "-c", SURFACE, *PUBLIC_MODULES, env=environment).stdout)
+        for environment in (as_released(checkout), {})
+    )
+    assert "beatforge.plugin.Task.module" in before and "beatforge.plugin.Family" not in before
+    for name, parameters in before.items():
+        kept, added = now[name][: len(parameters)], now[name][len(parameters) :]
+        assert [each for each, _ in kept] == [each for each, _ in parameters], name
+        assert not any(required for _, required in added), name
+
+
+@pytest.mark.real_data
+def test_the_released_ecg_zip_verifies_judges_and_audits(
+    released_zip, ecg_zip, isolation, tmp_path
+):
+    old, new = Package.open(released_zip), Package.open(ecg_zip)
+    assert b"by_patient" not in dict(old.payload_files("work"))["beatkit/scoring.py"]
+    for key in ("arrays", "databases", "provenance", "provenance_sha256"):
+        assert old.ledger[key] == new.ledger[key]
+    assert beatforge("verify", released_zip).stdout.count(": pass") == 3
+    assert judged(released_zip, STARTER)["score"] == 41.43
+    options = "--json", "--out", tmp_path / "a.html"
+    found = json.loads(beatforge("audit", released_zip, STARTER, *options).stdout)
+    assert (found["score"], found["sealed"]["score"], found["flagged"]) == (41.43, 79.72, False)
+
+
+@pytest.mark.real_data
+def test_the_released_ecg_task_folder_builds_verifies_and_audits(checkout, isolation, tmp_path):
+    options = {"env": {"BEATFORGE_TASKS": str(checkout / "tasks")}, "cwd": tmp_path}
+    package = build(ECG, SOURCE, tmp_path, **options)
+    assert "DS1 and DS2, 22 records each" in beatforge("verify", package, **options).stdout
+    assert "Sealed score    31.21" in beatforge("audit", package, ALL_N, **options).stdout
+
+
+@pytest.mark.parametrize("task", [HEART, pytest.param(SLEEP, marks=pytest.mark.real_data)])
+def test_a_released_bounty_folder_builds_and_verifies(task, checkout, isolation, tmp_path):
+    source, tasks = tmp_path, checkout / "tasks"
+    if task == SLEEP:
+        source = standins.sleep_with_stand_in_psg(tmp_path, tasks / SLEEP)
+        tasks = tmp_path / "tasks"
+    environment = {"BEATFORGE_TASKS": str(tasks)}
+    package = build(task, source, tmp_path, env=environment)
+    assert beatforge("verify", package, env=environment).stdout.count(": pass") == 3

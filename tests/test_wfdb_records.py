@@ -1,0 +1,149 @@
+"""Any WFDB record becomes two leads at 360 Hz, with the same samples on every machine."""
+
+import io
+
+import numpy as np
+import pytest
+import wfdb
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from beatforge import SourceError
+from beatforge._files import sha256
+from beatforge._task.discovery import load_as_written
+from beatkit.records import MAX_COUNT, encode_record, read_record
+from support import ECG
+from support.databases import heartbeats, write_record
+
+TASK = load_as_written(ECG)
+resample = TASK.module("resampling").resample
+wfdb_records = TASK.module("wfdb_records")
+
+
+def read(path, channels=(0, 1), annotator="atr"):
+    with wfdb_records.reading("record r"):
+        samples = wfdb_records.read_samples(path, channels)
+        beats, labels = wfdb_records.read_beats(path, annotator, samples)
+    data = encode_record(samples.counts, samples.counts_per_mv, samples.leads, 360, beats, labels)
+    return read_record(io.BytesIO(data))
+
+
+def annotate(folder, samples, symbols, **more):
+    wfdb.wrann("r", "atr", np.array(samples), list(symbols), write_dir=str(folder), **more)
+
+
+@given(
+    arrays(np.int64, st.integers(1, 300), elements=st.integers(-(1 << 22), 1 << 22)),
+    st.sampled_from([(45, 16), (36, 25), (9, 25), (1, 2), (3, 1)]),
+)
+def test_resampling_agrees_with_scipy_to_the_rounding(samples, ratio):
+    from scipy.signal import resample_poly
+
+    exact = resample_poly(samples.astype(float), *ratio, padtype="edge")
+    assert np.abs(resample(samples, *ratio) - exact).max() <= 0.6
+
+
+def test_resampling_gives_the_same_samples_everywhere():
+    samples = np.arange(5000) ** 2 % 4001 - 2000
+    outputs = [resample(samples, *ratio).astype("<i8") for ratio in ((45, 16), (360, 257), (9, 25))]
+    assert sha256(np.concatenate(outputs).tobytes())[:16] == "b842619a92d59e21"
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        {"fs": 128},
+        {"fs": 1000, "fmt": "16", "gain": 20_000, "baseline": 0},
+        {"fs": 250.5, "fmt": "80", "gain": 80, "baseline": 0},
+        {"fs": 360, "fmt": "16", "gain": 2.5, "unit": "uV", "baseline": -20_000},
+        {"fs": 500, "fmt": "24", "gain": 2e9, "unit": "V", "baseline": 5},
+        {"fs": 360, "fmt": "32", "gain": 1e9, "baseline": 0},
+        {"fs": 257, "fmt": "516", "gain": 1000, "baseline": 0},
+    ],
+    ids=str,
+)
+def test_any_rate_gain_and_format_gives_the_same_millivolts(kind, tmp_path):
+    labels = write_record(tmp_path, "r", seed=1, beats=20, **kind)
+    record, fs = read(tmp_path / "r"), kind["fs"]
+    signal, beats, _ = heartbeats(1, fs, 20, 2)
+    assert record.labels.tolist() == labels and abs(len(record.signal) - len(signal) * 360 / fs) < 1
+    assert np.abs(record.beats / 360 - beats / fs).max() <= 0.501 / 360
+    times = np.arange(len(record.signal)) * fs / 360
+    expected = np.column_stack([np.interp(times, np.arange(len(signal)), x) for x in signal.T])
+    assert np.abs(record.signal - expected).max() < (1e-3 if fs == 360 else 0.08)
+
+
+@given(arrays(np.int32, (9, 2), elements=st.integers(-MAX_COUNT, MAX_COUNT)))
+def test_wide_samples_survive_the_record_format(counts):
+    leads = ["a long name for a lead", "b"]
+    record = read_record(
+        io.BytesIO(encode_record(counts, [1, 1], leads, 360, np.array([0]), np.array(["N"])))
+    )
+    assert np.array_equal(record.signal, counts) and list(record.leads) == leads
+
+
+def test_samples_that_the_record_format_cannot_hold_are_refused():
+    with pytest.raises(ValueError, match="past the limit"):
+        encode_record(
+            np.full((1, 2), MAX_COUNT + 1), [1, 1], "ab", 360, np.zeros(1), np.array(["N"])
+        )
+
+
+def test_channels_are_chosen_by_number_or_by_name(tmp_path):
+    write_record(tmp_path, "r", leads=("I", "II", "V5"), beats=9)
+    source = wfdb.rdrecord(str(tmp_path / "r")).p_signal.astype(np.float32)
+    for channels in ((2, 1), ("V5", "II")):
+        record = read(tmp_path / "r", channels)
+        assert record.leads == ("V5", "II") and np.array_equal(record.signal, source[:, [2, 1]])
+
+
+def test_missing_samples_repeat_the_last_one(tmp_path):
+    np.array([[-32768, 1], [5, 2], [-32768, 3], [7, 4]], "<i2").tofile(tmp_path / "r.dat")
+    (tmp_path / "r.hea").write_text("r 2 360 4\nr.dat 16 1\nr.dat 16 1\n")
+    annotate(tmp_path, range(4), "NNNN")
+    record = read(tmp_path / "r")
+    assert record.signal[:, 0].tolist() == [5, 5, 5, 7] and record.leads == ("ECG1", "ECG2")
+
+
+def test_leads_and_marks_may_each_have_their_own_rate(tmp_path):
+    frames = np.column_stack([np.full((900, 2), 100), np.full(900, -50)]).astype("<i2")
+    frames.tofile(tmp_path / "r.dat")
+    (tmp_path / "r.hea").write_text("r 2 180 900\nr.dat 16x2 100\nr.dat 16 100\n")
+    annotate(tmp_path, [1000, 2000, 3000, 4000], "NBr?", fs=1000)
+    record = read(tmp_path / "r")
+    assert record.signal.shape == (1800, 2) and (record.signal == [1, -0.5]).all()
+    assert record.beats.tolist() == [360, 720, 1080, 1440] and "".join(record.labels) == "NNVQ"
+
+
+def test_a_beat_marked_twice_or_just_past_the_end_is_kept_once(tmp_path):
+    write_record(tmp_path, "r", fs=128, beats=9)
+    length = wfdb.rdheader(str(tmp_path / "r")).sig_len
+    annotate(tmp_path, [16, 32, 32, 40, 48, length], "NVV+SN")
+    record = read(tmp_path / "r")
+    assert record.beats.tolist() == [45, 90, 135, len(record.signal) - 1]
+
+
+def no_samples(folder):
+    (folder / "r.dat").write_bytes(b"\0\x88\0" * 10_000)
+
+
+@pytest.mark.parametrize(
+    ("cause", "kind", "spoil"),
+    [
+        (r"has no channel 1, only 0 \(MLII\). Set `channels`", {"leads": ["MLII"]}, None),
+        ("has MLII in mmHg, which is no voltage", {"unit": "mmHg"}, None),
+        ("has no samples in MLII", {}, no_samples),
+        ("has 1 beats in its .atr file", {}, lambda f: annotate(f, [1, 2, 3, 4], "N+~|")),
+        ("has beats outside its signal", {}, lambda f: annotate(f, [1, 2, 3, 90_000], "NNNN")),
+        ("two classes to its beat at 1.00 s", {}, lambda f: annotate(f, [1, 2, 360, 360], "NNNV")),
+        ("wfdb cannot read record r", {}, lambda f: (f / "r.dat").write_bytes(b"short")),
+        ("wfdb cannot read record r", {}, lambda f: (f / "r.hea").write_text("")),
+    ],
+)
+def test_an_unusable_record_is_named_with_the_cure(cause, kind, spoil, tmp_path):
+    write_record(tmp_path, "r", beats=9, **kind)
+    if spoil:
+        spoil(tmp_path)
+    with pytest.raises(SourceError, match=cause):
+        read(tmp_path / "r")
