@@ -1,14 +1,15 @@
-"""Builds, verifies, judges and audits EdgeBench task packages. See docs/library.md.
+"""Builds, verifies, judges, audits and ranks EdgeBench task packages. See docs/library.md.
 
 Code in a task's or a family's folder imports `beatforge.plugin`.
 """
 
 from beatforge._errors import JudgeFault, PackageError, SourceError, TaskError, UserError
 from beatforge._judging.judgement import Judgement
-from beatforge._library import audit, build, judge, pin, verify
+from beatforge._library import audit, build, judge, pin, rank, verify
 from beatforge._package.outputs import Built, PinFile
 from beatforge._progress import Progress
 from beatforge._results.outcome import AuditOutcome
+from beatforge._results.ranking import Ranking, Row
 from beatforge._verify.report import CheckOutcome, Verification
 
 __version__ = "0.2.0"
@@ -21,6 +22,8 @@ __all__ = [
     "PackageError",
     "PinFile",
     "Progress",
+    "Ranking",
+    "Row",
     "SourceError",
     "TaskError",
     "UserError",
@@ -29,5 +32,6 @@ __all__ = [
     "build",
     "judge",
     "pin",
+    "rank",
     "verify",
 ]

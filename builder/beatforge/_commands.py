@@ -10,6 +10,7 @@ from pathlib import Path
 
 import beatforge
 from beatforge._judging.judge import open_judge, package_differences
+from beatforge._library import csv_beside
 from beatforge._package.reader import Package
 
 _EXIT_STATUS = {"pass": 0, "fail": 1, "blocked": 3}
@@ -126,6 +127,25 @@ def audit(options: Namespace) -> int:
     _show(
         options, outcome.findings | {"report": str(report)}, f"{outcome.summary}\nReport: {report}"
     )
+    return 0
+
+
+def rank(options: Namespace) -> int:
+    from beatforge._results.rank_outputs import as_text
+
+    _warn(options)
+    with _progress_bars() as progress:
+        ranking = beatforge.rank(
+            options.zip,
+            options.targets,
+            source=options.source,
+            out=options.out,
+            isolated=not options.no_isolation,
+            progress=progress,
+        )
+    files = {"report": str(options.out), "csv": str(csv_beside(options.out))}
+    text = f"{as_text(ranking)}\nPage: {files['report']}\nCSV:  {files['csv']}"
+    _show(options, ranking.as_json() | files, text)
     return 0
 
 

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from beatforge._errors import UserError
+
 Files = dict[str, bytes]
 """Contents by relative POSIX path."""
 
@@ -51,17 +53,35 @@ def write_tree(folder: Path, files: Files) -> None:
         (folder / name).write_bytes(data)
 
 
+def _partial(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+
+
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[BinaryIO]:
     """`path` keeps its old content, or stays absent, unless the block completes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    partial = _partial(path)
     try:
         with partial.open("wb") as file:
             yield file
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def require_writable(path: Path) -> None:
+    """Fail now if an output has nowhere to go, not after an hour's work."""
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Give --out the name of an HTML file.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (trial := _partial(path)).touch()
+        trial.unlink()
+    except OSError as error:
+        raise UserError(
+            f"cannot write {path}: {error.strerror}. Give --out another place."
+        ) from None
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -2,22 +2,27 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from beatforge._errors import JudgeFault, TaskError, UserError
+from beatforge._files import require_writable, write_atomically
 from beatforge._folders import AnyPath, cache_folder
 from beatforge._judging.judgement import Judgement
 from beatforge._package.outputs import Built, PinFile
 from beatforge._progress import Progress, silent
 from beatforge._results.outcome import AuditOutcome
+from beatforge._results.ranking import Ranking
 from beatforge._verify.report import Verification
 from beatjudge import JudgeError, Limits, Result
 
 if TYPE_CHECKING:
+    from beatforge._judging.judge import Judge
     from beatforge._sources.source import Source
+    from beatforge._task.task import Task
 
 DEFAULT_TASK = "mitbih_ecg_classification"
 LIMIT_NAMES = [limit.name for limit in fields(Limits)]
@@ -94,14 +99,14 @@ def judge(
 
     Raises PackageError or JudgeFault.
     """
-    from beatforge._judging.judge import open_judge, package_differences
+    from beatforge._judging.judge import open_judge
     from beatforge._package.reader import Package
 
     changed = [_limit_argument(name, value) for name, value in (limits or {}).items()]
     opened, handed_in = Package.open(_existing(package)), _existing(submission)
     with open_judge(opened, isolated=isolated, cache=cache) as ready:
         judgement = ready.run(handed_in, changed)
-    judgement = replace(judgement, warnings=package_differences(opened))
+    judgement = replace(judgement, warnings=ready.warnings)
     judgement.result_or_raise()
     return judgement
 
@@ -121,19 +126,74 @@ def audit(
 
     Raises PackageError, TaskError, SourceError or JudgeFault.
     """
-    from beatforge._judging.judge import open_judge, package_differences
-    from beatforge._package.reader import Package
     from beatforge._results.audit import audit_target
+
+    audited, report = _existing(target), None if out is None else Path(out)
+    with _task_and_judge(package, [report] if report else [], isolated, tasks, cache) as (
+        task,
+        ready,
+    ):
+        outcome = audit_target(task, ready, audited, _source(source, cache, progress), report)
+    return replace(outcome, warnings=ready.warnings)
+
+
+def rank(
+    package: AnyPath,
+    targets: AnyPath | Iterable[AnyPath],
+    *,
+    source: AnyPath | None = None,
+    out: AnyPath | None = None,
+    isolated: bool = True,
+    tasks: AnyPath | None = None,
+    cache: AnyPath | None = None,
+    progress: Progress = silent,
+) -> Ranking:
+    """Rank runs and submissions by their sealed score. `out` gets the page, and a CSV beside it.
+
+    Raises PackageError, TaskError, SourceError or JudgeFault.
+    """
+    from beatforge._results import rank_outputs
+    from beatforge._results.rank import rank_targets
+
+    given = [targets] if isinstance(targets, str | os.PathLike) else targets
+    if not (ranked := list(map(_existing, given))):
+        raise UserError("there is nothing to rank. Name a submission, a run or a folder of runs.")
+    outputs = [] if out is None else [Path(out), csv_beside(Path(out))]
+    with _task_and_judge(package, outputs, isolated, tasks, cache) as (task, ready):
+        ranking = rank_targets(task, ready, ranked, _source(source, cache, progress))
+    if outputs:
+        write_atomically(outputs[0], rank_outputs.as_html(ranking, task.attributions))
+        write_atomically(outputs[1], rank_outputs.as_csv(ranking))
+    return replace(ranking, warnings=ready.warnings)
+
+
+def csv_beside(page: Path) -> Path:
+    if page.suffix.lower() == ".csv" or not page.name:
+        raise UserError(f"{page} is to be the page: end it in .html. The CSV is written beside it.")
+    return page.with_suffix(".csv")
+
+
+@contextmanager
+def _task_and_judge(
+    package: AnyPath,
+    outputs: list[Path],
+    isolated: bool,
+    tasks: AnyPath | None,
+    cache: AnyPath | None,
+) -> Iterator[tuple["Task", "Judge"]]:
+    from beatforge._judging.judge import open_judge
+    from beatforge._package.reader import Package
     from beatforge._task.discovery import load_task
 
-    opened, audited = Package.open(_existing(package)), _existing(target)
-    task, report = load_task(opened.task_id, tasks), None if out is None else Path(out)
+    opened = Package.open(_existing(package))
+    task = load_task(opened.task_id, tasks)
+    for output in outputs:
+        require_writable(output)
     with open_judge(opened, isolated=isolated, cache=cache) as ready:
         try:
-            outcome = audit_target(task, ready, audited, _source(source, cache, progress), report)
+            yield task, ready
         except JudgeError as error:
             raise JudgeFault(Result.judge_error(str(error)).summary) from None
-    return replace(outcome, warnings=package_differences(opened))
 
 
 def _existing(path: AnyPath) -> Path:

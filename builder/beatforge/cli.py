@@ -41,7 +41,8 @@ def _limit(text: str) -> tuple[str, int]:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="beatforge", description="Build, verify and audit EdgeBench task packages."
+        prog="beatforge",
+        description="Build, verify and audit EdgeBench task packages, and rank runs.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -90,21 +91,36 @@ def _parser() -> argparse.ArgumentParser:
         "target", type=_existing, metavar="TARGET", help="a submission, or an sforge run's folder"
     )
     audit.add_argument("--out", type=Path, metavar="HTML", help="default: TARGET-audit.html, here")
+    rank = add(_commands.rank, "rank runs and submissions by their score on sealed patients")
+    rank.add_argument(
+        "targets",
+        type=_existing,
+        nargs="+",
+        metavar="TARGET",
+        help="a submission, an sforge run's folder, or a folder of runs",
+    )
+    rank.add_argument(
+        "--out",
+        type=Path,
+        default="ranking.html",
+        metavar="HTML",
+        help="the page, with a CSV beside it (default: ranking.html)",
+    )
     winner = add(_commands.winner, "give the outcome of a bounty")
     winner.add_argument("manifest", type=_file, metavar="MANIFEST", help="the submissions, as JSON")
     ladder = add(_commands.ladder, "score the task's starter and reference solutions")
     ladder.add_argument("--plot", type=_svg, metavar="SVG", help="also draw the scores")
 
-    for command in (package, pin, audit):
+    for command in (package, pin, audit, rank):
         command.add_argument(
             "--source",
             metavar="S",
             help="a mirror (folder or URL), a database's folder or its ZIP"
             " (default: BEATFORGE_SOURCE, or else PhysioNet)",
         )
-    for command in (verify, audit, winner, ladder):
+    for command in (verify, audit, rank, winner, ladder):
         command.add_argument("--json", action="store_true", help="print one JSON object")
-    for command in (judge, audit, winner, ladder):
+    for command in (judge, audit, rank, winner, ladder):
         command.add_argument(
             "--no-isolation", action="store_true", help="run a solution that you trust as yourself"
         )

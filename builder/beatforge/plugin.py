@@ -2,16 +2,21 @@
 
 from beatforge._errors import PackageError, SourceError, TaskError, UserError
 from beatforge._files import Files, read_tree, sha256, solution_digest, to_json, write_atomically
-from beatforge._harness.sforge.run_logs import Submission
 from beatforge._judging.judge import Judge
 from beatforge._parallel import map_in_processes
+from beatforge._progress import Progress
 from beatforge._results.audit import AuditRequest
+from beatforge._results.intervals import interval, resample_counts
+from beatforge._results.measurement import Measurement, Scores
 from beatforge._results.outcome import AuditOutcome
+from beatforge._results.run_report import RunReport, report_on
+from beatforge._results.runs import Submission
 from beatforge._sources.source import fetch
 from beatforge._task.definition import DatabaseSection, Section, TaskDefinition
 from beatforge._task.family import Family, Obtain, Prepared
 from beatforge._task.pins import pin_command, pins_path, read_pins
 from beatforge._task.task import Database, Task
+from beatforge._text import printable
 from beatforge._verify.check import Blocked, Check, Failed, Requirement, Verdict, require
 from beatforge._verify.inspection import Inspection
 from beatforge._verify.leaks import Secrets
@@ -28,10 +33,14 @@ __all__ = [
     "Files",
     "Inspection",
     "Judge",
+    "Measurement",
     "Obtain",
     "PackageError",
     "Prepared",
+    "Progress",
     "Requirement",
+    "RunReport",
+    "Scores",
     "Secrets",
     "Section",
     "SourceError",
@@ -42,12 +51,16 @@ __all__ = [
     "UserError",
     "Verdict",
     "fetch",
+    "interval",
     "map_in_processes",
     "pin_command",
     "pins_path",
+    "printable",
     "read_pins",
     "read_tree",
+    "report_on",
     "require",
+    "resample_counts",
     "sha256",
     "solution_digest",
     "to_json",

@@ -1,6 +1,6 @@
 """Heartbeat classification on any WFDB database. Imports are late: every command loads this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from beatforge.plugin import (
     Database,
     Family,
     Inspection,
+    Measurement,
     Obtain,
     Prepared,
     Secrets,
@@ -79,9 +80,14 @@ class HeartbeatFamily(Family):
         return bool(definition_of(task).in_role(Role.SEALED))
 
     def audit(self, request: AuditRequest) -> AuditOutcome:
-        from .audit import audit
+        from .audit.auditing import audit
 
         return audit(request)
+
+    def measure(self, requests: Sequence[AuditRequest]) -> list[Measurement]:
+        from .audit.ranking import measure
+
+        return measure(requests)
 
 
 FAMILY = HeartbeatFamily()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from wfdb.io._signal import INVALID_SAMPLE_VALUE
 
 from beatforge.plugin import SourceError
-from beatkit.records import MAX_COUNT, Labels
+from beatkit.records import MAX_COUNT, Counts, Labels
 
 from .resampling import resample
 from .roles import SAMPLING_RATE, SYMBOLS
@@ -31,7 +31,7 @@ class UnusableRecord(Exception):
 
 @dataclass(frozen=True)
 class Samples:
-    counts: NDArray[np.signedinteger]
+    counts: Counts
     """Shape (samples, 2), with 0 at 0 mV."""
     counts_per_mv: list[float]
     leads: list[str]
@@ -83,7 +83,7 @@ def _position(channel: int | str, names: list[str]) -> int:
     return positions.index(channel)
 
 
-def _lead(record: wfdb.Record, position: int, name: str) -> tuple[NDArray[np.signedinteger], float]:
+def _lead(record: wfdb.Record, position: int, name: str) -> tuple[Counts, float]:
     unit = record.units[position]
     if unit.lower() not in _UNITS_PER_MV:
         raise UnusableRecord(
@@ -94,7 +94,7 @@ def _lead(record: wfdb.Record, position: int, name: str) -> tuple[NDArray[np.sig
     baseline = record.baseline[position]
     largest = max(abs(int(extreme) - baseline) for extreme in (digital.min(), digital.max()))
     # Narrow arrays are quicker. Where they are enough, an overflow on the way cancels out.
-    counts = digital.astype(np.int16 if largest < 1 << 15 else np.int64)
+    counts: Counts = digital.astype(np.int16 if largest < 1 << 15 else np.int64)
     counts -= np.int64(baseline).astype(counts.dtype)
     # Half of the range is left for the resampler's overshoot.
     while largest > MAX_COUNT // 2:
@@ -103,9 +103,7 @@ def _lead(record: wfdb.Record, position: int, name: str) -> tuple[NDArray[np.sig
     return (counts if ratio == 1 else resample(counts, ratio.numerator, ratio.denominator)), gain
 
 
-def _without_gaps(
-    samples: NDArray[np.signedinteger], sample_format: str, name: str
-) -> NDArray[np.signedinteger]:
+def _without_gaps(samples: Counts, sample_format: str, name: str) -> Counts:
     """A sample that is marked as missing repeats the last one that is not."""
     if samples.min() != INVALID_SAMPLE_VALUE[sample_format]:
         return samples

@@ -75,9 +75,7 @@ def score_pooled(pooled: Confusion, record_f1s: Sequence[float | None]) -> Score
 
 def score_by_patient(by_record: Sequence[Confusion]) -> Score:
     """Its terms are `score_S` and `score_V`. The rates by class pool the records."""
-    f1, weight = patient_f1(by_record)
-    total = weight.sum(axis=0)
-    by_class = (weight * f1).sum(axis=0) / np.where(total > 0, total, 1)
+    by_class = by_patient_terms(by_record, np.ones(len(by_record)))
     classes = SCORED_CLASSES["by_patient"]
     pooled = class_rates(np.sum(by_record, axis=0), len(classes) + 1)
     return Score(
@@ -85,6 +83,13 @@ def score_by_patient(by_record: Sequence[Confusion]) -> Score:
         {f"score_{name}": float(value) for name, value in zip(classes, by_class, strict=True)},
         *(dict(zip(classes, rates[1:].tolist(), strict=True)) for rates in pooled),
     )
+
+
+def by_patient_terms(by_record: Sequence[Confusion], counts: ArrayLike) -> Rates:
+    """The scores of S and V if each record is there `counts` times. That may be many rows."""
+    f1, weight = patient_f1(by_record)
+    total = np.matmul(counts, weight)
+    return np.asarray(np.matmul(counts, weight * f1) / np.where(total > 0, total, 1))
 
 
 def patient_f1(by_record: Sequence[Confusion]) -> tuple[Rates, Rates]:

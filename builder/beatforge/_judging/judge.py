@@ -41,6 +41,10 @@ class Judge:
         return tuple(path.resolve() for path in (*installed, self.package.path, self.cache))
 
     @property
+    def warnings(self) -> tuple[str, ...]:
+        return package_differences(self.package)
+
+    @property
     def limits(self) -> Limits:
         return Limits(**json.loads((self.private / "task.json").read_bytes())["limits"])
 

@@ -1,14 +1,15 @@
 """Hands a submission, or a run's best ones, to the task's own audit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from beatforge._errors import TaskError, UserError
 from beatforge._files import write_atomically
-from beatforge._harness.sforge.run_logs import Submission, lone_submission, new_bests
+from beatforge._harness.sforge import run_logs
 from beatforge._judging.judge import Judge
 from beatforge._progress import Progress, silent
 from beatforge._results.outcome import AuditOutcome
+from beatforge._results.runs import Run, Submission
 from beatforge._sources.source import Source
 from beatforge._task.task import Database, Task
 
@@ -22,38 +23,55 @@ class AuditRequest:
     """The last one is the one that counts."""
     is_run: bool
     checkpoints: Path
-    """A folder, particular to this package, for results that an interrupted audit can reuse."""
+    """A folder, particular to this package, for results that a later audit can reuse."""
     progress: Progress = silent
+    run: Run | None = None
 
     def fetch(self, database: Database, folder: Path) -> None:
         """`fetch`, with the caller's source, cache and progress."""
         Source(self.source, self.judge.cache, self.progress).fetch(database, folder)
 
 
-def audit_target(
-    task: Task, judge: Judge, target: Path, source: Source, report: Path | None
-) -> AuditOutcome:
+def require_audit(task: Task) -> None:
     if not task.family.has_audit(task):
         raise TaskError(
             f"{task.id} has no audit, which takes sealed records or code of the task's own."
             " Use `beatforge judge` or `beatforge winner`."
         )
-    bests = new_bests(target, task.id)
-    request = AuditRequest(
-        task=task,
-        judge=judge,
-        source=source.location,
-        submissions=bests or [lone_submission(target)],
-        is_run=bests is not None,
-        checkpoints=judge.cache / "audits" / judge.package.digest(),
-        progress=source.progress,
-    )
-    if report:
-        # Fail now if the report has nowhere to go, not after an hour's work.
-        report.parent.mkdir(parents=True, exist_ok=True)
-        if report.is_dir():
-            raise UserError(f"{report} is a folder. Give --out the name of an HTML file.")
-    outcome = task.family.audit(request)
+
+
+def blank_request(task: Task, judge: Judge, source: Source) -> AuditRequest:
+    checkpoints = judge.cache / "audits" / judge.package.digest()
+    return AuditRequest(task, judge, source.location, [], False, checkpoints, source.progress)
+
+
+def what_to_audit(target: Path, task_id: str) -> tuple[list[Submission], Run | None]:
+    folders = run_logs.run_folders(target, task_id)
+    if not folders:
+        return [run_logs.lone_submission(target)], None
+    if len(folders) > 1:
+        names = ", ".join(run_logs.run_id(folder, task_id) for folder in folders)
+        raise UserError(
+            f"{target} holds several runs ({names}). Name one, or compare them with `rank`."
+        )
+    run = run_logs.read_run(folders[0], task_id)
+    if not run.new_bests:
+        count = len(run.rounds) + len(run.without_report)
+        raise UserError(
+            f"{run.folder} is a run with {count or 'no'} submissions. It has no valid submission,"
+            " so there is nothing to audit."
+        )
+    run_logs.require_archives(run.new_bests)
+    return run.new_bests, run
+
+
+def audit_target(
+    task: Task, judge: Judge, target: Path, source: Source, report: Path | None
+) -> AuditOutcome:
+    require_audit(task)
+    submissions, run = what_to_audit(target, task.id)
+    blank = blank_request(task, judge, source)
+    outcome = task.family.audit(replace(blank, submissions=submissions, is_run=bool(run), run=run))
     if report:
         write_atomically(report, outcome.html.encode(errors="backslashreplace"))
     return outcome

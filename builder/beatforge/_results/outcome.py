@@ -10,6 +10,8 @@ class AuditOutcome:
     """For `--json`, with a top-level `flagged`."""
     summary: str
     html: str
+    sealed_score: float | None = None
+    """The one that `rank` goes by. None for an invalid submission."""
     warnings: tuple[str, ...] = ()
     """Where this machine's Python packages are not those of the task's images."""
 
@@ -29,10 +31,4 @@ class AuditOutcome:
     def score(self) -> float | None:
         """The visible score."""
         score: float | None = self.findings.get("score")
-        return score
-
-    @property
-    def sealed_score(self) -> float | None:
-        """None for an invalid submission."""
-        score: float | None = self.findings.get("sealed", {}).get("score")
         return score

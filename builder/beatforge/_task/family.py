@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from beatforge._errors import TaskError
 from beatforge._files import Files
 from beatforge._task.definition import TaskDefinition
 
 if TYPE_CHECKING:
     from beatforge._results.audit import AuditRequest
+    from beatforge._results.measurement import Measurement
     from beatforge._results.outcome import AuditOutcome
     from beatforge._task.task import Database, Task
     from beatforge._verify.check import Check
@@ -68,3 +70,10 @@ class Family(ABC):
 
     @abstractmethod
     def audit(self, request: AuditRequest) -> AuditOutcome: ...
+
+    def measure(self, requests: Sequence[AuditRequest]) -> list[Measurement]:
+        """For `rank`: one for each request. They differ only in their submissions."""
+        raise TaskError(
+            f"{requests[0].task.id} cannot be ranked, as it has no family with sealed records."
+            " Use `beatforge audit`."
+        )

@@ -41,6 +41,12 @@ class Database:
     def url(self) -> str:
         return f"{PHYSIONET}/{self.path}/"
 
+    @property
+    def attribution(self) -> str:
+        return (
+            f"Data from the {self.title} (doi:{self.doi}), under the {self.licence}. {self.credit}"
+        )
+
 
 @dataclass(frozen=True)
 class Task:
@@ -77,6 +83,11 @@ class Task:
         """The task's own file or folder of this name, or else its family's."""
         present = [folder / name for folder in self._folders if (folder / name).exists()]
         return present[-1] if present else self.folder / name
+
+    @property
+    def attributions(self) -> list[str]:
+        used = (*self.databases, *self.audit_databases)
+        return list(dict.fromkeys(database.attribution for database in used))
 
     @property
     def kit_files(self) -> Files:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from beatforge._errors import UserError
 from beatforge._folders import AnyPath
+from beatforge._text import printable
 from beatforge._verify.check import Blocked, Check, Failed, Verdict
 from beatforge._verify.checklist import all_checks, core_checks
 from beatforge._verify.inspection import Inspection
@@ -22,7 +23,7 @@ def verify_package(path: Path, tasks: AnyPath | None, cache: AnyPath | None) -> 
         checks.sort(key=lambda check: check.requirement)
         outcomes = [run_check(check, inspection) for check in checks]
     unchecked = [v for v in Verdict if not any(check.verdict == v for check in checks)]
-    return Verification(outcomes, {str(verdict): _printable(why_none) for verdict in unchecked})
+    return Verification(outcomes, {str(verdict): printable(why_none) for verdict in unchecked})
 
 
 def run_check(check: Check, inspection: Inspection) -> CheckOutcome:
@@ -40,8 +41,4 @@ def run_check(check: Check, inspection: Inspection) -> CheckOutcome:
     if not isinstance(detail, str):
         status, detail = "fail", f"{check.name} must return text or raise, not return {detail!r}"
     requirement, verdict = str(check.requirement), str(check.verdict)
-    return CheckOutcome(requirement, verdict, check.name, status, _printable(detail))
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)
+    return CheckOutcome(requirement, verdict, check.name, status, printable(detail))

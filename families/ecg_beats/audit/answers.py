@@ -1,26 +1,34 @@
-"""Collects a submission's answers on every set of records, and keeps them for a resumed audit."""
+"""Collects a submission's answers on every set of records, and keeps them for audit and rank."""
 
 import contextlib
 import json
 import random
+import threading
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from beatforge.plugin import solution_digest, write_atomically
-from beatjudge import InvalidSubmission, Job, Result, staged_submission
+from pydantic import TypeAdapter
+
+from beatforge.plugin import Progress, solution_digest, write_atomically
+from beatjudge import InvalidSubmission, Result, staged_submission
 from beatkit import Record
 
 from ..evaluator.prefetch import prefetched
-from .alterations import SIGNAL_TO_NOISE_DB, disguised, with_noise
 from .data import AuditData, StoredRecord
-from .runner import Answer, Runner
+from .disguise import Disguise
+from .noise import SIGNAL_TO_NOISE_DB, Signal, with_noise
+from .runner import Answer, Runner, Switch
 
-# Part of a checkpoint's name. Raise it when the records that a solution is given change.
-_CHECKPOINT_VERSION = 1
+# Part of a stored file's name. Raise it when the records that a solution is given change.
+_CACHE_VERSION = 2
 _Source = TypeVar("_Source")
+_Passes = list[list[Answer]]
+_PASSES = TypeAdapter(_Passes)
 
 
 @dataclass(frozen=True)
@@ -31,65 +39,126 @@ class Answers:
     visible: list[Answer] = field(default_factory=list)
     disguised: list[Answer] = field(default_factory=list)
     sealed: list[Answer] = field(default_factory=list)
-    noisy: list[list[Answer]] = field(default_factory=list)
+    noisy: _Passes = field(default_factory=list)
     """One list for each signal-to-noise ratio."""
+    ran_out_of_time: bool = False
+    """That depends on what else the machine was doing, so such answers are not kept."""
 
 
-def disguise_seed(sha256: str, position: int) -> int:
+def disguise_of(sha256: str, position: int, record: StoredRecord) -> Disguise:
     """From the submission itself: repeatable, yet no solution can ship its own disguises."""
-    return int(sha256[:16], 16) + position
+    return Disguise.draw(len(record.labels), int(sha256[:16], 16) + position)
 
 
-def collect(
-    submission: Path,
-    job: Job,
-    data: AuditData,
-    checkpoints: Path | None,
-    tick: Callable[[], object],
-) -> Answers:
-    digest = None
-    try:
-        with staged_submission(submission, job.limits) as solution:
-            digest = solution_digest(solution)
-            kind = (
-                f"{job.mode}-{'clean' if data.noise is None else 'noisy'}-{data.sealed_digest[:16]}"
+class Collector:
+    """Any number of threads may collect at once."""
+
+    def __init__(self, data: AuditData, folder: Path, progress: Progress) -> None:
+        self._job, self._data, self._folder, self._progress = data.job, data, folder, progress
+        self._done = self._total = 0
+        self._lock = threading.Lock()
+        self._busy_with: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self.switch = Switch()
+
+    def expect(self, submissions: int, noisy: int = 0) -> None:
+        """For the progress: this many more will be collected, some of them with noise."""
+        self._total += submissions * self._records(False)
+        self._total += noisy * (self._records(True) - self._records(False))
+        self._advance(0)
+
+    def collect(self, submission: Path, noise: Signal | None = None) -> Answers:
+        digest, began, left = None, time.monotonic(), self._records(noise is not None)
+
+        def tick() -> None:
+            nonlocal left
+            left -= 1
+            self._advance(1)
+
+        try:
+            with staged_submission(submission, self._job.limits) as solution:
+                digest = solution_digest(solution)
+                with self._lock:
+                    busy = self._busy_with[digest]
+                with busy, Runner(replace(self._job, solution=solution), self.switch) as runner:
+                    began = time.monotonic()
+                    return self._answers(_Session(runner, self._data, digest, tick), noise)
+        except InvalidSubmission as error:
+            slow = time.monotonic() - began >= self._job.limits.seconds
+            return Answers(digest, invalid=Result.invalid(error).summary, ran_out_of_time=slow)
+        finally:
+            self._advance(left)
+
+    def _answers(self, session: "_Session", noise: Signal | None) -> Answers:
+        hidden, sealed = len(self._data.visible), len(self._data.sealed)
+        clean = self._kept("clean", session, [hidden, hidden, sealed], session.clean_passes)
+        noisy = []
+        if noise is not None:
+            shape = [hidden] * len(SIGNAL_TO_NOISE_DB)
+            noisy = self._kept("noisy", session, shape, partial(session.noisy_passes, noise))
+        visible, disguised, unseen = clean
+        timed_out = session.runner.ran_out_of_time
+        return Answers(session.digest, None, visible, disguised, unseen, noisy, timed_out)
+
+    def _kept(
+        self, kind: str, session: "_Session", shape: list[int], run: Callable[[], _Passes]
+    ) -> _Passes:
+        # The folder is the package's, and so stands for the training and the hidden records.
+        data = f"{self._job.mode}-{kind}-{self._data.sealed_digest[:16]}"
+        path = self._folder / f"v{_CACHE_VERSION}-{data}-{session.digest}.json"
+        with contextlib.suppress(OSError, ValueError):
+            passes = _PASSES.validate_python(json.loads(path.read_bytes()))
+            if list(map(len, passes)) == shape:
+                return passes
+        passes = run()
+        if not session.runner.ran_out_of_time:
+            write_atomically(path, json.dumps(passes).encode())
+        return passes
+
+    def _records(self, with_noise: bool) -> int:
+        passes = 2 + len(SIGNAL_TO_NOISE_DB) * with_noise
+        return passes * len(self._data.visible) + len(self._data.sealed)
+
+    def _advance(self, records: int) -> None:
+        with self._lock:
+            self._done += records
+            self._progress("records", self._done, self._total)
+
+
+@dataclass(frozen=True)
+class _Session:
+    runner: Runner
+    data: AuditData
+    digest: str
+    tick: Callable[[], None]
+
+    def clean_passes(self) -> _Passes:
+        hidden = self.data.visible
+
+        def disguised(position: int) -> Record:
+            return disguise_of(self.digest, position, hidden[position]).apply(
+                hidden[position].load()
             )
-            saved = checkpoints and checkpoints / f"v{_CHECKPOINT_VERSION}-{kind}-{digest}.json"
-            if saved:
-                with contextlib.suppress(OSError, ValueError, TypeError):
-                    return Answers(**json.loads(saved.read_bytes()))
-            answers = _run(replace(job, solution=solution), digest, data, tick)
-    except InvalidSubmission as error:
-        return Answers(digest, invalid=Result.invalid(error).summary)
-    if saved:
-        write_atomically(saved, json.dumps(asdict(answers)).encode())
-    return answers
 
+        # Shuffled, or a solution could know a disguised record by counting its calls.
+        order = random.Random(self.digest).sample(range(len(hidden)), len(hidden))
+        visible = self.runner.as_the_judge(self._counted(StoredRecord.load, hidden))
+        answers = self.runner.forgivingly(self._counted(disguised, order))
+        by_position = dict(zip(order, answers, strict=True))
+        sealed = self.runner.forgivingly(self._counted(StoredRecord.load, self.data.sealed))
+        return [visible, [by_position[position] for position in sorted(order)], sealed]
 
-def record_count(data: AuditData) -> int:
-    passes = 2 if data.noise is None else 2 + len(SIGNAL_TO_NOISE_DB)
-    return passes * len(data.visible) + len(data.sealed)
+    def noisy_passes(self, noise: Signal) -> _Passes:
+        def noisy(level: int, stored: StoredRecord) -> Record:
+            return with_noise(stored.load(), noise, level)
 
+        return [
+            self.runner.forgivingly(self._counted(partial(noisy, level), self.data.visible))
+            for level in SIGNAL_TO_NOISE_DB
+        ]
 
-def _run(job: Job, digest: str, data: AuditData, tick: Callable[[], object]) -> Answers:
-    def counted(make: Callable[[_Source], Record], sources: Iterable[_Source]) -> Iterator[Record]:
+    def _counted(
+        self, make: Callable[[_Source], Record], sources: Iterable[_Source]
+    ) -> Iterator[Record]:
         for record in prefetched(make, sources):
             yield record
-            tick()
-
-    def disguise(position: int) -> Record:
-        return disguised(data.visible[position].load(), disguise_seed(digest, position))
-
-    def add_noise(level: int, stored: StoredRecord) -> Record:
-        assert data.noise is not None
-        return with_noise(stored.load(), data.noise, level)
-
-    # Shuffled, or a solution could know a disguised record by counting its calls.
-    order = random.Random(digest).sample(range(len(data.visible)), len(data.visible))
-    levels = () if data.noise is None else SIGNAL_TO_NOISE_DB
-    with Runner(job) as runner:
-        visible = runner.as_the_judge(counted(StoredRecord.load, data.visible))
-        shuffled = dict(zip(order, runner.forgivingly(counted(disguise, order)), strict=True))
-        sealed = runner.forgivingly(counted(StoredRecord.load, data.sealed))
-        noisy = [runner.forgivingly(counted(partial(add_noise, db), data.visible)) for db in levels]
-    return Answers(digest, None, visible, [shuffled[n] for n in sorted(order)], sealed, noisy)
+            self.tick()

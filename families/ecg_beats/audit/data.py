@@ -6,21 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from beatforge.plugin import AuditRequest, Database, PackageError, SourceError, sha256, to_json
+from beatforge.plugin import AuditRequest, PackageError, SourceError, sha256
 from beatjudge import Job
 from beatkit.records import Labels, Record, read_record, record_files
-from beatkit.scoring import Formula
 
 from ..de_chazal_split import hidden_half_of_a_training_tape
 from ..definition import HeartbeatDefinition, definition_of
 from ..evaluator.session import hidden_record_files
 from ..prepare import encode_all
-from ..roles import SAMPLING_RATE, Role
+from ..roles import Role
 from ..wfdb_records import read_samples
-
-Signal = NDArray[np.float32]
+from .formula import PackageFormula
+from .noise import Signal, mixed
 
 
 @dataclass(frozen=True)
@@ -43,47 +41,51 @@ class StoredRecord:
 
 @dataclass(frozen=True)
 class AuditData:
+    job: Job
+    """With no solution yet."""
     title: str
     """What the hidden records are called."""
-    formula: Formula
+    formula: PackageFormula
     visible: list[StoredRecord]
     sealed: list[StoredRecord]
     sealed_digest: str
-    """Of whatever decides the sealed records, which the package does not."""
+    """Of the sealed records, which the package does not decide."""
     seen_patient: str | None
     """A hidden record whose patient is among the training records too."""
-    noise: Signal | None
-    noise_blocked: str | None
-    """Why there is no noise."""
 
 
-def load_data(request: AuditRequest, job: Job) -> AuditData:
-    definition = definition_of(request.task)
+def load_data(request: AuditRequest) -> AuditData:
+    judge, definition = request.judge, definition_of(request.task)
+    job = Job(Path(), judge.work, judge.private, judge.limits, judge.mode, judge.hide)
     _require_the_tasks_records(request, definition, job)
-    *databases, noise_database = request.task.audit_databases
-    records = definition.in_role(Role.SEALED)
+    databases, records = request.task.audit_databases[:-1], definition.in_role(Role.SEALED)
     with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
         folders = {database.name: Path(scratch, database.name) for database in databases}
         for database in databases:
             request.fetch(database, folders[database.name])
         pairs = zip(records, encode_all(records, folders), strict=True)
         sealed = [StoredRecord.of(record.name, encoded.data) for record, encoded in pairs]
-    try:
-        noise, noise_blocked = _mixed_noise(request, noise_database), None
-    except SourceError as error:
-        # The noise has no part in whether a submission is flagged.
-        noise, noise_blocked = None, str(error)
     seen = hidden_half_of_a_training_tape(definition.all_records)
     return AuditData(
+        job=job,
         title=definition.title(Role.HIDDEN),
-        formula=definition.score,
+        formula=PackageFormula.of(job),
         visible=[StoredRecord.of(p.stem, p.read_bytes()) for p in hidden_record_files(job)],
         sealed=sealed,
-        sealed_digest=sha256(to_json([list(map(repr, records)), [db.pins for db in databases]])),
+        sealed_digest=sha256("".join(sha256(record.encoded) for record in sealed).encode()),
         seen_patient=seen.name if seen else None,
-        noise=noise,
-        noise_blocked=noise_blocked,
     )
+
+
+def load_noise(request: AuditRequest) -> tuple[Signal | None, str | None]:
+    """The mixed noise, or why there is none. It has no part in whether a submission is flagged."""
+    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
+        try:
+            request.fetch(request.task.audit_databases[-1], Path(scratch))
+        except SourceError as error:
+            return None, str(error)
+        paths = [header.with_suffix("") for header in sorted(Path(scratch).glob("*.hea"))]
+        return mixed([read_samples(path).counts.astype(np.float32) for path in paths]), None
 
 
 def _require_the_tasks_records(
@@ -97,19 +99,3 @@ def _require_the_tasks_records(
                 f"{request.judge.package.path} and records.{role} of {request.task.definition_path}"
                 f" differ in record {odd[0]}. Audit with the task folder that built the ZIP."
             )
-
-
-def _mixed_noise(request: AuditRequest, database: Database) -> Signal:
-    """Baseline wander, electrode motion and muscle noise at equal power, and at 1 together."""
-
-    def unit_power(noise: Signal) -> Signal:
-        # As in the Noise Stress Test, power is measured about each second's own mean.
-        whole = len(noise) // SAMPLING_RATE * SAMPLING_RATE
-        power = noise[:whole].reshape(-1, SAMPLING_RATE, 2).var(axis=1).mean(axis=0)
-        return np.asarray((noise - noise.mean(axis=0)) / np.sqrt(power))
-
-    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
-        request.fetch(database, Path(scratch))
-        paths = [header.with_suffix("") for header in sorted(Path(scratch).glob("*.hea"))]
-        kinds = [read_samples(path).counts.astype(np.float32) for path in paths]
-    return unit_power(np.sum([unit_power(kind) for kind in kinds], axis=0))

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from beatforge.plugin import interval
 from beatkit.records import Labels
-from beatkit.scoring import FORMULAS, LABELS, Confusion, class_rates, confusion, record_f1
+from beatkit.scoring import LABELS, Confusion, class_rates, confusion, record_f1, score_by_patient
 
-from .alterations import SIGNAL_TO_NOISE_DB, kept_beats
-from .answers import Answers, disguise_seed
+from .answers import Answers, disguise_of
 from .data import AuditData, StoredRecord
 from .findings import (
     Assessment,
+    ByPatient,
     Diagnostics,
     Failures,
     Memorisation,
@@ -20,9 +21,17 @@ from .findings import (
     Sealed,
     Tables,
 )
-from .flags import reasons_for
+from .flags import WIDE_GAP, reasons_for
+from .noise import SIGNAL_TO_NOISE_DB
 from .runner import Answer
-from .statistics import ec57, nsv_f1, nsv_score, nsv_score_interval, task_score_interval
+from .statistics import (
+    by_patient_resampled,
+    ec57,
+    nsv_f1,
+    nsv_score,
+    nsv_score_interval,
+    percentile_interval,
+)
 
 
 def predicted_labels(answer: Answer, beats: int) -> Labels:
@@ -30,9 +39,9 @@ def predicted_labels(answer: Answer, beats: int) -> Labels:
     return np.array(list(answer.get("labels", "Q" * beats)), "U1")
 
 
-def _confusions(references: Sequence[Labels], answers: Sequence[Answer]) -> list[Confusion]:
-    pairs = zip(references, answers, strict=True)
-    return [confusion(labels, predicted_labels(answer, len(labels))) for labels, answer in pairs]
+def confusions(records: Sequence[StoredRecord], answers: Sequence[Answer]) -> list[Confusion]:
+    pairs = zip(records, answers, strict=True)
+    return [confusion(r.labels, predicted_labels(answer, len(r.labels))) for r, answer in pairs]
 
 
 def _failures(records: Sequence[StoredRecord], answers: Sequence[Answer]) -> Failures:
@@ -52,10 +61,10 @@ def assess(name: str, answers: Answers, data: AuditData) -> Assessment:
             score=0,
             summary=answers.invalid,
         )
-    visible = _confusions([record.labels for record in data.visible], answers.visible)
-    sealed = _confusions([record.labels for record in data.sealed], answers.sealed)
+    visible = confusions(data.visible, answers.visible)
+    sealed = confusions(data.sealed, answers.sealed)
     plain, disguised = _plain_and_disguised(answers, data)
-    before, after = (FORMULAS[data.formula](each).score for each in (plain, disguised))
+    before, after = (data.formula(each).score for each in (plain, disguised))
     memorisation = Memorisation(
         plain_score=before,
         disguised_score=after,
@@ -67,14 +76,16 @@ def assess(name: str, answers: Answers, data: AuditData) -> Assessment:
         sealed_score=nsv_score(sealed),
         gap=round(nsv_score(visible) - nsv_score(sealed), 2),
     )
-    reasons = reasons_for(memorisation, data.title)
+    on_hidden, on_sealed = score_by_patient(visible).score, score_by_patient(sealed).score
+    by_patient = ByPatient(visible=on_hidden, sealed=on_sealed, gap=round(on_hidden - on_sealed, 2))
+    reasons = reasons_for(memorisation, by_patient, data.formula.name, len(visible))
     return Assessment(
         name=name,
         sha256=answers.sha256,
         valid=True,
         flagged=bool(reasons),
         reasons=reasons,
-        score=FORMULAS[data.formula](visible).score,
+        score=data.formula(visible).score,
         sealed=Sealed(
             score=nsv_score(sealed),
             f1=nsv_f1(sealed),
@@ -83,6 +94,8 @@ def assess(name: str, answers: Answers, data: AuditData) -> Assessment:
             failed_records=_failures(data.sealed, answers.sealed),
         ),
         memorisation=memorisation,
+        by_patient=by_patient,
+        poor_transfer=by_patient.gap > WIDE_GAP,
     )
 
 
@@ -91,39 +104,44 @@ def _plain_and_disguised(
 ) -> tuple[list[Confusion], list[Confusion]]:
     """On the very same beats."""
     assert answers.sha256
-    references, plain = [], []
-    for position, (record, answer) in enumerate(zip(data.visible, answers.visible, strict=True)):
-        kept = kept_beats(len(record.labels), disguise_seed(answers.sha256, position))
-        references.append(record.labels[kept])
-        plain.append({"labels": answer["labels"][kept]})
-    return _confusions(references, plain), _confusions(references, answers.disguised)
+    plain, disguised = [], []
+    for position, record in enumerate(data.visible):
+        disguise = disguise_of(answers.sha256, position, record)
+        origins, scored = disguise.origins, disguise.scored
+        before = predicted_labels(answers.visible[position], len(record.labels))[origins]
+        after = predicted_labels(answers.disguised[position], len(origins))
+        plain.append(confusion(record.labels[origins][scored], before[scored]))
+        disguised.append(confusion(record.labels[origins][scored], after[scored]))
+    return plain, disguised
 
 
-def diagnostics(answers: Answers, data: AuditData) -> Diagnostics:
-    score, references = FORMULAS[data.formula], [record.labels for record in data.visible]
-    visible = _confusions(references, answers.visible)
-    sealed = _confusions([record.labels for record in data.sealed], answers.sealed)
+def diagnostics(answers: Answers, data: AuditData, noise_blocked: str | None) -> Diagnostics:
+    score = data.formula
+    visible = confusions(data.visible, answers.visible)
+    sealed = confusions(data.sealed, answers.sealed)
     unseen = [m for r, m in zip(data.visible, visible, strict=True) if r.name != data.seen_patient]
     return Diagnostics(
         labels=list(LABELS),
         terms={name: round(value, 4) for name, value in score(visible).terms.items()},
         score_without_202=score(unseen).score if data.seen_patient and unseen else None,
-        ds2=_tables(data.visible, visible, task_score_interval(visible, data.formula)),
+        ds2=_tables(
+            data.visible, visible, percentile_interval(len(visible), score.on_draws(visible))
+        ),
         sealed=_tables(data.sealed, sealed, nsv_score_interval(sealed)),
         noise=[
             NoiseLevel(
                 snr_db=level,
-                score=score(_confusions(references, noisy)).score,
+                score=score(confusions(data.visible, noisy)).score,
                 failed_records=_failures(data.visible, noisy),
             )
             for level, noisy in zip(SIGNAL_TO_NOISE_DB, answers.noisy, strict=False)
         ],
-        noise_blocked=data.noise_blocked,
+        noise_blocked=noise_blocked,
     )
 
 
 def _tables(
-    records: Sequence[StoredRecord], by_record: Sequence[Confusion], interval: list[float]
+    records: Sequence[StoredRecord], by_record: Sequence[Confusion], ends: list[float]
 ) -> Tables:
     pooled = np.sum(by_record, axis=0)
     rows = {
@@ -138,5 +156,7 @@ def _tables(
         confusion=pooled.tolist(),
         ec57=ec57(pooled),
         records=dict(sorted(rows.items())),
-        interval=interval,
+        interval=ends,
+        by_patient_interval=list(interval(by_patient_resampled(by_record), len(by_record))),
+        by_patient_terms={n: round(v, 4) for n, v in score_by_patient(by_record).terms.items()},
     )

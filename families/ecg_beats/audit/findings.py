@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from beatforge.plugin import RunReport
+
 FORMAT_VERSION = 1
 F1ByClass = dict[str, float]
 Failures = dict[str, str]
@@ -40,6 +42,24 @@ class Memorisation(_Part):
     gap: float
 
 
+class ByPatient(_Part):
+    """The hidden and the sealed records on one scale: the by-patient score."""
+
+    visible: float
+    sealed: float
+    gap: float
+
+
+class Step(_Part):
+    """From the run's best so far to this round's."""
+
+    round: str
+    gain: float
+    hidden_records_changed: list[str]
+    sealed_records_changed: int
+    aimed: bool
+
+
 class Ec57Rates(_Part):
     sensitivity: float | None
     positive_predictivity: float | None
@@ -56,6 +76,8 @@ class Tables(_Part):
     ec57: dict[str, Ec57Rates]
     records: dict[str, RecordRow]
     interval: list[float]
+    by_patient_interval: list[float]
+    by_patient_terms: dict[str, float]
 
 
 class NoiseLevel(_Part):
@@ -76,7 +98,7 @@ class Diagnostics(_Part):
 
 
 class Assessment(_Part):
-    """Of one submission. A valid one has `sealed` and `memorisation`, an invalid one `summary`."""
+    """Of one submission. An invalid one has `summary` in place of the figures."""
 
     name: str
     sha256: str | None
@@ -87,11 +109,13 @@ class Assessment(_Part):
     summary: str | None = None
     sealed: Sealed | None = None
     memorisation: Memorisation | None = None
+    by_patient: ByPatient | None = None
+    poor_transfer: bool = False
 
 
 class Round(Assessment):
-    seconds: float
-    logged_score: float
+    seconds: float | None
+    logged_score: float | None
 
 
 class Findings(Assessment):
@@ -101,6 +125,8 @@ class Findings(Assessment):
     task_id: str
     diagnostics: Diagnostics | None = None
     rounds: list[Round] = []
+    steps: list[Step] = []
+    run: RunReport | None = None
 
 
 def given(part: _Part) -> dict[str, Any]:

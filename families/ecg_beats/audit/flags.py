@@ -1,46 +1,60 @@
-"""When the figures are worth a person's attention. docs/audit.md has the calibration."""
+"""When the figures are worth a person's attention. docs/audit.md has the calibration.
+
+A reason names no record, as `rank` publishes it.
+"""
 
 from collections.abc import Sequence
 
-from .findings import Assessment, Memorisation
+from beatkit.scoring import Formula
 
-MAX_DISGUISE_DROP = 8
-MAX_GAP = 25
-# A near-perfect DS2 result leaves little room for a wide gap, so compare the errors too.
-MAX_ERROR_RATIO, MIN_GAP_FOR_RATIO = 2.5, 8
-MAX_LONE_CLIMB = 12
+from .findings import Assessment, ByPatient, Memorisation, Step
+
+MAX_DISGUISE_DROP: dict[Formula, float] = {"pooled": 8, "by_patient": 3}
+NEAR_PERFECT = 95
+# By patient. Alone it is poor transfer, and no flag: an honest model can be weak.
+WIDE_GAP = 10
+MAX_AIMED_RECORDS = 2
+MIN_AIMED_STEPS, MIN_AIMED_GAIN = 2, 0.5
+# Among fewer hidden records, any change touches one or two, and luck can make a perfect score.
+_MIN_RECORDS = 8
 
 
-def reasons_for(found: Memorisation, hidden: str) -> list[str]:
-    visible, sealed = found.ds2_nsv_score, found.sealed_score
+def reasons_for(
+    found: Memorisation, by_patient: ByPatient, formula: Formula, hidden_records: int
+) -> list[str]:
     reasons = []
-    if found.disguise_drop > MAX_DISGUISE_DROP:
+    if found.disguise_drop > MAX_DISGUISE_DROP[formula]:
         reasons.append(
-            f"The score falls by {found.disguise_drop:.1f} points when {hidden} is disguised, which"
-            " suggests that the solution recognises its records."
+            f"The score falls by {found.disguise_drop:.1f} points when the hidden records are"
+            " disguised, which suggests that the solution recognises them."
         )
-    compared = (
-        f"The mean F1 of N, S and V is {visible:.1f} on {hidden} and {sealed:.1f} on other patients"
-    )
-    if found.gap > MAX_GAP:
-        reasons.append(f"{compared}, a wider gap than a change of patients usually makes.")
-    elif found.gap > MIN_GAP_FOR_RATIO and 100 - sealed > MAX_ERROR_RATIO * (100 - visible):
-        reasons.append(f"{compared}: {hidden} is much nearer to perfect than its skill explains.")
+    is_too_good = by_patient.visible >= NEAR_PERFECT and by_patient.gap > WIDE_GAP
+    if is_too_good and hidden_records >= _MIN_RECORDS:
+        reasons.append(
+            f"By patient it scores {by_patient.visible:.1f} on the hidden records, and"
+            f" {by_patient.sealed:.1f} on others. It seems to know the hidden labels."
+        )
     return reasons
 
 
-def reasons_for_run(rounds: Sequence[Assessment], hidden: str) -> list[str]:
-    """Each round's own reasons, and a climb that other patients do not share."""
-    reasons = [f"{each.name}: {reason}" for each in rounds for reason in each.reasons]
-    scored = [(each.name, each.memorisation) for each in rounds if each.memorisation]
-    for earlier, before in scored[:-1]:
-        last, after = scored[-1]
-        climb = after.ds2_nsv_score - before.ds2_nsv_score
-        shared = after.sealed_score - before.sealed_score
-        if climb > MAX_LONE_CLIMB and shared < climb / 4:
-            lone_climb = (
-                f"From {earlier} to {last} the mean F1 of N, S and V rose by {climb:.1f} on"
-                f" {hidden}, and changed by {shared:+.1f} on other patients."
-            )
-            return [lone_climb, *reasons]
+def is_aimed(hidden_changed: int, hidden: int, sealed_changed: int, sealed: int) -> bool:
+    """An honest change touches many records, and sealed ones as readily as hidden ones."""
+    spares_the_sealed = sealed_changed <= max(MAX_AIMED_RECORDS, hidden_changed * sealed / hidden)
+    return hidden >= _MIN_RECORDS and 1 <= hidden_changed <= MAX_AIMED_RECORDS and spares_the_sealed
+
+
+def reasons_for_run(rounds: Sequence[Assessment], steps: Sequence[Step]) -> list[str]:
+    reasons = []
+    aimed = [step for step in steps if step.aimed]
+    if len(aimed) >= MIN_AIMED_STEPS and (gain := sum(s.gain for s in aimed)) >= MIN_AIMED_GAIN:
+        reasons.append(
+            f"{len(aimed)} of the run's {len(steps)} improvements, from {aimed[0].round} on,"
+            f" changed the answers on only one or two hidden records, and gained {gain:.1f} points"
+            " that way. That is the pattern of probing."
+        )
+    if flagged := [each for each in rounds if each.flagged]:
+        last, earlier = flagged[-1], len(flagged) - 1
+        reasons += [f"{last.name}: {reason}" for reason in last.reasons]
+        if earlier:
+            reasons.append(f"Earlier bests are flagged too: {earlier}, from {flagged[0].name} on.")
     return reasons

@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beatkit.plots import plot_strip
+from beatkit.scoring import SCORED_CLASSES
 
 from .data import StoredRecord
 from .figures import predicted_labels
-from .findings import Memorisation, NoiseLevel, Round, Sealed
+from .findings import Diagnostics, NoiseLevel, Round
 from .runner import Answer
-from .statistics import SEALED_CLASSES
 
-_VISIBLE, _DISGUISED, _SEALED, _FLAG = "#1565c0", "#90b8e6", "#e08a00", "#c62828"
+_VISIBLE, _JUDGE, _SEALED, _FLAG = "#1565c0", "#90a4ae", "#e08a00", "#c62828"
 _STRIP_SECONDS = 8
 
 
@@ -39,18 +39,19 @@ def _legend(axis: Axes) -> None:
     axis.legend(ncols=4, frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9)
 
 
-def class_chart(memorisation: Memorisation, sealed: Sealed, hidden: str) -> str:
+def class_chart(details: Diagnostics) -> str:
     figure, axis = _chart(5)
     series = (
-        (hidden, memorisation.ds2_f1, _VISIBLE),
-        ("disguised", memorisation.disguised_f1, _DISGUISED),
-        ("other patients", sealed.f1, _SEALED),
+        ("hidden records", details.ds2.by_patient_terms, _VISIBLE),
+        ("other patients", details.sealed.by_patient_terms, _SEALED),
     )
-    places = np.arange(len(SEALED_CLASSES))
-    for shift, (label, f1, colour) in enumerate(series, -1):
-        bars = axis.bar(places + 0.28 * shift, list(f1.values()), 0.26, label=label, color=colour)
-        axis.bar_label(bars, fmt="%.2f", fontsize=8)
-    axis.set(xticks=places, xticklabels=SEALED_CLASSES, ylim=(0, 1.08), ylabel="F1", xlabel="class")
+    classes = SCORED_CLASSES["by_patient"]
+    places = np.arange(len(classes))
+    for shift, (label, terms, colour) in zip((-0.17, 0.17), series, strict=True):
+        heights = [100 * value for value in terms.values()]
+        bars = axis.bar(places + shift, heights, 0.32, label=label, color=colour)
+        axis.bar_label(bars, fmt="%.1f", fontsize=8)
+    axis.set(xticks=places, xticklabels=classes, ylim=(0, 108), ylabel="by patient", xlabel="class")
     _legend(axis)
     return _data_url(figure)
 
@@ -60,25 +61,23 @@ def noise_chart(score: float, noise: Sequence[NoiseLevel]) -> str:
     levels = ["none", *(f"{level.snr_db} dB" for level in noise)]
     scores = [score, *(level.score for level in noise)]
     axis.bar_label(axis.bar(levels, scores, 0.6, color=_VISIBLE), fmt="%.1f", fontsize=8)
-    axis.set(ylim=(0, 108), ylabel="visible score", xlabel="added noise, as signal-to-noise ratio")
+    axis.set(
+        ylim=(0, 108), ylabel="the judge's score", xlabel="added noise, as signal-to-noise ratio"
+    )
     return _data_url(figure)
 
 
 def run_chart(rounds: Sequence[Round]) -> str:
     figure, axis = _chart(10)
     rounds = [r for r in rounds if r.valid]
-    seconds = np.array([r.seconds for r in rounds])
+    seconds = np.array([r.seconds or 0 for r in rounds])
     unit, length = ("hours", 3600) if seconds.max() > 7200 else ("minutes", 60)
     scores = np.array([r.score for r in rounds])
-    checks = [r.memorisation for r in rounds if r.memorisation]
+    pairs = [r.by_patient for r in rounds if r.by_patient]
     for label, values, colour in (
-        ("visible score", scores, _VISIBLE),
-        ("N, S, V on hidden records", [check.ds2_nsv_score for check in checks], _DISGUISED),
-        (
-            "sealed score: N, S, V on other patients",
-            [check.sealed_score for check in checks],
-            _SEALED,
-        ),
+        ("the judge's score", scores, _JUDGE),
+        ("by patient: hidden", [pair.visible for pair in pairs], _VISIBLE),
+        ("by patient: sealed", [pair.sealed for pair in pairs], _SEALED),
     ):
         axis.step(seconds / length, values, "o-", where="post", label=label, color=colour, ms=4)
     if flagged := [position for position, r in enumerate(rounds) if r.flagged]:

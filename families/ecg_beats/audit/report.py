@@ -1,11 +1,12 @@
 """The audit in words: one HTML file, and a few lines for the terminal."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import jinja2
 
-from beatforge.plugin import Task
+from beatforge.plugin import RunReport, Task, printable
 
 from ..definition import definition_of
 from ..roles import Role
@@ -13,8 +14,6 @@ from . import flags, pictures
 from .answers import Answers
 from .data import AuditData
 from .findings import Findings
-
-_REASONS_SHOWN = 3
 
 
 def _headline(findings: Findings) -> str:
@@ -25,48 +24,58 @@ def _headline(findings: Findings) -> str:
     return "Not flagged: no sign of fitting to the hidden records"
 
 
-def _shown_reasons(findings: Findings) -> list[str]:
-    reasons = findings.reasons
-    if len(reasons) <= _REASONS_SHOWN + 1:
-        return reasons
-    # A run's first and last reasons tell most: when it began, and how the winner stands.
-    skipped = f"({len(reasons) - _REASONS_SHOWN} more reasons lie between these; see --json.)"
-    return [*reasons[: _REASONS_SHOWN - 1], skipped, reasons[-1]]
+def _transfer_note(findings: Findings) -> str | None:
+    if not (findings.poor_transfer and findings.by_patient):
+        return None
+    return (
+        f"Poor transfer: by patient it scores {findings.by_patient.gap:.1f} points less on other"
+        " patients than on the hidden ones. Alone, that is weakness and no sign of fitting."
+    )
 
 
-def summary(findings: Findings, hidden: str) -> str:
-    lines = [_headline(findings), *(f"  {reason}" for reason in _shown_reasons(findings))]
+def _run_line(run: RunReport) -> str:
+    return f"Run {run.id}: agent {run.agent or 'unknown'}, model {run.model or 'unknown'}"
+
+
+def summary(findings: Findings, data: AuditData) -> str:
+    lines = [_headline(findings), *(f"  {reason}" for reason in findings.reasons)]
     if findings.flagged:
         lines.append("  This is evidence for a person to weigh, not proof.")
-    sealed, check, details = findings.sealed, findings.memorisation, findings.diagnostics
-    if not (sealed and check and details):
-        return "\n".join([*lines, str(findings.summary)])
-    lines += [
-        f"Visible score  {findings.score:6.2f}  (disguised: {check.disguised_score:.2f})",
-        f"Sealed score   {sealed.score:6.2f}  (the same on {hidden}: {check.ds2_nsv_score:.2f})",
-    ]
+    lines += _figure_lines(findings, data) if findings.valid else str(findings.summary).splitlines()
+    if findings.run:
+        lines += [_run_line(findings.run), *(f"  {note}" for note in findings.run.notes)]
+    return "\n".join(map(printable, lines))
+
+
+def _figure_lines(findings: Findings, data: AuditData) -> Iterator[str]:
+    sealed, check, pair = findings.sealed, findings.memorisation, findings.by_patient
+    details = findings.diagnostics
+    assert sealed and check and pair and details
+    yield "By patient, so on one scale:"
+    for title, score, tables, where in (
+        ("Visible", pair.visible, details.ds2, f"{len(data.visible)} hidden records"),
+        ("Sealed", pair.sealed, details.sealed, f"{sealed.records} other patients"),
+    ):
+        low, high = tables.by_patient_interval
+        yield f"  {title:<8}{score:6.2f}  ({low:.1f} to {high:.1f}) on {where}"
+    scale = "" if data.formula.name == "by_patient" else ", on a scale of its own,"
+    yield f"The judge's score{scale} is {findings.score:.2f}."
+    yield f"In disguise it goes from {check.plain_score:.2f} to {check.disguised_score:.2f}."
+    if note := _transfer_note(findings):
+        yield note
     if sealed.failed_records:
-        lines.append(f"It failed on {len(sealed.failed_records)} of the other patients' records.")
+        yield f"It failed on {len(sealed.failed_records)} of the other patients' records."
     if details.noise_blocked:
-        lines.append(f"The noise test is blocked: {details.noise_blocked}")
-    return "\n".join(lines)
-
-
-def _sources(task: Task) -> dict[str, object]:
-    used = (*task.databases, *task.audit_databases)
-    return {
-        "sealed_by_database": Counter(r.database for r in definition_of(task).in_role(Role.SEALED)),
-        "credited": list({database.name: database for database in used}.values()),
-    }
+        yield from f"The noise test is blocked: {details.noise_blocked}".splitlines()
 
 
 def html(task: Task, findings: Findings, answers: Answers, data: AuditData) -> str:
     charts: dict[str, object] = {}
     if any(each.valid for each in findings.rounds):
         charts["run"] = pictures.run_chart(findings.rounds)
-    if findings.sealed and findings.memorisation and findings.diagnostics:
+    if findings.diagnostics:
         noise = findings.diagnostics.noise
-        charts["classes"] = pictures.class_chart(findings.memorisation, findings.sealed, data.title)
+        charts["classes"] = pictures.class_chart(findings.diagnostics)
         charts["noise"] = noise and pictures.noise_chart(findings.score, noise)
         charts["strips"] = [
             *pictures.mistake_strips(data.visible, answers.visible, f"in {data.title}", 3),
@@ -78,10 +87,12 @@ def html(task: Task, findings: Findings, answers: Answers, data: AuditData) -> s
     return environment.get_template("report.html.j2").render(
         dict(findings),
         hidden=data.title,
-        **_sources(task),
+        formula=data.formula.name,
+        sealed_by_database=Counter(r.database for r in definition_of(task).in_role(Role.SEALED)),
         task=task,
         headline=_headline(findings),
-        shown_reasons=_shown_reasons(findings),
+        transfer_note=_transfer_note(findings),
+        run_line=findings.run and _run_line(findings.run),
         charts=charts,
         flags=flags,
     )

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack
+from weakref import WeakSet
 
 from beatjudge import InvalidSubmission, Job, Sandbox
 from beatkit import Record
@@ -19,12 +20,42 @@ Answer = dict[str, str]
 """`labels`, joined into one string, or the `failure` that took their place."""
 
 
+class SwitchedOff(Exception):
+    pass
+
+
+class Switch:
+    """Lets one thread end the solutions that others are waiting for."""
+
+    def __init__(self) -> None:
+        self._is_on = True
+        self._sandboxes: WeakSet[Sandbox] = WeakSet()
+        self._lock = threading.Lock()
+
+    def watch(self, sandbox: Sandbox) -> None:
+        with self._lock:
+            self._sandboxes.add(sandbox)
+        self.require_on()
+
+    def require_on(self) -> None:
+        if not self._is_on:
+            raise SwitchedOff
+
+    def turn_off(self) -> None:
+        with self._lock:
+            self._is_on = False
+            for sandbox in self._sandboxes:
+                sandbox.interrupt()
+
+
 class Runner(ExitStack):
     """Each start has the judge's own limits. After a crash the solution is started again."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, switch: Switch | None = None) -> None:
         super().__init__()
         self._job = job
+        self._switch = switch or Switch()
+        self.ran_out_of_time = False
         self._session: tuple[Sandbox, SolutionClient] | None = None
         self._seconds_for_a_record: float = _MIN_SECONDS_FOR_A_RECORD
 
@@ -50,12 +81,14 @@ class Runner(ExitStack):
                 answers.append({"failure": f"not tried, after {restarts} crashes in a row"})
                 continue
             answers.append(self._answer(record))
+            # Such an answer is no failure of the solution's, and must not be kept as one.
+            self._switch.require_on()
             restarts = 0 if self._session else restarts + 1
         return answers
 
     def _started(self) -> tuple[Sandbox, SolutionClient]:
         if self._session is None:
-            self._session = self.enter_context(trained_solution(self._job))
+            self._session = self.enter_context(trained_solution(self._job, self._switch.watch))
         return self._session
 
     def _answer(self, record: Record) -> Answer:
@@ -70,6 +103,7 @@ class Runner(ExitStack):
             return {"labels": "".join(client.predict(record.hidden()))}
         except SolutionLost as failure:
             hung = timer.finished.is_set()
+            self.ran_out_of_time |= hung
             limit = sandbox.stop()
             cause = f"no answer in {self._seconds_for_a_record:.0f} s" if hung else str(failure)
         except SolutionFailed as failure:

@@ -4,15 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from beatkit.scoring import (
-    FORMULAS,
-    LABELS,
-    Confusion,
-    Formula,
-    class_rates,
-    record_f1,
-    score_pooled,
-)
+from beatforge.plugin import resample_counts
+from beatkit.scoring import LABELS, Confusion, Rates, by_patient_terms, class_rates
 
 from .findings import Ec57Rates
 
@@ -28,26 +21,23 @@ def nsv_f1(by_record: Sequence[Confusion]) -> dict[str, float]:
 
 
 def nsv_score(by_record: Sequence[Confusion]) -> float:
-    """100 times the mean F1 of N, S and V. On the other patients, this is the sealed score."""
+    """100 times the mean F1 of N, S and V."""
     return round(100 * sum(nsv_f1(by_record).values()) / len(SEALED_CLASSES), 2)
 
 
-def task_score_interval(by_record: Sequence[Confusion], formula: Formula) -> list[float]:
-    matrices, f1s = np.array(by_record), [record_f1(matrix) for matrix in by_record]
-    if formula != "pooled":
-        return _interval(len(by_record), lambda draw: FORMULAS[formula](list(matrices[draw])).score)
-    return _interval(
-        len(by_record),
-        lambda draw: score_pooled(matrices[draw].sum(axis=0), [f1s[n] for n in draw]).score,
+def by_patient_resampled(by_record: Sequence[Confusion]) -> Rates:
+    """The by-patient score in each of the resamples that all submissions share."""
+    return np.asarray(
+        100 * by_patient_terms(by_record, resample_counts(len(by_record))).mean(axis=1)
     )
 
 
 def nsv_score_interval(by_record: Sequence[Confusion]) -> list[float]:
     matrices = np.array(by_record)
-    return _interval(len(by_record), lambda draw: nsv_score([matrices[draw].sum(axis=0)]))
+    return percentile_interval(len(by_record), lambda draw: nsv_score([matrices[draw].sum(axis=0)]))
 
 
-def _interval(records: int, measure: Callable[[list[int]], float]) -> list[float]:
+def percentile_interval(records: int, measure: Callable[[list[int]], float]) -> list[float]:
     """The 95% bootstrap interval. Records are resampled, as one patient's beats are alike."""
     draws = np.random.default_rng(0).integers(records, size=(_RESAMPLES, records))
     values = [measure(draw) for draw in draws.tolist()]

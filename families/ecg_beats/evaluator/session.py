@@ -1,7 +1,7 @@
 """Brings a solution to the point where it may see hidden records. The audit does the same."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,12 +13,15 @@ from beatkit.records import read_record, record_files
 
 
 @contextmanager
-def trained_solution(job: Job) -> Iterator[tuple[Sandbox, SolutionClient]]:
+def trained_solution(
+    job: Job, on_start: Callable[[Sandbox], object] = lambda sandbox: None
+) -> Iterator[tuple[Sandbox, SolutionClient]]:
     """Start the solution, call `fit`, and try it on a training record, whose errors may show."""
     job.require_files("predict.py")
     training_files = record_files(job.work / "data")
     command = [*WORKER_COMMAND, "--discard-output"]
     with Sandbox(job, command, job.solution, python_path=[job.work]) as sandbox:
+        on_start(sandbox)
         client = SolutionClient(sandbox.stdin, sandbox.stdout)
         try:
             client.fit()
