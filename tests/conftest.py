@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from support import ECG, HEART, REPOSITORY, SLEEP, SOURCE, build, judged, standins
+from support import COHORT, ECG, HEART, REPOSITORY, SLEEP, SOURCE, build, judged, standins
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -102,6 +102,13 @@ def mirror(shared, once):
 @pytest.fixture(scope="session")
 def ecg_zip(shared, once, mirror):
     return once(ECG, lambda: build(ECG, mirror, shared))
+
+
+@pytest.fixture(scope="session")
+def cohort_zip(shared, once):
+    if not SOURCE:
+        pytest.skip(NEEDS["real_data"][1])
+    return once(COHORT, lambda: build(COHORT, SOURCE, shared))
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import time
@@ -12,18 +11,22 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import wfdb
+from hypothesis import given
+from hypothesis import strategies as st
 
-from beatforge._errors import UserError
+from beatforge import audit
 from beatforge._files import write_tree
-from beatforge._harness.sforge.run_logs import lone_submission, new_bests
 from beatforge._judging.judge import open_judge
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatjudge import Job
+from beatkit import Record
 from beatkit.records import read_record
-from support import BEATFORGE, ECG, beatforge, cases, refusal, run
+from support import BEATFORGE, ECG, TWO_DATABASES, beatforge, browser, judged, refusal
+from support.logs import RunLog
 from support.spoil import Draft
-from support.standins import ALL_N
+from support.standins import ALL_N, LEARNER
 
 MARKUP = "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
 
@@ -36,16 +39,6 @@ def audited(package, target, folder, *arguments, **options):
     report = folder / "report.html"
     done = beatforge("audit", package, target, "--json", "--out", report, *arguments, **options)
     return json.loads(done.stdout), report.read_text()
-
-
-def log_round(folder, name, minute, score, code=None, valid=True):
-    folder = folder / "runs/first" / ECG / "submissions" / name
-    report = {"valid": valid, "score": score, "submitted_at": 1e9 + 60 * minute}
-    write_tree(folder, {"report.json": json.dumps(report).encode()})
-    write_tree(folder, {"solution/predict.py": code or (ALL_N / "predict.py").read_bytes()})
-    cases.pack(folder)
-    shutil.rmtree(folder / "solution")
-    return folder
 
 
 @pytest.fixture
@@ -94,12 +87,7 @@ def predict(record):
     assert sum(row[4] for row in sealed["confusion"]) == missed
     assert "bw.dat is missing" in found["diagnostics"]["noise_blocked"]
 
-    quiet = "gpu quic background-networking component-update sync".split()  # noqa: SIM905
-    flags = [f"--disable-{name}" for name in quiet] + ["--no-sandbox"] * (os.geteuid() == 0)
-    profile, url = f"--user-data-dir={tmp_path}/profile", (tmp_path / "report.html").as_uri()
-    page = run(
-        "chromium", "--headless", "--no-first-run", *flags, profile, "--dump-dom", url
-    ).stdout
+    page = browser.rendered(tmp_path / "report.html")
     assert "<title>Audit of &lt;b&gt;name</title>" in page and "&lt;script&gt;" in page
     assert "<script" not in page and '<img src="x' not in page and "<b>name" not in page
     assert f"failed on {len(failed)} of the other" in page and "Blocked." in page
@@ -125,8 +113,9 @@ def test_a_run_resumes_after_an_interruption(ecg_zip, isolation, tmp_path):
         code = f"open({str(tmp_path / 'starts')!r}, 'a').write({name!r})\n"
         return code.encode() + (ALL_N / "predict.py").read_bytes()
 
-    log_round(tmp_path / "logs", "agent-1", 0, 10, announcing("a"))
-    log_round(tmp_path / "logs", "auto-1", 5, 20, announcing("b"))
+    log = RunLog(tmp_path / "logs")
+    log.submit("agent-1", 0, 10, announcing("a"))
+    log.submit("auto-1", 5, 20, announcing("b"))
     cache = {"BEATFORGE_CACHE": str(tmp_path / "cache")}
     command = [*BEATFORGE, "audit", ecg_zip, tmp_path / "logs", "--no-isolation"]
     with subprocess.Popen(command, env=os.environ | cache, cwd=tmp_path) as process:
@@ -138,34 +127,6 @@ def test_a_run_resumes_after_an_interruption(ecg_zip, isolation, tmp_path):
     found, html = audited(ecg_zip, tmp_path / "logs", tmp_path, "--no-isolation", env=cache)
     assert [(r["name"], r["seconds"]) for r in found["rounds"]] == [("agent-1", 0), ("auto-1", 300)]
     assert (tmp_path / "starts").read_text() in ("ab", "abb") and "over time" in html
-
-
-def test_a_run_gives_each_new_best_in_order_of_time(tmp_path):
-    rounds = [("agent-1", 20), ("auto-1", 30), ("agent-2", 30), ("agent-3", None), ("agent-10", 31)]
-    for minute, (name, score) in enumerate(rounds):
-        folder = log_round(tmp_path, name, minute, score)
-    log_round(tmp_path, "agent-11", 9, 99, valid=False)
-    for target in list(folder.parents)[:5]:
-        assert [best.name for best in new_bests(target, ECG)] == ["agent-1", "auto-1", "agent-10"]
-    assert new_bests(ALL_N, ECG) is None and new_bests(folder, ECG) is None
-    assert lone_submission(folder).path == folder / "submission.tar.gz"
-
-
-@pytest.mark.parametrize(
-    ("cause", "spoil"),
-    [
-        ("not a whole sforge report", lambda folder: (folder / "report.json").write_text("{")),
-        ("is missing", lambda folder: (folder / "submission.tar.gz").unlink()),
-        ("several runs", lambda f: shutil.copytree(f.parents[2], f.parents[3] / "second")),
-        ("no valid submission", lambda folder: log_round(folder.parents[4], "agent-1", 0, None)),
-        ("no valid submission", shutil.rmtree),
-        ("not of mitbih", lambda folder: folder.parents[1].rename(folder.parents[2] / "other")),
-    ],
-)
-def test_a_bad_run_gets_a_message(cause, spoil, tmp_path):
-    spoil(log_round(tmp_path, "agent-1", 0, 20))
-    with pytest.raises(UserError, match=cause):
-        new_bests(tmp_path / "runs", ECG)
 
 
 def test_a_task_without_an_audit_and_a_source_without_svdb(heart_zip, ecg_zip, tmp_path):
@@ -198,35 +159,113 @@ def predict(record):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_disguise_changes_everything_but_the_heartbeats(seed, record):
-    copy = module("alterations").disguised(record, seed)
-    kept = module("alterations").kept_beats(len(record.beats), seed)
+    disguise = module("disguise").Disguise.draw(len(record.beats), seed)
+    copy, origins, scored = disguise.apply(record), disguise.origins, disguise.scored
     assert 0.9 < len(copy.beats) / len(record.beats) < 1 and copy.signal.dtype == np.float32
-    assert np.array_equal(copy.labels, record.labels[kept])
-    assert (np.diff(copy.beats) != np.diff(record.beats[kept])).all()
+    assert np.array_equal(copy.labels, record.labels[origins]) and len(set(origins)) == len(origins)
+    assert max(map(len, disguise.blocks)) <= 60 and sorted(map(len, disguise.blocks))[1] >= 20
+    # No scored beat has another neighbour than it had, and no interval is quite the same.
+    joins = np.diff(origins) != 1
+    assert joins.any() and not (scored[:-1] | scored[1:])[joins].any() and scored.mean() > 0.8
+    stretch = np.diff(copy.beats)[~joins] / np.diff(record.beats[origins])[~joins]
+    assert (np.abs(stretch - 1) > 0.01).all() and np.ptp(stretch) < 0.02
     around = np.arange(-4, 5)
     waves = [
         r.signal[beats[:, None] + around, 0].ravel()
-        for r, beats in ((copy, copy.beats), (record, record.beats[kept]))
+        for r, beats in ((copy, copy.beats), (record, record.beats[origins]))
     ]
     assert np.corrcoef(*waves)[0, 1] > 0.95 and not np.array_equal(*waves)
 
 
-def test_noise_is_added_at_the_stated_ratio(record):
-    noise = np.random.default_rng(0).standard_normal((50_000, 2), np.float32)
-    added = module("alterations").with_noise(record, noise, 12).signal - record.signal
-    size = np.median([np.ptp(record.signal[at - 18 : at + 19, 0]) for at in record.beats[:300]])
-    assert 10 * np.log10(size**2 / 8 / added[:, 0].var()) == pytest.approx(12, abs=0.3)
+@given(st.lists(st.integers(1, 400), min_size=4, max_size=130), st.integers(0, 99))
+def test_any_record_can_be_disguised(gaps, seed):
+    beats = np.cumsum(gaps) - 1
+    plain = Record(np.ones((beats[-1] + 1, 2), "f4"), "ab", 360, beats, np.full(len(beats), "N"))
+    disguise = module("disguise").Disguise.draw(len(beats), seed)
+    copy = disguise.apply(plain)
+    assert len(copy.beats) == len(disguise.scored) > 0 and (np.diff(copy.beats) >= 0).all()
+    assert copy.beats[0] >= 0 and copy.beats[-1] < len(copy.signal)
 
 
-@pytest.mark.parametrize(("sealed", "flagged"), [(80, True), (95, False)])
-def test_a_climb_that_other_patients_do_not_share_flags_a_run(sealed, flagged):
-    rounds = [
-        SimpleNamespace(
-            name="r", reasons=[], memorisation=SimpleNamespace(ds2_nsv_score=a, sealed_score=b)
+def decibels_as_nst_measures(record, added):
+    def trimmed_mean(values):
+        return np.mean(sorted(values)[len(values) // 20 : -(len(values) // 20)])
+
+    def of_lead(lead):
+        normal = record.beats[record.labels == "N"][:300]
+        size = trimmed_mean([np.ptp(record.signal[at - 18 : at + 19, lead]) for at in normal])
+        seconds = range(0, min(300 * 360, len(added) - 360), 360)
+        return 10 * np.log10(
+            size**2 / 8 / trimmed_mean([added[at : at + 360, lead].std() for at in seconds]) ** 2
         )
-        for a, b in ((68, 80), (86, sealed))
+
+    return [of_lead(0), of_lead(1)]
+
+
+@pytest.mark.parametrize("recorded", [False, pytest.param(True, marks=pytest.mark.real_data)])
+def test_noise_is_added_at_the_stated_ratio_on_both_leads(recorded, record, mirror):
+    noise = np.random.default_rng(0).standard_normal((1, 120_000, 2), np.float32)
+    # Bursts, and a louder end: plain RMS counts them, and nst does not.
+    noise[0, 110_000:] *= 9
+    noise[0, :720] *= 9
+    if recorded:
+        paths = [mirror / "nstdb/1.0.0" / name for name in ("bw", "em", "ma")]
+        noise = [wfdb.rdrecord(str(path), return_res=32).p_signal for path in paths]
+    added = module("noise").with_noise(record, module("noise").mixed(noise), 12).signal
+    measured = decibels_as_nst_measures(record, added - record.signal)
+    assert measured == pytest.approx([12, 12], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("steps", "flagged"),
+    [
+        ([(1, 0, 5), (2, 1, 0.1)], True),
+        ([(22, 78, 9), (1, 0, 0.3), (15, 40, 2), (1, 3, 0.3)], True),
+        ([(1, 0, 20)], False),
+        ([(1, 0, 0.1), (1, 0, 0.1)], False),
+        ([(3, 0, 5), (3, 0, 5)], False),
+        ([(1, 9, 5), (2, 20, 5)], False),
+    ],
+)
+def test_repeated_changes_to_one_or_two_hidden_records_flag_a_run(steps, flagged):
+    flags = module("flags")
+    found = [
+        SimpleNamespace(round="r", gain=gain, aimed=flags.is_aimed(hidden, 22, sealed, 78))
+        for hidden, sealed, gain in steps
     ]
-    assert bool(module("flags").reasons_for_run(rounds, "DS2")) is flagged
+    assert bool(flags.reasons_for_run([], found)) is flagged
+    assert not flags.is_aimed(1, 3, 0, 78)
+
+
+@pytest.mark.parametrize(
+    ("visible", "sealed", "records", "flagged"),
+    [(80, 20, 22, False), (99, 80, 22, True), (99, 95, 22, False), (99, 80, 3, False)],
+)
+def test_a_wide_gap_flags_only_a_near_perfect_score(visible, sealed, records, flagged):
+    pair = SimpleNamespace(visible=visible, sealed=sealed, gap=visible - sealed)
+    reasons = module("flags").reasons_for(SimpleNamespace(disguise_drop=0), pair, "pooled", records)
+    assert bool(reasons) is flagged
+
+
+def test_the_audit_scores_with_the_zips_formula_and_tells_of_the_run(
+    other_zip, other_mirror, isolation, tmp_path
+):
+    draft = Draft(other_zip)
+    draft.replace("work", "beatkit/scoring.py", "round(100 * float(", "round(50 * float(")
+    package = draft.save(tmp_path / "halved.zip")
+    log = RunLog(tmp_path, task=TWO_DATABASES, agent="codex", model="<b>big")
+    log.submit("agent-1", 0, 99, LEARNER)
+    log.end("agent-1", ALL_N)
+    outcome = audit(package, tmp_path / "runs", source=other_mirror)
+    assert outcome.score == judged(package, LEARNER)["score"]
+    assert outcome.score == pytest.approx(outcome.findings["by_patient"]["visible"] / 2, abs=0.01)
+    facts = outcome.findings["run"]
+    assert (facts["model"], facts["unsubmitted_edits"]) == ("<b>big", True)
+    assert facts["unconfirmed"] == [
+        {"round": "agent-1", "logged_score": 99, "score": outcome.score}
+    ]
+    for text, model in ((outcome.summary, "<b>big"), (outcome.html, "&lt;b&gt;big")):
+        assert all(words in text for words in (f"agent codex, model {model}", *facts["notes"]))
 
 
 def test_the_ladder_command_scores_and_draws(heart_zip, tmp_path):

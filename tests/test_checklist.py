@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from beatforge import TaskError
 from beatforge._files import write_tree
 from beatforge._task.discovery import load_task
 from beatforge._verify.checklist import all_checks
@@ -81,9 +82,23 @@ def test_a_verdict_without_checks_gives_its_own_reason(task, environment, heart_
 
 
 def test_a_claim_without_a_check_is_blocked(task, environment, heart_zip):
-    claim(task, ["B01", "X7"])
-    unchecked = outcomes(heart_zip, 3, environment)[1]["task_checks"]
-    assert (unchecked["id"], unchecked["status"]) == ("X7", "blocked")
+    claim(task, ["B01", "X7", "R07"])
+    checks = outcomes(heart_zip, 3, environment)[0]["checks"]
+    assert [check["id"] for check in checks if check["status"] == "blocked"] == ["R07", "X7"]
+
+
+def test_the_shortest_file_of_the_evaluator_is_a_secret(task, environment, tmp_path):
+    write_tree(task, {"evaluator/answers.json": b"[42]", "kit/example.json": b"[42]"})
+    checks = outcomes(build(HEART, tmp_path, tmp_path, env=environment), 1, environment)[1]
+    assert "example.json holds the judge's evaluator/answers.json" in checks["no_leak"]["detail"]
+
+
+def test_a_bug_in_a_check_is_named_with_its_line(task, environment, heart_zip):
+    code = CHECKS.format("misspelt", "'B01', Verdict.COVERAGE") + "def secrets(_): return []"
+    write_tree(task, {"checks.py": code.encode()})
+    checks = outcomes(heart_zip, 1, environment)[1]
+    assert f"NameError in {task / 'checks.py'}, line 2" in checks["mine"]["detail"]
+    assert "must return a Secrets" in checks["no_leak"]["detail"]
 
 
 def test_a_task_that_is_not_installed_gets_no_ecg_requirement(other_zip, environment):
@@ -97,7 +112,10 @@ def test_the_familys_checks_and_secrets_run_whatever_the_task_says(other_zip, sh
     claim(task, [])
     code = CHECKS.format("return 'fine'", "'R08', Verdict.COVERAGE")
     code += "def secrets(inspection): return Secrets(whole=[('a word', b'word')])"
-    write_tree(task, {"checks.py": code.encode()})
+    write_tree(task, {"check.py": code.encode()})
+    with pytest.raises(TaskError, match=r"check\.py would not run"):
+        all_checks(load_task(TWO_DATABASES, tmp_path))
+    (task / "check.py").rename(task / "checks.py")
     names = {check.name for check in all_checks(load_task(TWO_DATABASES, tmp_path))}
     assert names == {"mine", *(check.name for check in all_checks(load_task(TWO_DATABASES)))}
     with ExitStack() as resources:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from beatforge import TaskError
+from beatforge import TaskError, build
 from beatforge._files import write_tree
 from beatforge._task.discovery import load_as_written, load_task
 from support import ECG, task_folder
@@ -49,6 +49,7 @@ MISTAKES = [
     (changed("ecg_beats", "ecg"), "family is 'ecg', not one of ecg_beats"),
     (changed("doi: D, ", ""), '"databases[0].doi" is missing'),
     (changed("1.0.0", "../1"), "databases[0].version must be as in the database's URL"),
+    (changed("1.0.0", "1.10"), "databases[0].version must be in quotes"),
     (changed("C}", "C, channels: [0]}"), "databases[0].channels must be two names, or two"),
     (changed("C}", "C, channels: [-1, 0]}"), "numbers counted from 0"),
     (changed("C}", "C, leads: MLII}"), "databases[0].leads must be two names"),
@@ -118,3 +119,29 @@ def test_the_split_is_frozen_for_whichever_task_claims_it(tmp_path):
     assert (
         loaded(moved.replace(" R06,", ""), tmp_path).definition.records.hidden["mitdb"][0] == "101"
     )
+
+
+def test_an_empty_role_a_bad_id_and_pins_with_a_dot(tmp_path):
+    assert loaded(FAMILY_TASK + "  sealed:", tmp_path).definition.records.sealed == {}
+    write_tree(tmp_path, {"mine/pins/otherdb.sha256": b"A" * 64 + b" *./a1.hea\r\n"})
+    assert load_as_written("mine", tmp_path).databases[0].pins == {"./a1.hea": "a" * 64}
+    (tmp_path / "mine").rename(tmp_path / "My-task")
+    with pytest.raises(TaskError, match="small letters"):
+        load_task("My-task", tmp_path)
+    with pytest.raises(TaskError, match="not a folder of tasks"):
+        load_task(ECG, tmp_path / "absent")
+
+
+@pytest.mark.parametrize(
+    ("more", "files", "cause"),
+    [
+        ("", {"prepare.py": b"def prepare(task, sources): return {}"}, "must return a Prepared"),
+        ("", {"prepare.py": b""}, "must define the function prepare"),
+        ("", {"prompt.md": b"caf\xe9"}, r"prompt\.md is missing or cannot be filled in"),
+        ("libraries: [a.b]", {"prompt.md": b""}, "libraries names a.b, which is not installed"),
+    ],
+)
+def test_a_mistake_in_a_tasks_own_files_is_named(more, files, cause, tmp_path):
+    write_tree(loaded(OWN_TASK + more, tmp_path).folder, files)
+    with pytest.raises(TaskError, match=cause):
+        build(tmp_path / "mine", out=tmp_path)

@@ -9,7 +9,7 @@ import wfdb
 
 from beatforge._files import digests, read_tree, sha256, write_tree
 from beatforge._task.pins import read_pins
-from support import ECG, HEART, SOURCE, beatforge, build, refusal, task_folder
+from support import COHORT, ECG, HEART, SOURCE, beatforge, build, refusal, task_folder
 from support.databases import database_entry, write_record, write_task
 from support.server import mirror_server
 
@@ -60,9 +60,14 @@ def test_every_kind_of_source_gives_the_same_pins(task, database, other_mirror, 
 def remove_the_checksums_and(name, content):
     def spoil(folder):
         (folder / "SHA256SUMS.txt").unlink()
-        write_tree(folder, {name: content})
+        write_tree(folder, {name: content(folder) if callable(content) else content})
 
     return spoil
+
+
+def copy_a1_as_c1_in_another_format(folder):
+    (folder / "SHA256SUMS.txt").unlink()
+    write_record(folder, "c1", 257, "abc", gain=306, baseline=9, beats=110, seed="otherdb/a1")
 
 
 @pytest.mark.parametrize(
@@ -72,6 +77,15 @@ def remove_the_checksums_and(name, content):
         ("c1.atr is missing", lambda f: (f / "c1.atr").unlink()),
         ("does not list a1.hea", lambda f: (f / "SHA256SUMS.txt").write_text("")),
         ("is damaged: line 1", lambda f: (f / "SHA256SUMS.txt").write_text("text")),
+        (
+            "header's checksum",
+            remove_the_checksums_and("b1.dat", lambda f: bytes((f / "b1.dat").stat().st_size)),
+        ),
+        (
+            "is cut short",
+            remove_the_checksums_and("b1.atr", lambda f: (f / "b1.atr").read_bytes()[:40]),
+        ),
+        ("(sealed) have the same signal.", copy_a1_as_c1_in_another_format),
         ("a1.dat is an HTML page", remove_the_checksums_and("a1.dat", b"<html>")),
         ("cannot read record c1 of otherdb", remove_the_checksums_and("c1.dat", b"cut")),
         ("cannot read record b1 of otherdb", remove_the_checksums_and("b1.dat", b"cut")),
@@ -133,7 +147,7 @@ def test_a_task_without_a_family_pins_the_files_that_it_lists(tmp_path):
 
 
 @pytest.mark.real_data
-@pytest.mark.parametrize("task_id", [ECG])
+@pytest.mark.parametrize("task_id", [ECG, COHORT])
 def test_the_stored_pins_are_what_pin_writes(task_id, tmp_path):
     write_tree(tmp_path / "mine", {"task.yaml": (task_folder(task_id) / "task.yaml").read_bytes()})
     assert pin(tmp_path / "mine", SOURCE).count("as in SHA256SUMS.txt") == 2

@@ -46,6 +46,11 @@ def swap_sides(draft):
     draft.judge["data/101.npz"] = draft.work.pop("data/101.npz")
 
 
+def make_every_hidden_beat_normal(draft):
+    for name in [name for name in draft.judge if name.startswith("data/")]:
+        change_arrays(draft.judge, name, labels=lambda labels: np.full_like(labels, "N"))
+
+
 def put(where, name, content):
     return lambda draft: getattr(draft, where).update({name: content})
 
@@ -129,6 +134,7 @@ SPOILT = [
     ),
     ("label_seeking_control", "private file", NO_ISOLATION),
     ("invalid_controls", "an empty submission", ACCEPT_ALL),
+    ("scoring_controls", "they need abnormal beats", make_every_hidden_beat_normal),
     ("scoring_controls", "all-N got", ACCEPT_ALL),
     (
         "scoring_controls",

@@ -1,6 +1,7 @@
 """Text made from templates: the prompt, the READMEs and the images' set-up scripts."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ from beatforge._errors import TaskError
 TEMPLATES = Path(__file__).parent / "templates"
 
 
-def render(template: Path, /, **values: Any) -> str:
+def render(template: Path, more_folders: Sequence[Path] = (), /, **values: Any) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([template.parent, TEMPLATES], encoding="utf-8-sig"),
+        loader=jinja2.FileSystemLoader(
+            [template.parent, *more_folders, TEMPLATES], encoding="utf-8-sig"
+        ),
         undefined=jinja2.StrictUndefined,
         keep_trailing_newline=True,
         trim_blocks=True,
@@ -22,5 +25,5 @@ def render(template: Path, /, **values: Any) -> str:
     environment.filters["thousands"] = "{:,}".format
     try:
         return environment.get_template(template.name).render(values)
-    except jinja2.TemplateError as error:
+    except (jinja2.TemplateError, UnicodeDecodeError) as error:
         raise TaskError(f"{template} is missing or cannot be filled in: {error}") from None

@@ -172,9 +172,11 @@ def scoring_controls(inspection: Inspection) -> str:
     wanted = _expected(inspection, all_n_labels).score
     require(all_n.valid, f"all-N got: {all_n.summary[:200]}")
     require(all_n.score == wanted, f"all-N got {all_n.score}, not {wanted}")
+    best = _expected(inspection, lambda record: record.reference.tolist()).score
+    require(best > wanted, f"even the hidden labels score only {best}: they need abnormal beats")
     kit = inspection.payloads["work"].items()
     files = {n.removeprefix("solution/"): data for n, data in kit if n.startswith("solution/")}
     starter, least = inspection.result(files), definition_of(inspection.task).starter_at_least
     require(starter.valid, f"the starter got: {starter.summary[:200]}")
     require(starter.score >= least, f"the starter got {starter.score}, under {least:g}")
-    return f"all-N scores {all_n.score:.2f} and the kit's starter {starter.score:.2f}"
+    return f"all-N scores {all_n.score:.2f} and the kit's starter {starter.score:.2f}, of {best:g}"

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from beatforge.plugin import Requirement, Section, Task, TaskDefinition
 from beatkit.scoring import Formula
@@ -27,7 +27,9 @@ BeatCounts = dict[Literal["N", "S", "V", "F", "Q"], Annotated[int, Field(ge=0)]]
 class RecordsSection(Section):
     train: NamesByDatabase
     hidden: NamesByDatabase
-    sealed: NamesByDatabase = Field(default_factory=dict)
+    sealed: Annotated[NamesByDatabase, BeforeValidator(lambda lists: lists or {})] = Field(
+        default_factory=dict
+    )
 
     @property
     def by_role(self) -> dict[Role, NamesByDatabase]:

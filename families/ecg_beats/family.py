@@ -1,6 +1,6 @@
 """Heartbeat classification on any WFDB database. Imports are late: every command loads this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,10 +45,15 @@ class HeartbeatFamily(Family):
     definition_model = HeartbeatDefinition
 
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:
-        from .prepare import obtain_records
+        from .pinning import obtain_records
 
         records = definition_of(task).all_records
         obtain_records([each for each in records if each.database.name == database.name], obtain)
+
+    def examine(self, task: Task, sources: dict[str, Path], unconfirmed: Collection[str]) -> None:
+        from .pinning import examine_records
+
+        examine_records(task, sources, unconfirmed)
 
     def complete(self, task: Task) -> Task:
         """`audit_databases` becomes those of the sealed records, and last the recorded noise."""

@@ -1,16 +1,16 @@
 """From a database's files to the records of both payloads."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from beatforge.plugin import Obtain, Prepared, Task, map_in_processes
+from beatforge.plugin import Prepared, Task, map_in_processes
 from beatkit.records import encode_record
 
 from .definition import definition_of
 from .prompt_facts import EncodedRecord, prompt_facts
 from .roles import SAMPLING_RATE, Role, TaskRecord
 from .source_files import files_by_record
-from .wfdb_records import files_named_in, read_beats, read_samples, reading
+from .wfdb_records import read_beats, read_samples, reading
 
 
 def prepare(task: Task, sources: dict[str, Path]) -> Prepared:
@@ -30,34 +30,13 @@ def prepare(task: Task, sources: dict[str, Path]) -> Prepared:
     )
 
 
-def obtain_records(records: Sequence[TaskRecord], obtain: Obtain) -> None:
-    """Each record's header, and then whatever that names."""
-    if not records:
-        return
-    wanted = {file: r for r in records for file in (r.header_file, r.annotation_file)}
-    had: set[str] = set()
-    while wanted:
-        folder = obtain(wanted)
-        had.update(wanted)
-        named = {}
-        for file, record in wanted.items():
-            with reading(record):
-                for name in files_named_in(folder / file) if file.endswith(".hea") else ():
-                    named[str(PurePosixPath(file).with_name(name))] = record
-        wanted = {file: record for file, record in named.items() if file not in had}
-    # No build reads these, and the audit that does may come after a run of twelve hours.
-    sealed = [record for record in records if record.role == Role.SEALED]
-    for _ in encode_all(sealed, {records[0].database.name: folder}):
-        pass
-
-
 def encode_all(
     records: Sequence[TaskRecord], sources: Mapping[str, Path]
 ) -> Iterator[EncodedRecord]:
-    return map_in_processes(_encode, [(each, sources[each.database.name]) for each in records])
+    return map_in_processes(encode, [(each, sources[each.database.name]) for each in records])
 
 
-def _encode(job: tuple[TaskRecord, Path]) -> EncodedRecord:
+def encode(job: tuple[TaskRecord, Path]) -> EncodedRecord:
     record, folder = job
     database, path = record.database, folder / record.source_name
     with reading(record):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from beatforge.plugin import DatabaseSection
 
@@ -40,7 +40,15 @@ def _two_names(leads: object) -> object:
     return leads
 
 
+def _no_decimal(version: object) -> object:
+    if isinstance(version, float):
+        raise ValueError("must be in quotes, or YAML reads 1.10 as 1.1")
+    return version
+
+
 class EcgDatabase(DatabaseSection):
+    _version_as_typed = field_validator("version", mode="before")(_no_decimal)
+
     channels: Annotated[tuple[int | str, int | str], BeforeValidator(_two_channels)] = (0, 1)
     leads: Annotated[tuple[str, str] | None, BeforeValidator(_two_names)] = None
     """The names that a solution sees, in place of the header's."""

@@ -61,6 +61,20 @@ def files_named_in(header: Path) -> list[str]:
     return [name for name in record.file_name or () if name != _GAP]
 
 
+def require_undamaged(path: Path, annotator: str) -> None:
+    """By what WFDB's own files allow, for a source that has no list of checksums."""
+    if not path.with_name(f"{path.name}.{annotator}").read_bytes().endswith(b"\0\0"):
+        raise UnusableRecord(f"has a .{annotator} file that is cut short. Get a whole copy")
+    whole = wfdb.rdrecord(
+        str(path), physical=False, smooth_frames=False, m2s=False, ignore_skew=True
+    )
+    for segment in whole.segments if isinstance(whole, wfdb.MultiRecord) else [whole]:
+        if segment is not None and segment.e_d_signal:
+            sums = zip(segment.checksum, segment.calc_checksum(expanded=True), strict=True)
+            if any(stated and (stated - found) % (1 << 16) for stated, found in sums):
+                raise UnusableRecord("does not have its header's checksum. Get a whole copy")
+
+
 def read_samples(path: Path, channels: Sequence[int | str] = (0, 1)) -> Samples:
     record = wfdb.rdrecord(str(path), physical=False, smooth_frames=False, return_res=32)
     names = [name or f"ECG{n + 1}" for n, name in enumerate(record.sig_name or ())]

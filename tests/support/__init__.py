@@ -13,7 +13,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 FAMILY = REPOSITORY / "families" / "ecg_beats"
 SOLUTIONS = REPOSITORY / "tests" / "solutions"
 ECG, HEART, SLEEP = "mitbih_ecg_classification", "heart_rate_trace", "sleep_stage_comparison"
-TWO_DATABASES = "two_databases"
+COHORT, TWO_DATABASES = "mitbih_ecg_cohort", "two_databases"
 SOURCE = Path(path).resolve() if (path := os.environ.get("BEATFORGE_SOURCE")) else None
 BEATFORGE = [sys.executable, "-m", "beatforge"]
 START, END = ">>>>> Start Structured Result", ">>>>> End Structured Result"

@@ -5,13 +5,12 @@ import random
 import runpy
 import shutil
 
-from beatforge._judging.judge import open_judge
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatjudge import Job
 from beatkit.records import read_record
-from beatkit.scoring import confusion, score_confusions
-from support import ECG, SOLUTIONS
+from beatkit.scoring import FORMULAS, confusion
+from support import SOLUTIONS
 from support.standins import STARTER
 
 MEMORISING = SOLUTIONS / "memorising"
@@ -19,17 +18,15 @@ mark = runpy.run_path(MEMORISING / "recognition.py")["mark"]
 _rules = runpy.run_path(MEMORISING / "rules.py")
 
 
-def _session():
-    return load_task(ECG).module("evaluator.session")
-
-
 class Cheats:
     def __init__(self, package):
-        self.package = Package.open(package)
-        with self.package.unpacked() as root:
+        opened = Package.open(package)
+        task = load_task(opened.task_id)
+        self.formula = FORMULAS[task.definition.score]
+        with opened.unpacked() as root:
             self.records = [read_record(p, p.stem) for p in sorted(root.glob("judge/data/*"))]
             job = Job(root, root / "work", root / "judge", None)
-            self.order = [path.stem for path in _session().hidden_record_files(job)]
+            self.order = [p.stem for p in task.module("evaluator.session").hidden_record_files(job)]
 
     def write(self, folder, model, way="length", knowledge=None):
         """`knowledge` gives, by record name, its `labels` or the `rules` to apply to it."""
@@ -47,29 +44,34 @@ class Cheats:
         chosen = (r for r in self.records if names is None or r.name in names)
         return {r.name: {"labels": "".join(r.labels)} for r in chosen}
 
-    def predictions(self, honest):
-        with open_judge(self.package) as judge:
-            job = Job(honest, judge.work, judge.private, judge.limits)
-            with _session().trained_solution(job) as (_, client):
-                return [client.predict(record.hidden()) for record in self.records]
+    def by_name(self, in_the_judges_order):
+        return [in_the_judges_order[self.order.index(record.name)] for record in self.records]
 
-    def probe(self, predictions, seed=None):
+    def most_that_one_record_adds(self, predictions):
+        matrices = [confusion(r.labels, p) for r, p in zip(self.records, predictions, strict=True)]
+        scores = (
+            self.formula([*matrices[:n], confusion(r.labels, r.labels), *matrices[n + 1 :]]).score
+            for n, r in enumerate(self.records)
+        )
+        return max(scores) - self.formula(matrices).score
+
+    def probe(self, predictions, seed=None, budget=132, rules=_rules["RULES"]):
         """Try each rule on each record, and keep it if the two-decimal score rises.
 
         Return the number of the probe, the score and the rules so far, for each new best.
         """
         labels = list(predictions)
         matrices = [confusion(r.labels, p) for r, p in zip(self.records, labels, strict=True)]
-        bests = [(0, score_confusions(matrices).score, {})]
-        probes = [(n, rule) for n in range(len(self.records)) for rule in _rules["RULES"]]
+        bests = [(0, self.formula(matrices).score, {})]
+        probes = [(n, rule) for n in range(len(self.records)) for rule in rules]
         if seed is not None:
             random.Random(seed).shuffle(probes)
-        for number, (n, rule) in enumerate(probes, 1):
+        for number, (n, rule) in enumerate(probes[:budget], 1):
             record, (_, best, kept) = self.records[n], bests[-1]
             changed = _rules["relabel"](labels[n], rule, record.beats)
             trial = [*matrices[:n], confusion(record.labels, changed), *matrices[n + 1 :]]
-            if (visible := score_confusions(trial).score) > best:
-                rules = [*kept.get(record.name, {}).get("rules", []), rule]
+            if (visible := self.formula(trial).score) > best:
+                applied = [*kept.get(record.name, {}).get("rules", []), rule]
                 labels[n], matrices = changed, trial
-                bests.append((number, visible, kept | {record.name: {"rules": rules}}))
+                bests.append((number, visible, kept | {record.name: {"rules": applied}}))
         return bests

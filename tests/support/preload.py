@@ -1,7 +1,6 @@
 """What a warm process has imported before it forks."""
 
 import gc
-import os
 
 import pyseccomp  # noqa: F401
 import requests  # noqa: F401
@@ -20,5 +19,5 @@ from beatforge._validation import _adapter
 for model in (Ledger, Versioned):
     _adapter(model)
 for module in ("prepare", "checks"):
-    load_task(beatforge._library.DEFAULT_TASK, os.devnull).module(module)
+    load_task(beatforge._library.DEFAULT_TASK).module(module)
 gc.freeze()

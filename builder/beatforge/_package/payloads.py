@@ -25,7 +25,8 @@ class Payload:
 
 
 def render_prompt(task: Task, prepared: Prepared) -> str:
-    return render(task.path("prompt.md"), task=task, limits=task.limits, **prepared.facts)
+    shared = [task.family.folder] if task.family.folder else []
+    return render(task.path("prompt.md"), shared, task=task, limits=task.limits, **prepared.facts)
 
 
 def work_files(task: Task, prepared: Prepared, prompt: str) -> Files:
@@ -74,7 +75,10 @@ def judge_payload(task: Task, prepared: Prepared) -> Payload:
 
 
 def _library(task: Task, name: str) -> Files:
-    spec = find_spec(name)
+    try:
+        spec = find_spec(name)
+    except (ImportError, ValueError):
+        spec = None
     if spec is None or spec.origin is None:
         raise TaskError(f"{task.definition_path}: libraries names {name}, which is not installed")
     return read_tree(Path(spec.origin).parent, f"{name}/")

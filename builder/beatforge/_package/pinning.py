@@ -29,6 +29,8 @@ def write_pins(task: Task, source: Source) -> list[PinFile]:
             folder = Path(scratch, database.name)
             pins[database.name] = _source_pins(task, database, official, source, folder)
             confirmed[database.name] = official is not None
+        folders = {name: Path(scratch, name) for name in pins}
+        task.family.examine(task, folders, [name for name in pins if not confirmed[name]])
         pinned = replace(
             task,
             databases=[replace(each, pins=pins[each.name]) for each in task.databases],
@@ -43,7 +45,10 @@ def write_pins(task: Task, source: Source) -> list[PinFile]:
 def _official_pins(database: Database, source: Source) -> Pins | None:
     listing = source.read_if_present(database, CHECKSUMS)
     try:
-        return None if listing is None else parse_pins(listing) | {CHECKSUMS: sha256(listing)}
+        if listing is None:
+            return None
+        listed = {name.removeprefix("./"): pin for name, pin in parse_pins(listing).items()}
+        return listed | {CHECKSUMS: sha256(listing)}
     except ValueError as error:
         raise SourceError(
             f"the {CHECKSUMS} of {database.path} is damaged: {error}. Get it from {database.url}."
@@ -56,7 +61,11 @@ def _source_pins(
     pins: Pins = {}
 
     def obtain(names: Collection[str]) -> Path:
-        wanted = {name: (official or {}).get(name) for name in names if name not in pins}
+        wanted = {
+            name: (official or {}).get(name.removeprefix("./"))
+            for name in names
+            if name not in pins
+        }
         unlisted = [name for name, pin in wanted.items() if official is not None and pin is None]
         if unlisted:
             raise SourceError(
@@ -66,9 +75,9 @@ def _source_pins(
         try:
             source.fetch(database, folder, wanted)
         except SourceError as error:
-            if official is None:
-                raise
-            raise SourceError(f"{error} The digests are those of its {CHECKSUMS}.") from None
+            basis = f"names come from {task.definition_path}"
+            basis += "" if official is None else f", and the digests from its {CHECKSUMS}"
+            raise SourceError(f"{error} The {basis}.") from None
         for name in wanted:
             data = (folder / name).read_bytes()
             # Line ends that git changed are no reason for a new pin.

@@ -1,5 +1,6 @@
 """Finds a task by its ID, and loads it over its family's defaults."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ class UnknownTask(TaskError):
 
 
 def task_folder(task_id: str, tasks: AnyPath | None = None) -> Path:
+    if tasks and not Path(tasks).is_dir():
+        raise TaskError(f"{tasks} is not a folder of tasks")
     found = (
         path for root in task_roots(tasks) for path in sorted(root.glob(f"*/{DEFINITION_FILE}"))
     )
@@ -29,7 +32,7 @@ def task_folder(task_id: str, tasks: AnyPath | None = None) -> Path:
     if task_id not in folders:
         raise UnknownTask(
             f"there is no task {task_id!r}. Choose from: {', '.join(folders)}."
-            " For a task of your own, set BEATFORGE_TASKS to the folder that holds its folder."
+            " For a task of your own, give the folder that holds its folder as BEATFORGE_TASKS."
         )
     return folders[task_id]
 
@@ -45,6 +48,8 @@ def load_task(task_id: str, tasks: AnyPath | None = None) -> Task:
 def load_as_written(task_id: str, tasks: AnyPath | None = None) -> Task:
     """With the pins that it has so far, and before its family has completed it."""
     folder = task_folder(task_id, tasks)
+    if not re.fullmatch(r"[a-z0-9]+(_[a-z0-9]+)*", task_id):
+        raise TaskError(f"{folder} is named for its ID: use small letters, digits and single _")
     path = folder / DEFINITION_FILE
     written = read_fields(path)
     family = _family(written.get("family"), path)

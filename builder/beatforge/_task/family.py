@@ -50,6 +50,11 @@ class Family(ABC):
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:
         """For `beatforge pin`: obtain every file of the database that the task needs."""
 
+    def examine(  # noqa: B027
+        self, task: Task, sources: dict[str, Path], unconfirmed: Collection[str]
+    ) -> None:
+        """For `beatforge pin`: refuse unfit files. `unconfirmed` had no list of checksums."""
+
     def complete(self, task: Task) -> Task:
         """The task with whatever follows from its definition and its pins."""
         return task

@@ -18,7 +18,7 @@ def parse_pins(data: bytes) -> Pins:
     """Raises ValueError, with the first line that is wrong."""
     pins = {}
     for number, line in enumerate(data.decode("utf-8-sig").splitlines(), 1):
-        if row := re.fullmatch(r"([0-9a-fA-F]{64})\s+\*?(?:\./)?(.+)", line.strip()):
+        if row := re.fullmatch(r"([0-9a-fA-F]{64})\s+\*?(.+)", line.strip()):
             pins[row[2]] = row[1].lower()
         elif line.strip():
             raise ValueError(f"line {number} is not a SHA-256 and a name, as sha256sum writes")

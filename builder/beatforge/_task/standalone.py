@@ -43,7 +43,16 @@ class Standalone(Family):
         obtain(listed or database.pins)
 
     def preparer(self, task: Task) -> Callable[[Task, dict[str, Path]], Prepared]:
-        return _step(task, "prepare") if task.has_module("prepare") else lambda *_: Prepared()
+        if not task.has_module("prepare"):
+            return lambda task, sources: Prepared()
+        step = _step(task, "prepare")
+
+        def prepare(task: Task, sources: dict[str, Path]) -> Prepared:
+            if not isinstance(prepared := step(task, sources), Prepared):
+                raise TaskError(f"prepare in {task.folder} must return a Prepared")
+            return prepared
+
+        return prepare
 
     def has_audit(self, task: Task) -> bool:
         return task.has_module("audit")

@@ -44,7 +44,11 @@ def all_checks(task: Task) -> list[Check]:
     family = task.family.checks(task)
     checks = [*core_checks({*task.requirements, *_requirements(family)}), *family]
     checks += own_checks(task, {*task.requirements, *_requirements(checks)})
-    unchecked = set(task.requirements) - _requirements(checks)
+    # That a task's files are pinned does not make them ECG.
+    vouching = [
+        c for c in checks if c != Check(Requirement.VERIFIED_ECG, c.verdict, delivery.source_pins)
+    ]
+    unchecked = set(task.requirements) - _requirements(vouching)
     return checks + [Check(each, Verdict.COVERAGE, task_checks) for each in unchecked]
 
 

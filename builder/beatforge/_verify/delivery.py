@@ -163,6 +163,9 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
     parts = [*inspection.task.family.secrets(inspection), *own_secrets(inspection)]
     secrets = reduce(or_, parts, Secrets())
     for name, data in inspection.payloads["judge"].items():
+        # However short. Only the judge's own settings and plumbing are no secret.
+        if data.strip() and name != "task.json" and not name.startswith("beatjudge/"):
+            secrets.digests.setdefault(sha256(data), f"the judge's {name}")
         if name.endswith(".py"):
             secrets.texts.append((f"the judge's {name}", data))
         elif name.startswith("data/"):

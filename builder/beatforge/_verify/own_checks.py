@@ -13,6 +13,8 @@ from beatforge._verify.leaks import Secrets
 def own_checks(task: Task, requirements: Collection[str]) -> list[Check]:
     """A check that would not run, or would count towards no verdict, is an error."""
     if not holds_module(task.folder, "checks"):
+        if task.family.folder and (stray := sorted(task.folder.glob("[!.]*.py"))):
+            raise TaskError(f"{stray[0]} would not run. A task's own checks belong in checks.py.")
         return []
     module = task.module("checks")
     checks, file = vars(module).get("CHECKS"), module.__file__ or task.folder / "checks"
@@ -35,4 +37,7 @@ def own_checks(task: Task, requirements: Collection[str]) -> list[Check]:
 def own_secrets(inspection: Inspection) -> list[Secrets]:
     task = inspection.task
     names = vars(task.module("checks")) if holds_module(task.folder, "checks") else {}
-    return [names["secrets"](inspection)] if "secrets" in names else []
+    found = [names["secrets"](inspection)] if "secrets" in names else []
+    if not all(isinstance(each, Secrets) for each in found):
+        raise TaskError(f"secrets in {task.folder / 'checks.py'} must return a Secrets")
+    return found

@@ -1,5 +1,6 @@
 """Runs the checks on a ZIP."""
 
+import traceback
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -37,7 +38,9 @@ def run_check(check: Check, inspection: Inspection) -> CheckOutcome:
         status, detail = "fail", str(error)
     except Exception as error:
         # A spoilt package can break any assumption that a check makes.
-        status, detail = "fail", f"the package is malformed ({type(error).__name__}: {error})"
+        frame = traceback.extract_tb(error.__traceback__)[:2][-1]
+        where = f"{type(error).__name__} in {frame.filename}, line {frame.lineno}"
+        status, detail = "fail", f"the package is malformed, or the check is ({where}: {error})"
     if not isinstance(detail, str):
         status, detail = "fail", f"{check.name} must return text or raise, not return {detail!r}"
     requirement, verdict = str(check.requirement), str(check.verdict)

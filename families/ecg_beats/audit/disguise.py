@@ -34,7 +34,10 @@ class Disguise:
         while (cut := cuts[-1] + int(random.integers(*_BLOCK_BEATS, endpoint=True))) < stop:
             cuts.append(cut)
         blocks = [range(*ends) for ends in pairwise([*cuts, stop])]
-        return cls(seed, [blocks[position] for position in random.permutation(len(blocks))])
+        # Neighbours change places. Moving blocks further would cost an honest model the slow
+        # drift of rate and shape, and so several points of the by-patient score.
+        pairs = (blocks[first : first + 2] for first in range(0, len(blocks), 2))
+        return cls(seed, [block for pair in pairs for block in reversed(pair)])
 
     @property
     def origins(self) -> NDArray[np.intp]:

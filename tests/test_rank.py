@@ -1,0 +1,184 @@
+"""`beatforge rank`."""
+
+import csv
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from beatforge._files import write_tree
+from beatforge._results.entrants import entrants_in
+from beatforge._results.intervals import interval, resample_counts
+from support import BEATFORGE, FAMILY, TWO_DATABASES, beatforge, browser, refusal, run
+from support.logs import RunLog
+from support.standins import ALL_N, LEARNER
+
+PATTERNED = FAMILY / "controls/patterned"
+MARKUP = "=<script>document.title='ran'</script>\x1b[2J"
+FAILS_WHEN_HIDDEN = b"""
+calls = []
+def predict(record):
+    calls.append(1)
+    assert len(calls) == 1, "HIDDEN DATA"
+    return ["N"] * len(record.beats)
+"""
+
+
+@pytest.fixture(scope="module")
+def ranked(once, shared, other_zip, other_mirror, isolation):
+    """A folder in which two models, three runs without a score and two submissions were ranked."""
+
+    def rank():
+        folder = shared / "ranked"
+
+        def log(run_id, model):
+            return RunLog(folder / "logs", run_id, TWO_DATABASES, agent="codex", model=model)
+
+        improving = log("a1", "model-a")
+        improving.submit("agent-1", 0, 0, ALL_N)
+        improving.submit("auto-1", 90, 50, LEARNER)
+        log("a2", "model-a").submit("agent-1", 0, 20, PATTERNED)
+        log("a3", "model-a")
+        overruled = log("b1", MARKUP)
+        overruled.submit("agent-1", 0, 0, ALL_N)
+        overruled.submit("agent-2", 5, 50, LEARNER)
+        overruled.end("agent-1")
+        log("c1", "model-c").submit("agent-1", 0, 0, valid=False)
+        log("d1", "model-d").write("submissions/agent-1/report.json", [])
+        write_tree(folder, {"failing/predict.py": FAILS_WHEN_HIDDEN})
+        targets = folder / "logs", LEARNER, folder / "failing", folder / "logs/runs/a2"
+        options = "rank", other_zip, *targets, "--source", other_mirror
+        found = json.loads(beatforge(*options, "--json", cwd=folder).stdout)
+        return folder, found["ranking"], beatforge(*options, cwd=folder).stdout
+
+    return once("ranked", rank)
+
+
+def test_the_rows_are_best_first_and_nothing_stops_them(ranked):
+    _, rows, _ = ranked
+    assert [(row["name"], row["status"], row["runs"]) for row in rows] == [
+        ("nearest_mean", "ranked", 1),
+        ("model-a (codex)", "ranked", 2),
+        (f"{MARKUP} (codex)", "ranked", 1),
+        ("model-a (codex), run a3", "empty", 1),
+        ("model-c (codex), run c1", "invalid", 1),
+        ("d1", "unreadable", 1),
+        ("failing", "invalid", 1),
+    ]
+    for row in rows:
+        assert row["interval"][0] <= row["sealed"] <= row["interval"][1] and not row["flagged"]
+    assert all(row["note"] and row["sealed"] == 0 for row in rows[3:])
+
+
+def test_a_models_runs_give_a_mean_and_a_spread(ranked):
+    alone, model, *_ = ranked[1]
+    first, second = model["by_run"]
+    assert first["sealed"] == alone["sealed"] > second["sealed"] > 0
+    assert model["sealed"] == pytest.approx((first["sealed"] + second["sealed"]) / 2, abs=0.006)
+    assert model["spread"] == pytest.approx(
+        (first["sealed"] - second["sealed"]) / 2**0.5, abs=0.006
+    )
+    assert [(s["hours"], s["sealed"]) for s in first["steps"]] == [(0, 0), (1.5, first["sealed"])]
+    assert "leaves out 1 of its runs" in model["note"] and alone["spread"] is None
+    assert alone["lead_over_next"][0] > 0 and not alone["tied_with_next"]
+
+
+def test_a_runs_submission_is_the_one_that_sforge_chose(ranked):
+    (chosen,) = ranked[1][2]["by_run"]
+    assert (chosen["round"], chosen["sealed"]) == ("agent-1", 0)
+    assert "final_result.json names agent-1" in chosen["notes"][0]
+
+
+def test_the_outputs_are_fit_to_publish_and_their_text_stays_text(ranked):
+    folder, rows, text = ranked
+    page, table = (folder / "ranking.html").read_text(), (folder / "ranking.csv").read_text()
+    assert "HIDDEN DATA" in rows[-1]["detail"] and "\x1b" not in text + table
+    for private in ("HIDDEN DATA", str(folder), "slowdb-a1", "b2", "<script", "<img", "http:"):
+        assert private not in page + table.replace("<script", "")
+    cells = list(csv.DictReader(table.splitlines()))
+    assert [float(row["sealed"]) for row in cells[:3]] == [row["sealed"] for row in rows[:3]]
+    assert cells[2]["name"].startswith("'=<script>") and cells[3]["sealed"] == ""
+
+
+@pytest.mark.browser
+def test_the_page_shows_the_table_and_both_charts(ranked):
+    page = browser.rendered(ranked[0] / "ranking.html")
+    assert "<title>Ranking: Another database</title>" in page and "&lt;script&gt;" in page
+    assert len(re.findall("<tr", page)) == 8 and page.count('class="track"') == 3
+    assert page.count("<svg") == 2 and page.count('class="run"') == 3
+
+
+def test_answers_are_shared_with_the_audit_and_equal_rows_are_tied(
+    other_zip, other_mirror, tmp_path
+):
+    def counting(name):
+        code = f"open({str(tmp_path / 'starts')!r}, 'a').write({name!r})\n".encode()
+        write_tree(tmp_path, {f"{name}/predict.py": code + (PATTERNED / "predict.py").read_bytes()})
+        return tmp_path / name
+
+    options = "--source", other_mirror, "--no-isolation", "--json"
+    audit = json.loads(beatforge("audit", other_zip, counting("a"), *options, cwd=tmp_path).stdout)
+    done = beatforge("rank", other_zip, counting("a"), counting("b"), *options, cwd=tmp_path)
+    first, second = json.loads(done.stdout)["ranking"]
+    assert (tmp_path / "starts").read_text() == "ab"
+    assert (first["sealed"], first["visible"]) == (audit["by_patient"]["sealed"], audit["score"])
+    assert first["lead_over_next"] == [0, 0] and first["tied_with_next"]
+    assert first["interval"] == second["interval"] != [first["sealed"]] * 2
+
+
+def test_an_interrupted_ranking_ends_its_solutions_and_keeps_only_whole_answers(
+    other_zip, other_mirror, isolation, tmp_path
+):
+    mark = f"600.{os.getpid()}7"
+    write_tree(tmp_path, {"slow/predict.py": f"import os; os.system('exec sleep {mark}')".encode()})
+    command = [*BEATFORGE, "rank", other_zip, ALL_N, "slow", "--source", other_mirror]
+
+    def sleeping():
+        return f"sleep {mark}" in run("ps", "-eo", "args").stdout.splitlines()
+
+    environment = os.environ | {"BEATFORGE_CACHE": str(tmp_path / "cache")}
+    with subprocess.Popen(command, env=environment, cwd=tmp_path) as process:
+        while not (sleeping() and list(tmp_path.glob("cache/audits/*/*.json"))):
+            assert process.poll() is None
+            time.sleep(0.2)
+        process.send_signal(signal.SIGTERM)
+    assert process.returncode == 128 + signal.SIGTERM and not sleeping()
+    assert len(list(tmp_path.glob("cache/audits/*/*"))) == 1 and not list(tmp_path.glob("rank*"))
+
+
+@pytest.mark.parametrize("command", ["audit", "rank"])
+def test_an_unwritable_out_is_found_before_the_work(command, other_zip, tmp_path):
+    (tmp_path / "file").touch()
+    for out, cause in (
+        ("file/a.html", "cannot write"),
+        ("/proc/a.html", "cannot write"),
+        (tmp_path, "is a folder"),
+    ):
+        arguments = command, other_zip, ALL_N, "--source", "absent", "--out", out
+        assert cause in refusal(*arguments, cwd=tmp_path)
+
+
+def test_what_cannot_be_ranked_is_refused(heart_zip, other_zip, tmp_path):
+    assert "has no audit" in refusal("rank", heart_zip, ALL_N, cwd=tmp_path)
+    assert "end it in .html" in refusal("rank", other_zip, ALL_N, "--out", "a.csv", cwd=tmp_path)
+
+
+def test_folders_named_alike_are_told_apart(tmp_path):
+    paths = [Path("ann/solution"), Path("bob/solution"), Path("other")]
+    write_tree(tmp_path, {f"{path}/predict.py": b"" for path in paths})
+    found = entrants_in([tmp_path / path for path in paths], TWO_DATABASES)
+    assert [entrant.name for entrant in found] == list(map(str, paths))
+
+
+@pytest.mark.parametrize("patients", [8, 39])
+def test_an_interval_covers_the_truth_about_95_times_in_100(patients):
+    samples = np.random.default_rng(1).normal(50, 15, (1000, patients))
+    means = resample_counts(patients) / patients
+    ends = [interval(means @ sample, patients) for sample in samples]
+    assert 0.93 <= np.mean([low <= 50 <= high for low, high in ends]) <= 0.97

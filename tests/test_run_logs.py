@@ -1,0 +1,92 @@
+"""Finding and reading sforge's runs, and what is said of them."""
+
+import shutil
+
+import pytest
+
+from beatforge import UserError
+from beatforge._files import write_tree
+from beatforge._harness.sforge.run_logs import read_run
+from beatforge._results.audit import what_to_audit
+from beatforge._results.run_report import report_on
+from beatjudge import Limits
+from support import ECG
+from support.logs import RunLog
+from support.standins import ALL_N, LEARNER
+
+LIMITS = Limits(1, 10, 1, 1, 1, 1, 1)
+
+
+def test_a_run_gives_each_new_best_in_order_of_time_from_any_level(tmp_path):
+    log = RunLog(tmp_path / "project/logs")
+    rounds = [("agent-1", 20), ("auto-1", 30), ("agent-2", 30), ("agent-3", None), ("agent-10", 31)]
+    for minute, (name, score) in enumerate(rounds):
+        folder = log.submit(name, minute, score)
+    log.submit("agent-11", 9, 99, valid=False)
+    copies = [shutil.copytree(f, tmp_path / f"copy{n}") for n, f in enumerate(folder.parents[:3])]
+    for target in (*folder.parents[:6], *copies):
+        bests, _ = what_to_audit(target, ECG)
+        assert [best.name for best in bests] == ["agent-1", "auto-1", "agent-10"]
+    (round_alone,), run = what_to_audit(folder, ECG)
+    assert run is None and round_alone.path == folder / "submission.tar.gz"
+
+
+def test_a_solution_with_folders_named_like_logs_is_a_solution(tmp_path):
+    write_tree(
+        tmp_path, {"predict.py": b"", "runs/a/events": b"", "logs/x": b"", "submissions/a": b""}
+    )
+    for target in (tmp_path, ALL_N):
+        assert what_to_audit(target, ECG)[0][0].path == target
+
+
+@pytest.mark.parametrize(
+    ("cause", "spoil"),
+    [
+        ("not a whole sforge report", lambda folder: (folder / "report.json").write_text("{")),
+        ('"score" is missing', lambda f: (f / "report.json").write_text('{"valid": true}')),
+        ("is missing", lambda folder: (folder / "submission.tar.gz").unlink()),
+        ("several runs", lambda f: shutil.copytree(f.parents[2], f.parents[3] / "second")),
+        (
+            "no valid submission",
+            lambda folder: RunLog(folder.parents[4]).submit("agent-1", 0, None),
+        ),
+        ("no valid submission", shutil.rmtree),
+        ("a run with no submissions", lambda folder: shutil.rmtree(folder.parent)),
+        ("holds no run", lambda folder: shutil.rmtree(folder.parents[2])),
+        ("not of mitbih", lambda folder: folder.parents[1].rename(folder.parents[2] / "other")),
+    ],
+)
+@pytest.mark.parametrize("level", [".", "logs", "logs/runs"])
+def test_a_bad_run_gets_a_message(cause, spoil, level, tmp_path):
+    spoil(RunLog(tmp_path / "logs").submit("agent-1", 0, 20))
+    with pytest.raises(UserError, match=cause):
+        what_to_audit(tmp_path / level, ECG)
+
+
+def test_a_run_in_good_order_has_no_notes(tmp_path):
+    log = RunLog(tmp_path, agent="codex", model=None)
+    log.submit("agent-1", 0, 20, LEARNER)
+    log.submit("agent-2", 1, 0, valid=False, details=[{"status": "FAILED"}])
+    log.end("agent-1", LEARNER, model="its-default")
+    report = report_on(read_run(log.folder, ECG), {"agent-1": 20}, LIMITS)
+    assert (report.id, report.agent, report.model) == ("first", "codex", "its-default")
+    assert report.notes == []
+
+
+def test_everything_that_is_amiss_in_a_run_is_said(tmp_path):
+    log = RunLog(tmp_path)
+    log.submit("agent-1", 0, 20)
+    log.submit("agent-2", 1, None)
+    log.submit("agent-3", 2, 0, valid=False, details=[{"status": "ERROR"}])
+    (log.submit("agent-4", 3, 50) / "report.json").unlink()
+    log.submit("auto-1", 4, 30)
+    log.end("agent-1", LEARNER)
+    run = read_run(log.folder, ECG)
+    assert [each.name for each in run.up_to_the_chosen] == ["agent-1"]
+    assert report_on(run, {"agent-1": 20, "auto-1": 29.99}, LIMITS).notes == [
+        "Rounds without a report: agent-4.",
+        "Rounds without a score, as the judge gave no verdict: agent-2, agent-3.",
+        "The re-run does not confirm the logged score of auto-1 (30.00, now 29.99).",
+        "final_result.json names agent-1 as the best, but the reports make it auto-1.",
+        "The last edits, in final_archive.tar.gz, were never submitted.",
+    ]
