@@ -74,7 +74,12 @@ def main(source: Path, out: Path) -> None:
     report_speed("judge, unpacking included", judge_time, plain_time, 2)
 
     audit = [BEATFORGE, "audit", package, ALL_N, "--source", source, "--out", out / "audit.html"]
-    audit_time, plain_time = medians(partial(seconds, audit), plain("audit"))
+
+    def first_audit() -> float:
+        with tempfile.TemporaryDirectory() as cache:
+            return seconds(["env", f"BEATFORGE_CACHE={cache}", *audit])
+
+    audit_time, plain_time = medians(first_audit, plain("audit"))
     report_speed("audit", audit_time, plain_time, 0.5)
 
     folder, mirror = write_tenfold_task(TASK, source, out / "ten")

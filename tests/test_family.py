@@ -159,7 +159,7 @@ def test_one_recording_under_two_names_has_one_role(task_copy, shared, tmp_path)
 
 def test_a_task_overrides_its_family(task_copy, other_mirror, tmp_path):
     own = {
-        "prompt.md": b"{{ hidden_count }} in {{ limits.seconds }} s {% include 'score_pooled.md' %}",
+        "prompt.md": b"{{ hidden_count }} in {{ limits.seconds }} {% include 'score_pooled.md' %}",
         "requirements.txt": b"numpy==2.4.6\r\n",
         "starter/predict.py": b"# mine",
         "kit/notes.md": b"",
@@ -167,7 +167,7 @@ def test_a_task_overrides_its_family(task_copy, other_mirror, tmp_path):
     environment = task_copy(lambda fields: fields["records"].pop("sealed"), **own)
     package = build(TWO_DATABASES, other_mirror, tmp_path, env=environment)
     kit = dict(Package.open(package).payload_files("work"))
-    assert kit["README.md"].startswith(b"3 in 90 s Reference Q")
+    assert kit["README.md"].startswith(b"3 in 90 Reference Q")
     assert kit["requirements.txt"] == b"numpy==2.4.6\n"
     assert kit["solution/predict.py"] == b"# mine" and {"notes.md", "Makefile"} <= set(kit)
     assert json.loads(kit["task.json"])["limits"]["memory_mb"] == 6000

@@ -23,7 +23,7 @@ from beatforge._harness.sforge.task_json import _JUDGE_PACKAGES
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatkit.records import encode_record, read_record
-from support import ECG, HEART, REPOSITORY, SLEEP, beatforge, build, refusal, run, standins
+from support import COHORT, ECG, HEART, REPOSITORY, SLEEP, beatforge, build, refusal, run, standins
 from support.server import mirror_server
 
 
@@ -115,7 +115,7 @@ def test_the_kit_is_the_work_payload_and_knows_only_its_own_side(ecg_zip):
     assert "201" in package.ledger["provenance"]["caveat"]
 
 
-@pytest.mark.parametrize("task", [ECG, SLEEP])
+@pytest.mark.parametrize("task", [ECG, COHORT, SLEEP])
 def test_the_images_packages_are_the_locked_ones(task):
     locked = set(re.findall(r"^(\S+==\S+)", (REPOSITORY / "requirements.lock").read_text(), re.M))
     assert set(load_task(task).packages + _JUDGE_PACKAGES) <= locked
@@ -195,3 +195,18 @@ def test_sforge_accepts_the_experiment_file_of_the_docs(tmp_path, monkeypatch):
     monkeypatch.setenv("AGENT_KEY", "key")
     experiment = load_experiment(tmp_path / "experiment.yaml")
     assert experiment.defaults.backend == "k8s" and experiment.tasks[ECG].max_submissions == 10
+
+
+@pytest.mark.real_data
+def test_the_cohort_alternates_svdb_and_its_statement_names_no_hidden_record(cohort_zip, mirror):
+    lists = Package.open(cohort_zip).ledger["provenance"]["records"]
+    svdb, main = (
+        sorted((mirror / "svdb/1.0.0/RECORDS").read_text().split()),
+        load_task(ECG).definition,
+    )
+    assert lists["train"] == main.records.train and lists["sealed"] == {"svdb": svdb[1::2]}
+    assert lists["hidden"] == main.records.hidden | {"svdb": svdb[::2]}
+    statement = load_spec(Package.open(cohort_zip)).work.agent_query
+    # 100 is also the top score.
+    named = set(re.findall(r"\b\d{3}\b", statement)) & {*svdb, *lists["hidden"]["mitdb"]}
+    assert "two recorders" in statement and named == {"100"}

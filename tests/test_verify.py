@@ -18,7 +18,7 @@ from beatforge._verify.delivery import leak_finder
 from beatforge._verify.inspection import Inspection
 from beatforge._verify.verification import run_check
 from beatkit.records import read_record
-from support import ECG, HEART, SLEEP, beatforge, machines
+from support import COHORT, ECG, HEART, SLEEP, beatforge, machines
 from support.spoil import Draft, with_extra_member
 
 VERDICTS = ["schema_sample", "coverage_sample", "final_delivery"]
@@ -196,7 +196,8 @@ SPOILT_BOUNTIES = [
 
 
 @pytest.mark.parametrize(
-    ("task", "package"), [(ECG, "ecg_zip"), (HEART, "heart_zip"), (SLEEP, "sleep_zip")]
+    ("task", "package"),
+    [(ECG, "ecg_zip"), (COHORT, "cohort_zip"), (HEART, "heart_zip"), (SLEEP, "sleep_zip")],
 )
 def test_a_good_zip_passes_and_every_check_has_a_spoilt_one(task, package, isolation, request):
     report = verified(request.getfixturevalue(package), 0)

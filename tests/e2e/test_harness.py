@@ -66,6 +66,13 @@ def test_sforge_eval_agrees_with_beatforge_judge(ecg, ecg_zip, tmp_path):
     assert report["metrics"] == local["metrics"]
 
 
+def test_the_cohort_task_scores_the_same_solution_by_patient(harness, cohort_zip, tmp_path):
+    report = evaluated(harness(cohort_zip), packed(STARTER, tmp_path))
+    local = judged(cohort_zip, STARTER)
+    assert report["valid"] and report["score"] == local["score"] == pytest.approx(62, abs=1)
+    assert report["metrics"] == local["metrics"] and "score_S" in report["metrics"]
+
+
 @contextmanager
 def serving(harness):
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -119,7 +126,11 @@ def test_serve_chooses_the_best_valid_submission(ecg, ecg_zip, engine, shared, t
     )
     scores = [(r["name"], r["score"]) for r in audit["rounds"]]
     assert scores == [("agent-1", 12.04), ("agent-2", history["best_score"])]
-    assert audit["flagged"] is False
+    assert audit["flagged"] is False and audit["run"]["notes"] == []
+    ranked = beatforge("rank", ecg_zip, shared / "logs/runs/served", "--json", cwd=tmp_path)
+    (row,) = json.loads(ranked.stdout)["ranking"]
+    assert (row["name"], row["visible"]) == ("served", history["best_score"])
+    assert row["sealed"] == audit["by_patient"]["sealed"]
 
 
 def test_make_score_works_in_the_work_container_without_a_network(ecg, engine):
