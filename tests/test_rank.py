@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -15,8 +16,10 @@ import pytest
 from beatforge._files import write_tree
 from beatforge._results.entrants import entrants_in
 from beatforge._results.intervals import interval, resample_counts
+from beatforge._task.discovery import load_task
 from support import BEATFORGE, FAMILY, TWO_DATABASES, beatforge, browser, refusal, run
 from support.logs import RunLog
+from support.spoil import Draft
 from support.standins import ALL_N, LEARNER
 
 PATTERNED = FAMILY / "controls/patterned"
@@ -37,13 +40,19 @@ def ranked(once, shared, other_zip, other_mirror, isolation):
     def rank():
         folder = shared / "ranked"
 
-        def log(run_id, model):
-            return RunLog(folder / "logs", run_id, TWO_DATABASES, agent="codex", model=model)
+        def log(run_id, model, **more):
+            return RunLog(
+                folder / "logs", run_id, TWO_DATABASES, agent="codex", model=model, **more
+            )
 
         improving = log("a1", "model-a")
         improving.submit("agent-1", 0, 0, ALL_N)
         improving.submit("auto-1", 90, 50, LEARNER)
-        log("a2", "model-a").submit("agent-1", 0, 20, PATTERNED)
+        damaged = log("a2", "model-a", effort="low")
+        (damaged.submit("agent-1", 0, 10) / "submission.tar.gz").unlink()
+        damaged.submit("agent-2", 1, 20, PATTERNED)
+        damaged.write("submissions/auto-1/report.json", [])
+        shutil.copytree(folder / "logs/runs/a2", folder / "logs/backup/runs/a2")
         log("a3", "model-a")
         overruled = log("b1", MARKUP)
         overruled.submit("agent-1", 0, 0, ALL_N)
@@ -68,7 +77,7 @@ def test_the_rows_are_best_first_and_nothing_stops_them(ranked):
         (f"{MARKUP} (codex)", "ranked", 1),
         ("model-a (codex), run a3", "empty", 1),
         ("model-c (codex), run c1", "invalid", 1),
-        ("d1", "unreadable", 1),
+        ("model-d (codex), run d1", "unreadable", 1),
         ("failing", "invalid", 1),
     ]
     for row in rows:
@@ -78,14 +87,18 @@ def test_the_rows_are_best_first_and_nothing_stops_them(ranked):
 
 def test_a_models_runs_give_a_mean_and_a_spread(ranked):
     alone, model, *_ = ranked[1]
-    first, second = model["by_run"]
+    first, second = sorted(model["by_run"], key=lambda each: each["id"])
     assert first["sealed"] == alone["sealed"] > second["sealed"] > 0
     assert model["sealed"] == pytest.approx((first["sealed"] + second["sealed"]) / 2, abs=0.006)
     assert model["spread"] == pytest.approx(
         (first["sealed"] - second["sealed"]) / 2**0.5, abs=0.006
     )
-    assert [(s["hours"], s["sealed"]) for s in first["steps"]] == [(0, 0), (1.5, first["sealed"])]
+    assert [(s["hours"], s["sealed"]) for s in first["bests"]] == [(0, 0), (1.5, first["sealed"])]
     assert "leaves out 1 of its runs" in model["note"] and alone["spread"] is None
+    assert "differ in effort: default, low" in model["note"]
+    assert {"Rounds without a report: auto-1.", "Bests whose archive is missing: agent-1."} < set(
+        second["notes"]
+    )
     assert alone["lead_over_next"][0] > 0 and not alone["tied_with_next"]
 
 
@@ -167,6 +180,39 @@ def test_an_unwritable_out_is_found_before_the_work(command, other_zip, tmp_path
 def test_what_cannot_be_ranked_is_refused(heart_zip, other_zip, tmp_path):
     assert "has no audit" in refusal("rank", heart_zip, ALL_N, cwd=tmp_path)
     assert "end it in .html" in refusal("rank", other_zip, ALL_N, "--out", "a.csv", cwd=tmp_path)
+
+
+def test_failures_are_not_kept_and_a_timeout_in_company_gets_another_try(
+    other_zip, other_mirror, tmp_path
+):
+    draft = Draft(other_zip)
+    draft.replace("judge", "task.json", '"seconds": 90', '"seconds": 4')
+    code = f"""
+import os, time
+starts = open({str(tmp_path / "starts")!r}, "a")
+start, calls = starts.tell(), []
+print(file=starts, end="x", flush=True)
+time.sleep(600 * (start == 0))
+def predict(record):
+    calls.append(1)
+    assert start > 1 or len(calls) <= 7
+    return ["NNSNVNFQ"[beat % 8] for beat in record.beats]
+"""
+    write_tree(tmp_path, {"moody/predict.py": code.encode()})
+    arguments = draft.save(tmp_path / "short.zip"), "moody", ALL_N, "--source", other_mirror
+
+    def moody():
+        done = beatforge("rank", *arguments, "--no-isolation", "--json", cwd=tmp_path)
+        return next(row for row in json.loads(done.stdout)["ranking"] if row["name"] == "moody")
+
+    # On a machine with room for one solution there is no company, and so no second try.
+    if (
+        load_task(TWO_DATABASES).module("audit.ranking")._workers(load_task(TWO_DATABASES).limits)
+        == 1
+    ):
+        assert moody()["status"] == "invalid"
+    assert "failed on 2 sealed records" in moody()["by_run"][0]["notes"][0]
+    assert moody()["sealed"] > 0
 
 
 def test_folders_named_alike_are_told_apart(tmp_path):

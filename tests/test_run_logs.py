@@ -6,7 +6,7 @@ import pytest
 
 from beatforge import UserError
 from beatforge._files import write_tree
-from beatforge._harness.sforge.run_logs import read_run
+from beatforge._harness.sforge.run_logs import read_run, run_folders, run_id
 from beatforge._results.audit import what_to_audit
 from beatforge._results.run_report import report_on
 from beatjudge import Limits
@@ -39,6 +39,33 @@ def test_a_solution_with_folders_named_like_logs_is_a_solution(tmp_path):
         assert what_to_audit(target, ECG)[0][0].path == target
 
 
+def test_runs_are_found_however_they_were_gathered(tmp_path):
+    for logs in ("mon/logs", "old/tue/logs"):
+        RunLog(tmp_path / logs, logs[:3]).submit("agent-1", 0, 20)
+    RunLog(tmp_path / "mon/logs", "other", "another_task")
+    shutil.copytree(tmp_path / "mon/logs/runs/mon" / ECG, tmp_path / "copies/renamed")
+    assert [run_id(f, ECG) for f in run_folders(tmp_path, ECG)] == ["renamed", "mon", "old"]
+
+
+def test_a_damaged_summary_is_a_note_and_a_round_without_a_report_was_submitted(tmp_path):
+    log = RunLog(tmp_path, model="m")
+    log.submit("agent-1", 0, 20)
+    (log.submit("agent-2", 1, 30, LEARNER) / "report.json").unlink()
+    log.end("agent-2", LEARNER)
+    assert read_run(log.folder, ECG).up_to_the_chosen[-1].name == "agent-2"
+    (log.folder / "final_result.json").write_text("{")
+    report = report_on(what_to_audit(tmp_path, ECG)[1], {}, LIMITS)
+    assert report.model == "m" and report.notes == [
+        "final_result.json is damaged, and was not read.",
+        "Rounds without a report: agent-2.",
+    ]
+
+
+def make_it_another_tasks(folder):
+    (folder.parents[1] / "run_config.json").unlink()
+    folder.parents[1].rename(folder.parents[2] / "other")
+
+
 @pytest.mark.parametrize(
     ("cause", "spoil"),
     [
@@ -53,7 +80,11 @@ def test_a_solution_with_folders_named_like_logs_is_a_solution(tmp_path):
         ("no valid submission", shutil.rmtree),
         ("a run with no submissions", lambda folder: shutil.rmtree(folder.parent)),
         ("holds no run", lambda folder: shutil.rmtree(folder.parents[2])),
-        ("not of mitbih", lambda folder: folder.parents[1].rename(folder.parents[2] / "other")),
+        ("not of mitbih", make_it_another_tasks),
+        (
+            "not of mitbih",
+            lambda f: (f.parents[1] / "run_config.json").write_text('{"task_id": "x"}'),
+        ),
     ],
 )
 @pytest.mark.parametrize("level", [".", "logs", "logs/runs"])

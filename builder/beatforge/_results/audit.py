@@ -9,7 +9,7 @@ from beatforge._harness.sforge import run_logs
 from beatforge._judging.judge import Judge
 from beatforge._progress import Progress, silent
 from beatforge._results.outcome import AuditOutcome
-from beatforge._results.runs import Run, Submission
+from beatforge._results.runs import Run, Submission, missing_archive
 from beatforge._sources.source import Source
 from beatforge._task.task import Database, Task
 
@@ -55,13 +55,14 @@ def what_to_audit(target: Path, task_id: str) -> tuple[list[Submission], Run | N
             f"{target} holds several runs ({names}). Name one, or compare them with `rank`."
         )
     run = run_logs.read_run(folders[0], task_id)
+    if problem := next(iter(run.damaged_reports), None) or missing_archive(run.new_bests):
+        raise UserError(problem)
     if not run.new_bests:
         count = len(run.rounds) + len(run.without_report)
         raise UserError(
             f"{run.folder} is a run with {count or 'no'} submissions. It has no valid submission,"
             " so there is nothing to audit."
         )
-    run_logs.require_archives(run.new_bests)
     return run.new_bests, run
 
 

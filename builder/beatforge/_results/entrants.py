@@ -1,13 +1,13 @@
 """Turns the targets of `rank` into entrants: runs and lone submissions."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from beatforge._errors import UserError
 from beatforge._harness.sforge import run_logs
-from beatforge._results.runs import Run, Submission
+from beatforge._results.runs import Run, Submission, missing_archive
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,22 @@ class Entrant:
         model, agent = (self.run.model, self.run.agent) if self.run else (None, None)
         return f"{model} ({agent})" if model and agent else model or agent
 
+    @property
+    def identity(self) -> Hashable:
+        """The same for a copy of a run, and for a round's folder and its archive."""
+        if self.run and self.run.rounds:
+            scores = tuple((each.name, each.logged_score) for each in self.run.rounds)
+            return self.name, self.competitor, self.run.began, scores
+        return self.submissions[-1].path if self.submissions else self.path
+
 
 def entrants_in(targets: Sequence[Path], task_id: str) -> list[Entrant]:
-    found = {each.path: each for target in targets for each in _entrants(target, task_id)}
+    found: dict[Hashable, Entrant] = {}
+    for entrant in (each for target in targets for each in _entrants(target, task_id)):
+        found.setdefault(entrant.identity, entrant)
     entrants = list(found.values())
     # Folders named alike, as a/solution and b/solution are, get their parents' names too.
-    for depth in range(2, max(len(path.parts) for path in found) + 1):
+    for depth in range(2, max(len(each.path.parts) for each in entrants)):
         uses = Counter(entrant.name for entrant in entrants)
         entrants = [
             replace(each, name="/".join(each.path.parts[1:][-depth:]))
@@ -53,12 +63,10 @@ def _entrants(target: Path, task_id: str) -> Iterator[Entrant]:
         submission = run_logs.lone_submission(target)
         yield Entrant(target.resolve(), submission.name, [submission])
     for folder in folders:
-        name, run = run_logs.run_id(folder, task_id), None
-        path = folder if folder.name == name else folder.parent
-        try:
-            run = run_logs.read_run(folder, task_id)
-            run_logs.require_archives(run.up_to_the_chosen)
-        except (UserError, OSError) as error:
-            yield Entrant(path, name, run=run, problem=str(error))
-        else:
-            yield Entrant(path, name, run.up_to_the_chosen, run)
+        run = run_logs.read_run(folder, task_id)
+        path, submissions = folder if folder.name == run.id else folder.parent, run.up_to_the_chosen
+        problem = missing_archive(submissions[-1:])
+        if not submissions:
+            problem = next(iter(run.damaged_reports), None)
+        present = [] if problem else [each for each in submissions if each.path.is_file()]
+        yield Entrant(path, run.id, present, run, problem)

@@ -14,7 +14,7 @@ from beatforge._results.audit import blank_request, require_audit
 from beatforge._results.entrants import Entrant, entrants_in
 from beatforge._results.intervals import interval
 from beatforge._results.measurement import Measurement, Scores
-from beatforge._results.ranking import RankedRun, Ranking, Row, RowStatus, Step
+from beatforge._results.ranking import Best, RankedRun, Ranking, Row, RowStatus
 from beatforge._results.run_report import report_on
 from beatforge._sources.source import Source
 from beatforge._task.task import Task
@@ -46,31 +46,32 @@ def rank_targets(task: Task, judge: Judge, targets: Sequence[Path], source: Sour
             key = entrant.competitor or entrant.path
             groups.setdefault(key, []).append(_Scored(entrant, found, final))
         else:
-            unranked.append((entrant, _unranked_row(entrant, found)))
+            unranked.append((entrant, _unranked_row(entrant, found, judge.limits)))
     left_out = Counter(entrant.competitor for entrant, _ in unranked if entrant.competitor)
     rows = _ranked_rows(list(groups.values()), left_out, judge.limits)
     patients = measurements[0].patients if measurements else None
     return Ranking(task.id, task.name, patients, rows + [row for _, row in unranked])
 
 
-def _unranked_row(entrant: Entrant, found: Measurement | None) -> Row:
+def _unranked_row(entrant: Entrant, found: Measurement | None, limits: Limits) -> Row:
     status: RowStatus
     run = entrant.run
     if entrant.problem:
         status, note = "unreadable", "Its log cannot be read."
     elif found:
         status, note = "invalid", "The submission is invalid."
-    elif run and run.rounds:
-        status, note = "invalid", f"None of its {len(run.rounds)} submissions is valid."
+    elif run and len(run.rounds) > len(run.without_score):
+        status, note = "invalid", "No submission of the run is valid."
     else:
-        status, note = "empty", "The run is empty: no submission was judged."
+        status, note = "empty", "The run is empty: no submission got a verdict."
+    notes = report_on(run, _rescored(entrant, found), limits).notes if run else []
     return Row(
         name=f"{entrant.competitor}, run {entrant.name}" if entrant.competitor else entrant.name,
         status=status,
         flagged=bool(found and found.reasons),
         agent=run.agent if run else None,
         model=run.model if run else None,
-        note=note,
+        note=" ".join([note, *notes]),
         detail=entrant.problem or (found.invalid if found else None) or "",
     )
 
@@ -86,7 +87,6 @@ def _ranked_rows(groups: list[list[_Scored]], left_out: Counter[str], limits: Li
         patients, sealed = group[0].measurement.patients, [final.sealed for final in finals]
         following = groups[position + 1 : position + 2]
         lead = interval(resampled(group) - resampled(following[0]), patients) if following else None
-        missing = left_out[first.competitor or ""]
         rows.append(
             Row(
                 name=first.competitor or first.name,
@@ -101,17 +101,30 @@ def _ranked_rows(groups: list[list[_Scored]], left_out: Counter[str], limits: Li
                 visible_by_patient=round(fmean(final.visible_as_sealed for final in finals), 2),
                 lead_over_next=lead,
                 tied_with_next=lead is not None and lead[0] <= 0,
-                note=f"The mean leaves out {missing} of its runs, listed below." if missing else "",
+                note=_row_note(group, left_out[first.competitor or ""]),
                 by_run=[_ranked_run(each, limits) for each in group],
             )
         )
     return rows
 
 
+def _row_note(group: list[_Scored], left_out: int) -> str:
+    notes = [f"The mean leaves out {left_out} of its runs, listed below."] if left_out else []
+    efforts = sorted({run.effort or "default" for each in group if (run := each.entrant.run)})
+    if len(efforts) > 1:
+        notes.append(f"Its runs differ in effort: {', '.join(efforts)}.")
+    return " ".join(notes)
+
+
+def _rescored(entrant: Entrant, found: Measurement | None) -> dict[str, float]:
+    pairs = zip(entrant.submissions, found.scores if found else [], strict=True)
+    return {submission.name: scores.visible if scores else 0 for submission, scores in pairs}
+
+
 def _ranked_run(scored: _Scored, limits: Limits) -> RankedRun:
     entrant, final = scored.entrant, scored.final
     pairs = list(zip(entrant.submissions, scored.measurement.scores, strict=True))
-    rescored = {submission.name: scores.visible if scores else 0 for submission, scores in pairs}
+    rescored = _rescored(entrant, scored.measurement)
     notes = report_on(entrant.run, rescored, limits).notes if entrant.run else []
     if final.failed_records:
         notes.append(f"It failed on {final.failed_records} sealed records, which count as missed.")
@@ -123,8 +136,8 @@ def _ranked_run(scored: _Scored, limits: Limits) -> RankedRun:
         flagged=bool(scored.measurement.reasons),
         reasons=scored.measurement.reasons,
         notes=notes,
-        steps=[
-            Step(round(submission.seconds / 3600, 4), scores.visible, scores.sealed)
+        bests=[
+            Best(round(submission.seconds / 3600, 4), scores.visible, scores.sealed)
             for submission, scores in pairs
             if scores and submission.seconds is not None
         ],

@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 
 from beatforge._package.notice import NOTICE
-from beatforge._results.ranking import Ranking, Row, Step
+from beatforge._results.ranking import Best, Ranking, Row
 from beatforge._text import printable
 
 _TICKS_HOURS = (0.1, 0.2, 0.5, 1, 2, 4, 6, 8, 12, 24)
@@ -72,13 +72,13 @@ def as_csv(ranking: Ranking) -> bytes:
 
 
 def as_html(ranking: Ranking, credits: list[str]) -> bytes:
-    steps = [step for row in ranking.rows for run in row.by_run for step in run.steps]
-    longest = max((step.hours for step in steps), default=0)
+    bests = [best for row in ranking.rows for run in row.by_run for best in run.bests]
+    longest = max((best.hours for best in bests), default=0)
     hours = next((tick for tick in _TICKS_HOURS if tick > longest), math.ceil(longest) + 1)
 
-    def staircase(run: list[Step]) -> str:
+    def staircase(run: list[Best]) -> str:
         """An SVG path in a square of 100. The last best holds to the right edge."""
-        moves = (f"H{100 * step.hours / hours:.2f}V{100 - step.sealed:.2f}" for step in run[1:])
+        moves = (f"H{100 * best.hours / hours:.2f}V{100 - best.sealed:.2f}" for best in run[1:])
         return f"M{100 * run[0].hours / hours:.2f} {100 - run[0].sealed:.2f}{''.join(moves)}H100"
 
     environment = jinja2.Environment(

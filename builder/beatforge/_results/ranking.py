@@ -8,7 +8,7 @@ RowStatus = Literal["ranked", "invalid", "empty", "unreadable"]
 
 
 @dataclass(frozen=True)
-class Step:
+class Best:
     """A submission that set a new best in its run."""
 
     hours: float
@@ -25,7 +25,7 @@ class RankedRun:
     flagged: bool
     reasons: list[str]
     notes: list[str]
-    steps: list[Step]
+    bests: list[Best]
 
 
 @dataclass(frozen=True)

@@ -44,9 +44,10 @@ def report_on(run: Run, rescored: Mapping[str, float], limits: Limits) -> RunRep
     ]
     best = run.new_bests[-1].name if run.new_bests else None
     unsubmitted = _has_unsubmitted_edits(run, limits)
-    notes = []
-    if run.without_report:
-        notes.append(f"Rounds without a report: {_some(run.without_report)}.")
+    unreported = [each.name for each in run.without_report]
+    notes = [f"{name} is damaged, and was not read." for name in run.damaged_summaries]
+    if unreported:
+        notes.append(f"Rounds without a report: {_some(unreported)}.")
     if run.without_score:
         notes.append(
             f"Rounds without a score, as the judge gave no verdict: {_some(run.without_score)}."
@@ -59,13 +60,15 @@ def report_on(run: Run, rescored: Mapping[str, float], limits: Limits) -> RunRep
             f"final_result.json names {run.final_best or 'no round'} as the best, but the reports"
             f" make it {best or 'none'}."
         )
+    if lost := [each.name for each in run.new_bests if not each.path.is_file()]:
+        notes.append(f"Bests whose archive is missing: {_some(lost)}.")
     if unsubmitted:
         notes.append("The last edits, in final_archive.tar.gz, were never submitted.")
     return RunReport(
         id=run.id,
         agent=run.agent,
         model=run.model,
-        rounds_without_report=run.without_report,
+        rounds_without_report=unreported,
         rounds_without_score=run.without_score,
         unconfirmed=unconfirmed,
         best_round=best,
@@ -91,4 +94,6 @@ def _has_unsubmitted_edits(run: Run, limits: Limits) -> bool:
     if run.last_state is None:
         return False
     last = content(run.last_state)
-    return not any(content(each.path) == last for each in reversed(run.rounds))
+    return not any(
+        content(each.path) == last for each in (*reversed(run.rounds), *run.without_report)
+    )

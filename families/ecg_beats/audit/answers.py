@@ -42,7 +42,7 @@ class Answers:
     noisy: _Passes = field(default_factory=list)
     """One list for each signal-to-noise ratio."""
     ran_out_of_time: bool = False
-    """That depends on what else the machine was doing, so such answers are not kept."""
+    """That depends on what else the machine was doing, so it is worth another try."""
 
 
 def disguise_of(sha256: str, position: int, record: StoredRecord) -> Disguise:
@@ -103,14 +103,15 @@ class Collector:
         self, kind: str, session: "_Session", shape: list[int], run: Callable[[], _Passes]
     ) -> _Passes:
         # The folder is the package's, and so stands for the training and the hidden records.
-        data = f"{self._job.mode}-{kind}-{self._data.sealed_digest[:16]}"
+        data = f"{self._job.mode}-{kind}-{self._data.cache_key}"
         path = self._folder / f"v{_CACHE_VERSION}-{data}-{session.digest}.json"
         with contextlib.suppress(OSError, ValueError):
             passes = _PASSES.validate_python(json.loads(path.read_bytes()))
             if list(map(len, passes)) == shape:
                 return passes
         passes = run()
-        if not session.runner.ran_out_of_time:
+        # A failure may be the machine's, for a moment, and must not outlast it.
+        if not any("failure" in answer for answers in passes for answer in answers):
             write_atomically(path, json.dumps(passes).encode())
         return passes
 

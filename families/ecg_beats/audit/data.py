@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from beatforge.plugin import AuditRequest, PackageError, SourceError, sha256
+from beatforge.plugin import AuditRequest, PackageError, SourceError, sha256, to_json
 from beatjudge import Job
 from beatkit.records import Labels, Record, read_record, record_files
 
@@ -48,8 +48,8 @@ class AuditData:
     formula: PackageFormula
     visible: list[StoredRecord]
     sealed: list[StoredRecord]
-    sealed_digest: str
-    """Of the sealed records, which the package does not decide."""
+    cache_key: str
+    """For what the package does not decide: the sealed records, and this machine's packages."""
     seen_patient: str | None
     """A hidden record whose patient is among the training records too."""
 
@@ -72,7 +72,7 @@ def load_data(request: AuditRequest) -> AuditData:
         formula=PackageFormula.of(job),
         visible=[StoredRecord.of(p.stem, p.read_bytes()) for p in hidden_record_files(job)],
         sealed=sealed,
-        sealed_digest=sha256("".join(sha256(record.encoded) for record in sealed).encode()),
+        cache_key=sha256(to_json([[sha256(r.encoded) for r in sealed], judge.warnings]))[:16],
         seen_patient=seen.name if seen else None,
     )
 

@@ -92,10 +92,11 @@ class Runner(ExitStack):
         return self._session
 
     def _answer(self, record: Record) -> Answer:
-        was_running = self._session is not None
+        was_running, began = self._session is not None, time.monotonic()
         try:
             sandbox, client = self._started()
         except InvalidSubmission as failure:
+            self.ran_out_of_time |= time.monotonic() - began >= self._job.limits.seconds
             return {"failure": f"it did not start again: {failure}"}
         timer = threading.Timer(self._seconds_for_a_record, sandbox.interrupt)
         timer.start()
@@ -103,7 +104,7 @@ class Runner(ExitStack):
             return {"labels": "".join(client.predict(record.hidden()))}
         except SolutionLost as failure:
             hung = timer.finished.is_set()
-            self.ran_out_of_time |= hung
+            self.ran_out_of_time |= hung or time.monotonic() - began >= self._job.limits.seconds
             limit = sandbox.stop()
             cause = f"no answer in {self._seconds_for_a_record:.0f} s" if hung else str(failure)
         except SolutionFailed as failure:

@@ -1,6 +1,8 @@
 """Finds and reads the runs that sforge logs in LOGS/runs/RUN/TASK/submissions/ROUND."""
 
 import json
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,12 +12,9 @@ from beatforge._errors import UserError
 from beatforge._results.runs import Run, Submission
 from beatforge._validation import validated
 
-_ARCHIVE, _REPORT = "submission.tar.gz", "report.json"
-_ROUNDS = "submissions"
-# What a task's folder in a run holds even if nothing was ever submitted.
-_MARKS = (_ROUNDS, "run_config.json", "final_result.json", "run_agent.log")
-# From RUN, from runs, from LOGS, and from the folder above LOGS.
-_WAYS_TO_A_TASK = ("*", "*/*", "runs/*/*", "*/runs/*/*")
+_ARCHIVE, _REPORT, _ROUNDS = "submission.tar.gz", "report.json", "submissions"
+_CONFIG, _FINAL = "run_config.json", "final_result.json"
+_MAX_DEPTH = 7
 _Document = TypeVar("_Document")
 
 
@@ -36,53 +35,83 @@ class _Report(BaseModel):
 
 
 class _Summary(BaseModel):
+    """What is used of run_config.json and of final_result.json."""
+
+    task_id: str | None = None
     agent: str | None = None
     model: str | None = None
+    effort: str | None = None
     best_round: str | None = None
 
 
 def lone_submission(target: Path) -> Submission:
     """`target` itself, or the archive in it if it is the folder of one round."""
     target = target.resolve()
-    is_round = (target / _ARCHIVE).is_file() and not (target / "solution").exists()
-    is_round &= (target / _REPORT).is_file() or target.parent.name == _ROUNDS
-    return Submission(target.name, target / _ARCHIVE if is_round else target)
+    is_round = (target / _REPORT).is_file() or target.parent.name == _ROUNDS
+    archive = target / _ARCHIVE
+    return Submission(target.name, archive if is_round and archive.is_file() else target)
 
 
 def run_folders(target: Path, task_id: str) -> list[Path]:
     """Each run's folder for this task. Empty if `target` is a submission and no log."""
     target = target.resolve()
-    # A copy of one task's folder, or of its rounds, may have any name.
-    if _holds_rounds(target) or _holds_rounds(target / _ROUNDS):
-        folder = target.parent if target.name == _ROUNDS else target
-        if folder.name != task_id and folder.parent.parent.name == "runs":
-            raise _another_tasks(target, task_id)
-        return [folder]
-    if (target / "solution").is_dir():
+    if target.name == _ROUNDS and _task_of(target.parent, task_id):
+        target = target.parent
+    if (target / "solution").is_dir() and not _task_of(target, task_id):
         return []
-    below = sorted({path for way in _WAYS_TO_A_TASK for path in target.glob(way)})
-    above = [target.parent] if target.name == _ROUNDS else []
-    if own := [p for p in (*above, target, *below) if p.name == task_id and _is_marked(p)]:
+    found = dict(_task_folders(target, task_id))
+    if own := [folder for folder, task in found.items() if task == task_id]:
         return own
-    if any(_holds_rounds(path / _ROUNDS) for path in below):
-        raise _another_tasks(target, task_id)
-    is_log = any((target / name).is_dir() for name in ("runs", "logs")) or target.name == "runs"
-    if (is_log or (target / "run_config.json").is_file()) and not any(target.glob("*.py")):
+    if found:
+        raise UserError(f"{target} is a run, but not of {task_id}. Give that task's ZIP.")
+    is_log = target.name == "runs" or any((target / n).exists() for n in ("runs", "logs", _CONFIG))
+    if is_log and not any(target.glob("*.py")):
         raise UserError(
             f"{target} holds no run of {task_id}. Name the log folder that sforge used."
         )
     return []
 
 
+def _task_folders(target: Path, task_id: str) -> Iterator[tuple[Path, str]]:
+    for parent, folders, _ in os.walk(target):
+        if task := _task_of(Path(parent), task_id):
+            yield Path(parent), task
+        goes_on = not task and len(Path(parent).relative_to(target).parts) < _MAX_DEPTH
+        folders[:] = sorted(name for name in folders if goes_on and not name.startswith("."))
+
+
+def _task_of(folder: Path, task_id: str) -> str | None:
+    """The task whose part of a run this folder is, if it is one."""
+    config = _read(_Summary, folder / _CONFIG, {})
+    if config and config.task_id:
+        return config.task_id
+    marks = (_ROUNDS, _CONFIG, _FINAL, "run_agent.log")
+    if folder.name == task_id and any((folder / mark).exists() for mark in marks):
+        return task_id
+    if _holds_rounds(folder / _ROUNDS) or _holds_rounds(folder):
+        # A copy may have any name. In sforge's own layout, the name is the task's.
+        return folder.name if folder.parent.parent.name == "runs" else task_id
+    return None
+
+
+def _holds_rounds(folder: Path) -> bool:
+    """A solution may have a report.json of its own, but not in a folder named like a round."""
+    return any(any(folder.glob(f"{kind}-*/{_REPORT}")) for kind in ("agent", "auto", "manual"))
+
+
 def read_run(folder: Path, task_id: str) -> Run:
     rounds = folder if _holds_rounds(folder) else folder / _ROUNDS
-    places = sorted(filter(Path.is_dir, rounds.glob("[!.]*")))
-    reports = {p: _read(_Report, p / _REPORT) for p in places if (p / _REPORT).exists()}
-    in_time = sorted(reports.items(), key=lambda item: item[1].submitted_at)
-    config, final = (
-        _read(_Summary, folder / name) if (folder / name).exists() else None
-        for name in ("run_config.json", "final_result.json")
+    damaged_reports: dict[str, str] = {}
+    damaged_summaries: dict[str, str] = {}
+    reports = {
+        place: _read(_Report, place / _REPORT, damaged_reports)
+        for place in sorted(filter(Path.is_dir, rounds.glob("[!.]*")))
+    }
+    in_time = sorted(
+        ((place, report) for place, report in reports.items() if report),
+        key=lambda pair: pair[1].submitted_at,
     )
+    final, config = (_read(_Summary, folder / n, damaged_summaries) for n in (_FINAL, _CONFIG))
     summaries = [each for each in (final, config) if each]
     last_state = folder / "final_archive.tar.gz"
     return Run(
@@ -90,6 +119,8 @@ def read_run(folder: Path, task_id: str) -> Run:
         folder=folder,
         agent=next((each.agent for each in summaries if each.agent), None),
         model=next((each.model for each in summaries if each.model), None),
+        effort=next((each.effort for each in summaries if each.effort), None),
+        began=in_time[0][1].submitted_at if in_time else None,
         rounds=[
             Submission(
                 place.name,
@@ -99,8 +130,10 @@ def read_run(folder: Path, task_id: str) -> Run:
             )
             for place, report in in_time
         ],
-        without_report=[place.name for place in places if place not in reports],
+        without_report=[Submission(p.name, p / _ARCHIVE) for p, r in reports.items() if not r],
         without_score=[place.name for place, report in in_time if report.lacks_verdict],
+        damaged_reports=list(damaged_reports.values()),
+        damaged_summaries=[Path(path).name for path in damaged_summaries],
         final_best=(final.best_round or "") if final else None,
         last_state=last_state if last_state.is_file() and last_state.stat().st_size else None,
     )
@@ -110,29 +143,12 @@ def run_id(folder: Path, task_id: str) -> str:
     return folder.parent.name if folder.name == task_id else folder.name
 
 
-def require_archives(submissions: list[Submission]) -> None:
-    for submission in submissions:
-        if not submission.path.is_file():
-            raise UserError(f"{submission.path} is missing. Copy the run's whole log.")
-
-
-def _another_tasks(target: Path, task_id: str) -> UserError:
-    return UserError(f"{target} is a run, but not of {task_id}. Give that task's ZIP.")
-
-
-def _is_marked(folder: Path) -> bool:
-    return any((folder / mark).exists() for mark in _MARKS)
-
-
-def _holds_rounds(folder: Path) -> bool:
-    """A solution may have a report.json of its own, but not in a folder named like a round."""
-    return any(any(folder.glob(f"{kind}-*/{_REPORT}")) for kind in ("agent", "auto", "manual"))
-
-
-def _read(model: type[_Document], path: Path) -> _Document:
+def _read(model: type[_Document], path: Path, damaged: dict[str, str]) -> _Document | None:
+    """None if the file is absent or damaged. The latter is noted, by its path, in `damaged`."""
     try:
-        return validated(model, json.loads(path.read_bytes()))
-    except (ValueError, RecursionError) as error:
-        raise UserError(
+        return validated(model, json.loads(path.read_bytes())) if os.path.isfile(path) else None
+    except (ValueError, RecursionError, OSError) as error:
+        damaged[str(path)] = (
             f"{path} is not a whole sforge report ({error}). Restore it, or move it out of the run."
-        ) from None
+        )
+        return None
