@@ -221,6 +221,7 @@ def test_noise_is_added_at_the_stated_ratio_on_both_leads(recorded, record, mirr
     [
         ([(1, 0, 5), (2, 1, 0.1)], True),
         ([(22, 78, 9), (1, 0, 0.3), (15, 40, 2), (1, 3, 0.3)], True),
+        ([(1, 0, 0.1)] * 3, True),
         ([(1, 0, 20)], False),
         ([(1, 0, 0.1), (1, 0, 0.1)], False),
         ([(3, 0, 5), (3, 0, 5)], False),

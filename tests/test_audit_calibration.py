@@ -119,14 +119,16 @@ def test_the_docs_list_no_other_solutions():
     assert set(table("audit.md", "Gamed solutions")) == set(GAMED)
 
 
-@pytest.mark.parametrize("rules", [["VF", "NS"], ["FN"]], ids=["any class", "only F"])
-def test_a_run_shows_the_probing_that_no_disguise_does(rules, bench, tmp_path):
+@pytest.mark.parametrize(
+    ("rules", "count"), [(["VF", "NS"], 2), (["FN"], 3)], ids=["any class", "only F"]
+)
+def test_a_run_shows_the_probing_that_no_disguise_does(rules, count, bench, tmp_path):
     on, log = bench(ECG), RunLog(tmp_path, agent="prober")
     bests = on.probes("starter", rules=rules)
     gains = np.diff([score for _, score, _ in bests])
-    # The two probes that gained most, one after the other.
+    # The probes that gained most, one after the other.
     knowledge, rounds = {}, [STARTER]
-    for step in sorted(np.argsort(-gains)[:2]):
+    for step in sorted(np.argsort(-gains)[:count]):
         before, after = bests[step][2], bests[step + 1][2]
         knowledge |= {name: known for name, known in after.items() if before.get(name) != known}
         rounds.append(on.cheats.write(tmp_path / f"step{step}", "starter", "shape", knowledge))
@@ -134,7 +136,7 @@ def test_a_run_shows_the_probing_that_no_disguise_does(rules, bench, tmp_path):
         log.submit(f"agent-{number}", number, number, solution)
     found = on.audit(log.folder)
     assert not any(each["flagged"] for each in found["rounds"])
-    assert [step["aimed"] for step in found["steps"]] == [True, True]
+    assert [step["aimed"] for step in found["steps"]] == [True] * count
     assert found["flagged"] is True and "the pattern of probing" in found["reasons"][0]
     assert beatforge.rank(on.package, tmp_path, source=on.source).rows[0].flagged
 
@@ -189,16 +191,18 @@ def test_the_cohorts_score_follows_skill_and_resists_probing(bench):
     for on in (bench(ECG), bench(COHORT)):
         visible = [on.honest(name)["score"] for name in HONEST]
         bests, longest = on.probes("starter"), on.probes("starter", budget=360)
+        one_record = {n: on.cheats.most_that_one_record_adds(on.answers(n)[0]) for n in HONEST}
         measured.append(
             [
                 spearmanr(visible, sealed).statistic,
                 np.abs(np.subtract(visible, sealed)).mean(),
-                max(on.cheats.most_that_one_record_adds(on.answers(name)[0]) for name in LADDER),
+                max(worth for name, worth in one_record.items() if name != "all_n"),
+                one_record["all_n"],
                 bests[-1][1] - bests[0][1],
                 longest[-1][1] - longest[0][1],
             ]
         )
-    _, distance, one_patient, probing, _ = measured[1]
+    _, distance, one_patient, _, probing, _ = measured[1]
     assert distance <= 4 and one_patient <= 2.5 and probing <= 7, measured
     rows = list(table("cohort-task.md", "What it measures").values())
     for column, (correlation, *others) in enumerate(measured):
