@@ -7,7 +7,19 @@ import pytest
 
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
-from support import ECG, HEART, REPOSITORY, SLEEP, SOURCE, beatforge, build, judged, run, standins
+from support import (
+    ECG,
+    HEART,
+    REPOSITORY,
+    SLEEP,
+    SOURCE,
+    beatforge,
+    build,
+    judged,
+    refusal,
+    run,
+    standins,
+)
 from support.standins import ALL_N, STARTER
 
 RELEASED = "8624c5d"
@@ -99,6 +111,7 @@ def test_the_released_ecg_task_folder_builds_verifies_and_audits(checkout, isola
     package = build(ECG, SOURCE, tmp_path, **options)
     assert "DS1 and DS2, 22 records each" in beatforge("verify", package, **options).stdout
     assert "Sealed score    31.21" in beatforge("audit", package, ALL_N, **options).stdout
+    assert "cannot be ranked" in refusal("rank", package, ALL_N, **options)
 
 
 @pytest.mark.parametrize("task", [HEART, pytest.param(SLEEP, marks=pytest.mark.real_data)])

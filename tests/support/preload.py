@@ -18,6 +18,6 @@ from beatforge._validation import _adapter
 
 for model in (Ledger, Versioned):
     _adapter(model)
-for module in ("prepare", "checks"):
+for module in ("pinning", "checks", "audit.ranking"):
     load_task(beatforge._library.DEFAULT_TASK).module(module)
 gc.freeze()
