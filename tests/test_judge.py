@@ -96,7 +96,9 @@ def test_a_failure_on_ds1_comes_back_with_its_cause(code, told, ecg_zip, isolati
 def test_permuted_labels_change_no_byte_that_the_solution_receives(ecg_zip, tmp_path):
     patterned = solution(tmp_path, "def predict(r): return ['NSVF'[b % 4] for b in r.beats]")
     with open_judge(Package.open(ecg_zip), isolated=False) as judge:
-        tap = f"env > {tmp_path}/env; tee {tmp_path}/wire | {sys.executable} -m beatkit._worker $0"
+        # tee serves its stdout first, so the file is whole by the time that the worker answers.
+        wire = f"tee /dev/fd/3 3>&1 > {tmp_path}/wire"
+        tap = f"env > {tmp_path}/env; {wire} | {sys.executable} -m beatkit._worker $0"
         with (judge.work / "beatkit/protocol.py").open("a") as protocol:
             protocol.write(f"WORKER_COMMAND = ('/bin/sh', '-c', {tap!r})\n")
 

@@ -208,5 +208,5 @@ def test_the_cohort_alternates_svdb_and_its_statement_names_no_hidden_record(coh
     assert lists["hidden"] == main.records.hidden | {"svdb": svdb[::2]}
     statement = load_spec(Package.open(cohort_zip)).work.agent_query
     # 100 is also the top score.
-    named = set(re.findall(r"\b\d{3}\b", statement)) & {*svdb, *lists["hidden"]["mitdb"]}
+    named = set(re.findall(r"(?<!\d,)\b\d{3}\b", statement)) & {*svdb, *lists["hidden"]["mitdb"]}
     assert "two recorders" in statement and named == {"100"}

@@ -20,7 +20,7 @@ from beatforge.plugin import (
     sha256,
 )
 from beatkit import LABELS, Record, Score, score
-from beatkit.records import read_record
+from beatkit.records import read_arrays, read_record
 
 from . import de_chazal_split
 from .controls.patterned.predict import predict as patterned_labels
@@ -57,7 +57,8 @@ def secrets(inspection: Inspection) -> Secrets:
     hidden = _records(inspection, Role.HIDDEN)
     require(hidden, "the Judge payload has no hidden records")
     payload = inspection.payloads[PAYLOAD_OF[Role.HIDDEN]]
-    gains = [np.load(io.BytesIO(payload[f"data/{r.name}.npz"]))["counts_per_mv"] for r in hidden]
+    files = (io.BytesIO(payload[f"data/{record.name}.npz"]) for record in hidden)
+    gains = [read_arrays(file, "counts_per_mv")["counts_per_mv"] for file in files]
     return hidden_record_secrets(hidden, gains) | withheld_source_files(inspection.task)
 
 

@@ -1,11 +1,12 @@
 """ECG records, and the files that hold them."""
 
 import io
+import threading
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,8 @@ MAX_COUNT = 1 << 23
 """Up to this size, float32 holds every count and every step between two."""
 _FORMAT_VERSION = 1
 _JUMP = -128
+# NumPy reads an array's header with `ast`, which fails in Python 3.11.7 if two threads are in it.
+_reading_arrays = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,18 +110,24 @@ def encode_record(
     return file.getvalue()
 
 
+def read_arrays(file: Path | IO[bytes], *names: str) -> dict[str, NDArray[Any]]:
+    """These arrays of a record's file, or all of them. Any thread may call it."""
+    with _reading_arrays, np.load(file) as arrays:
+        return {name: arrays[name] for name in names or arrays}
+
+
 def read_record(file: Path | IO[bytes], name: str | None = None) -> Record:
-    with np.load(file) as arrays:
-        if arrays["format_version"] != _FORMAT_VERSION:
-            raise ValueError(f"record {name} is in a newer format: use the beatkit beside it")
-        steps = arrays["steps"]
-        signal = steps.astype(np.float32)
-        signal.flat[np.flatnonzero(steps == _JUMP)] = arrays["jumps"]
-        # Exact, up to MAX_COUNT. Seen as one complex number a sample, both leads are summed in
-        # one pass.
-        pairs = signal.view(np.complex64).ravel()
-        np.cumsum(pairs, out=pairs)
-        for lead, gain in enumerate(arrays["counts_per_mv"]):
-            signal[:, lead] /= gain
-        leads = tuple(arrays["leads"].tolist())
-        return Record(signal, leads, int(arrays["fs"]), arrays["beats"], arrays["labels"], name)
+    arrays = read_arrays(file)
+    if arrays["format_version"] != _FORMAT_VERSION:
+        raise ValueError(f"record {name} is in a newer format: use the beatkit beside it")
+    steps = arrays["steps"]
+    signal = steps.astype(np.float32)
+    signal.flat[np.flatnonzero(steps == _JUMP)] = arrays["jumps"]
+    # Exact, up to MAX_COUNT. Seen as one complex number a sample, both leads are summed in one
+    # pass.
+    pairs = signal.view(np.complex64).ravel()
+    np.cumsum(pairs, out=pairs)
+    for lead, gain in enumerate(arrays["counts_per_mv"]):
+        signal[:, lead] /= gain
+    leads = tuple(arrays["leads"].tolist())
+    return Record(signal, leads, int(arrays["fs"]), arrays["beats"], arrays["labels"], name)

@@ -9,7 +9,7 @@ import numpy as np
 
 from beatforge.plugin import AuditRequest, PackageError, SourceError, sha256, to_json
 from beatjudge import Job
-from beatkit.records import Labels, Record, read_record, record_files
+from beatkit.records import Labels, Record, read_arrays, read_record, record_files
 
 from ..de_chazal_split import hidden_half_of_a_training_tape
 from ..definition import HeartbeatDefinition, definition_of
@@ -32,8 +32,8 @@ class StoredRecord:
 
     @classmethod
     def of(cls, name: str, encoded: bytes) -> "StoredRecord":
-        with np.load(io.BytesIO(encoded)) as arrays:
-            return cls(name, tuple(arrays["leads"].tolist()), arrays["labels"], encoded)
+        arrays = read_arrays(io.BytesIO(encoded), "leads", "labels")
+        return cls(name, tuple(arrays["leads"].tolist()), arrays["labels"], encoded)
 
     def load(self) -> Record:
         return read_record(io.BytesIO(self.encoded), self.name)

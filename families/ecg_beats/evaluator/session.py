@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
 from beatjudge import InvalidSubmission, Job, Sandbox
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
-from beatkit.records import read_record, record_files
+from beatkit.records import read_arrays, read_record, record_files
 
 
 @contextmanager
@@ -38,7 +36,6 @@ def hidden_record_files(job: Job) -> list[Path]:
     """In an order that follows neither the records' names nor their labels."""
 
     def beats_digest(path: Path) -> bytes:
-        with np.load(path) as arrays:
-            return hashlib.sha256(arrays["beats"]).digest()
+        return hashlib.sha256(read_arrays(path, "beats")["beats"].tobytes()).digest()
 
     return sorted(record_files(job.private / "data"), key=beats_digest)
