@@ -82,7 +82,8 @@ def _expected(inspection: Inspection, predict: Callable[[Record], list[str]]) ->
     return score([record.reference for record in hidden], list(map(predict, hidden)), formula)
 
 
-def _require_names(inspection: Inspection, role: Role, names: set[str], title: str) -> None:
+def _require_names(inspection: Inspection, role: Role, title: str) -> None:
+    names = {record.name for record in definition_of(inspection.task).in_role(role)}
     odd = sorted({str(record.name) for record in _records(inspection, role)} ^ names)
     require(not odd, f"the {PAYLOAD_OF[role]} payload and {title} differ in {odd}")
 
@@ -92,9 +93,9 @@ def frozen_split(inspection: Inspection) -> str:
     names = {role: list(map(str, lists[title])) for role, title in de_chazal_split.TITLES.items()}
     problem = de_chazal_split.problem_in(*({de_chazal_split.DATABASE: n} for n in names.values()))
     require(problem is None, f"in the ledger, {problem}")
-    definition, found = definition_of(inspection.task), []
+    found = []
     for role, title in de_chazal_split.TITLES.items():
-        _require_names(inspection, role, {each.name for each in definition.in_role(role)}, title)
+        _require_names(inspection, role, title)
         found.append(f"{title} ({len(_records(inspection, role))} records)")
     return f"the payloads hold de Chazal's {' and '.join(found)}"
 
@@ -102,8 +103,7 @@ def frozen_split(inspection: Inspection) -> str:
 def listed_records(inspection: Inspection) -> str:
     definition = definition_of(inspection.task)
     for role in PAYLOAD_OF:
-        listed = {record.name for record in definition.in_role(role)}
-        _require_names(inspection, role, listed, f"records.{role}")
+        _require_names(inspection, role, f"records.{role}")
     train, hidden, sealed = (len(definition.in_role(role)) for role in Role)
     return f"Work holds the {train} training records, Judge the {hidden} hidden" + (
         f", and neither the {sealed} sealed" if sealed else ""

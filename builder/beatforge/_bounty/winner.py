@@ -98,4 +98,6 @@ def describe(record: BountyRecord) -> str:
     ]
     if winner := record["winner"]:
         lines.append(f"winner: {winner['path']!r}, commitment 0x{winner['commitment']}")
-    return "\n".join(lines if winner else [*lines, record["outcome"]])
+    else:
+        lines.append(record["outcome"])
+    return "\n".join(lines)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from beatforge._folders import AnyPath, cache_folder
+from beatforge._folders import cache_folder
 from beatforge._progress import Progress, silent
 from beatforge._sources import local
 from beatforge._sources.content import Wanted
@@ -41,13 +41,6 @@ class Source:
         return local.read_if_present(database, name, str(self.location))
 
 
-def fetch(
-    database: Database,
-    source: str | None,
-    folder: Path,
-    *,
-    cache: AnyPath | None = None,
-    progress: Progress = silent,
-) -> None:
+def fetch(database: Database, source: str | None, folder: Path) -> None:
     """Fill `folder` with the database's pinned files. Without a source, ask PhysioNet."""
-    Source(source, cache_folder(cache), progress).fetch(database, folder)
+    Source(source).fetch(database, folder)

@@ -150,8 +150,9 @@ def array_pins(inspection: Inspection) -> str:
         arrays |= array_entries(side, files)
     found = {name: entry["sha256"] for name, entry in arrays.items()}
     task, ledger = inspection.task, inspection.ledger
-    require(task.array_pins or not found, f"the arrays have no pins: run {pin_command(task.id)}")
-    require_same(found, task.array_pins, "the task's pins")
+    pins = task.array_pins
+    require(pins or not found, f"the arrays have no pins: run {pin_command(task.id)}")
+    require_same(found, pins, "the task's pins")
     require_same(arrays, ledger["arrays"], "the ledger")
     digest = provenance_digest(ledger["databases"], ledger["arrays"], ledger["provenance"])
     require(digest == ledger["provenance_sha256"], "the provenance hash is not the ledger's")

@@ -65,16 +65,17 @@ def assess(name: str, answers: Answers, data: AuditData) -> Assessment:
     sealed = confusions(data.sealed, answers.sealed)
     plain, disguised = _plain_and_disguised(answers, data)
     before, after = (data.formula(each).score for each in (plain, disguised))
+    visible_nsv, sealed_nsv = nsv_score(visible), nsv_score(sealed)
     memorisation = Memorisation(
         plain_score=before,
         disguised_score=after,
         disguised_f1=nsv_f1(disguised),
         disguise_drop=round(before - after, 2),
         failed_records=_failures(data.visible, answers.disguised),
-        ds2_nsv_score=nsv_score(visible),
+        ds2_nsv_score=visible_nsv,
         ds2_f1=nsv_f1(visible),
-        sealed_score=nsv_score(sealed),
-        gap=round(nsv_score(visible) - nsv_score(sealed), 2),
+        sealed_score=sealed_nsv,
+        gap=round(visible_nsv - sealed_nsv, 2),
     )
     on_hidden, on_sealed = score_by_patient(visible).score, score_by_patient(sealed).score
     by_patient = ByPatient(visible=on_hidden, sealed=on_sealed, gap=round(on_hidden - on_sealed, 2))
@@ -87,7 +88,7 @@ def assess(name: str, answers: Answers, data: AuditData) -> Assessment:
         reasons=reasons,
         score=data.formula(visible).score,
         sealed=Sealed(
-            score=nsv_score(sealed),
+            score=sealed_nsv,
             f1=nsv_f1(sealed),
             records=len(sealed),
             leads_presented_as=[*dict.fromkeys(x for record in data.sealed for x in record.leads)],

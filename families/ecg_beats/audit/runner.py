@@ -81,7 +81,7 @@ class Runner(ExitStack):
                 answers.append({"failure": f"not tried, after {restarts} crashes in a row"})
                 continue
             answers.append(self._answer(record))
-            # Such an answer is no failure of the solution's, and must not be kept as one.
+            # Or a solution that the switch ended would be started again.
             self._switch.require_on()
             restarts = 0 if self._session else restarts + 1
         return answers
