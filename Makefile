@@ -10,7 +10,7 @@ ifdef SOURCE
 export BEATFORGE_SOURCE := $(SOURCE)
 endif
 
-.PHONY: help package test lint e2e bench ladder lock
+.PHONY: help package test lint e2e bench extras ladder lock
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-14s %s\n", $$1, $$2}'
@@ -48,7 +48,10 @@ e2e: $(ENV) ## Run every task in sforge on a private Docker engine (needs root a
 bench: $(ENV) ## Time the builder, judge and audit beside plain scripts (needs SOURCE=)
 	PYTHONPATH=tests $(BIN)/python -m bench
 
-ladder: package ## Score the task's reference solutions with its judge
+extras: package ## Install the task's other Python packages, PyTorch among them
+	@$(BIN)/beatforge install "$(OUT)/$(TASK).zip"
+
+ladder: extras ## Score the task's reference solutions with its judge
 	@$(BIN)/beatforge ladder "$(OUT)/$(TASK).zip"
 
 lock: ## Write requirements.lock again (needs uv)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import beatforge
+from beatcommon.intervals import interval, resample_counts
 from beatforge._package.reader import Package
-from beatforge._results.intervals import interval, resample_counts
 from beatforge._task.discovery import load_task
 from beatkit.scoring import by_patient_terms, confusion
 from support import COHORT, ECG, FAMILY, SOLUTIONS, judged

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from beatcommon.intervals import interval, resample_counts
 from beatforge._files import write_tree
 from beatforge._results.entrants import entrants_in
-from beatforge._results.intervals import interval, resample_counts
 from beatforge._task.discovery import load_task
 from support import BEATFORGE, FAMILY, TWO_DATABASES, beatforge, browser, refusal, run
 from support.logs import RunLog

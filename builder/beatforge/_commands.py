@@ -9,7 +9,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 import beatforge
-from beatforge._judging.judge import open_judge, package_differences
+from beatforge._judging.judge import open_judge
+from beatforge._judging.packages import install_packages, package_differences
 from beatforge._library import csv_beside
 from beatforge._package.reader import Package
 
@@ -100,6 +101,13 @@ def judge(options: Namespace) -> int:
         judgement = fault.judgement
     sys.stdout.write(judgement.output)
     return judgement.status
+
+
+def install(options: Namespace) -> int:
+    opened = Package.open(options.zip)
+    print(f"Installing packages of {opened.task_id} into {sys.prefix}. That may take minutes.")
+    install_packages(opened, options.packages)
+    return 0
 
 
 def images(options: Namespace) -> int:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,16 +24,6 @@ def digests(files: Files) -> dict[str, str]:
 
 def to_json(value: object) -> bytes:
     return (json.dumps(value, indent=2, sort_keys=True) + "\n").encode()
-
-
-def solution_digest(solution: Path) -> str:
-    """Of the names and contents of a staged solution, however it was packed."""
-    listing = []
-    for path in filter(Path.is_file, solution.rglob("*")):
-        with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").hexdigest().encode()
-        listing.append(os.fsencode(path.relative_to(solution)) + b"\0" + content + b"\n")
-    return hashlib.sha256(b"".join(sorted(listing))).hexdigest()
 
 
 def read_tree(folder: Path, prefix: str = "") -> Files:

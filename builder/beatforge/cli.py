@@ -82,6 +82,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME=NUMBER",
         help=f"try another limit than the task's: {', '.join(LIMIT_NAMES)}",
     )
+    install = add(_commands.install, "install the task's Python packages, for solutions run here")
+    install.add_argument("packages", nargs="*", metavar="PACKAGE", help="default: all")
     images = add(_commands.images, "build the Work and Judge images for sforge")
     images.add_argument(
         "--out", type=Path, metavar="DIR", help="where to put tasks/ (default: ID/ beside the ZIP)"

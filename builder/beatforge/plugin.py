@@ -1,12 +1,13 @@
 """What a task's or a family's folder may import from beatforge. See docs/adding-a-task.md."""
 
+from beatcommon.intake import solution_digest
+from beatcommon.intervals import interval, resample_counts
 from beatforge._errors import PackageError, SourceError, TaskError, UserError
-from beatforge._files import Files, read_tree, sha256, solution_digest, to_json, write_atomically
+from beatforge._files import Files, read_tree, sha256, to_json, write_atomically
 from beatforge._judging.judge import Judge
 from beatforge._parallel import map_in_processes
 from beatforge._progress import Progress
 from beatforge._results.audit import AuditRequest
-from beatforge._results.intervals import interval, resample_counts
 from beatforge._results.measurement import Measurement, Scores
 from beatforge._results.outcome import AuditOutcome
 from beatforge._results.run_report import RunReport, report_on

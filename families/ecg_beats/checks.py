@@ -20,7 +20,7 @@ from beatforge.plugin import (
     sha256,
 )
 from beatkit import LABELS, Record, Score, score
-from beatkit.records import read_arrays, read_record
+from beatkit.records import SAMPLING_RATE, read_arrays, read_record
 
 from . import de_chazal_split
 from .controls.patterned.predict import predict as patterned_labels
@@ -28,7 +28,7 @@ from .definition import HeartbeatDefinition, definition_of
 from .evaluator import feedback_metrics
 from .leaks import hidden_record_secrets, withheld_source_files
 from .reference.all_n.predict import predict as all_n_labels
-from .roles import PAYLOAD_OF, SAMPLING_RATE, Role
+from .roles import PAYLOAD_OF, Role
 
 _FOLDER = Path(__file__).parent
 _decoded: WeakKeyDictionary[Inspection, dict[Role, list[Record]]] = WeakKeyDictionary()
@@ -132,6 +132,8 @@ def signals_and_beats(inspection: Inspection) -> str:
             ordered = (np.diff([-1, *record.beats, len(record.signal)]) > 0).all()
             labelled = len(record.beats) == len(record.reference)
             require(ordered and labelled, f"the beats of {record.name} do not fit its signal")
+            is_bare = role == Role.TRAIN or record.symbols is None
+            require(is_bare, f"the hidden record {record.name} carries symbols and rhythms")
         counts = Counter(label for record in records for label in record.reference.tolist())
         wanted = stated.get(role, counts)
         require(counts == Counter(wanted), f"{title} has the beats {dict(counts)}, not {wanted}")

@@ -36,6 +36,14 @@ class RecordsSection(Section):
         return {Role.TRAIN: self.train, Role.HIDDEN: self.hidden, Role.SEALED: self.sealed}
 
 
+class Rung(Section):
+    """A solution's scores, for the statement."""
+
+    method: str
+    local: Annotated[float, Field(ge=0, le=100)]
+    hidden: Annotated[float, Field(ge=0, le=100)]
+
+
 class HeartbeatDefinition(TaskDefinition):
     TEXT_FIELDS = ("records",)
 
@@ -45,6 +53,7 @@ class HeartbeatDefinition(TaskDefinition):
     beats: dict[Literal["train", "hidden"], BeatCounts] = Field(default_factory=dict)
     """The counts that `verify` must find, where they are known from elsewhere."""
     starter_at_least: Annotated[float, Field(ge=0, le=100)] = 0
+    ladder: dict[str, Rung] = Field(default_factory=dict)
 
     @cached_property
     def all_records(self) -> list[TaskRecord]:

@@ -43,6 +43,7 @@ def _noise_database() -> Database:
 class HeartbeatFamily(Family):
     folder = _FOLDER
     definition_model = HeartbeatDefinition
+    later_arrays = ("symbols", "rhythm_starts", "rhythm_names")
 
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:
         from .pinning import obtain_records

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from statistics import median
 
 from beatkit import scoring
-from beatkit.records import Labels, most_eventful
+from beatkit.records import SAMPLING_RATE, Labels, most_eventful
 
 from .definition import HeartbeatDefinition
-from .roles import SAMPLING_RATE, SYMBOLS, Role
+from .roles import SYMBOLS, Role
 
 # Past this share of a class, the fold that tests a record has too little of it to learn from.
 _LOPSIDED_SHARE = 0.8
@@ -32,6 +32,7 @@ def prompt_facts(
     return {
         "scoring": scoring,
         "formula": definition.score,
+        "ladder": sorted(definition.ladder.items(), key=lambda rung: rung[1].hidden),
         "symbols": SYMBOLS,
         "fs": SAMPLING_RATE,
         "training": definition.title(Role.TRAIN),
@@ -39,6 +40,11 @@ def prompt_facts(
         "training_count": len(training),
         "hidden_count": len(hidden),
         "hidden_recorders": len({record.database.name for record in hidden}),
+        "withheld_titles": list(
+            dict.fromkeys(
+                f"the {r.database.title}" for r in definition.all_records if r.role != Role.TRAIN
+            )
+        ),
         "is_audited": bool(definition.in_role(Role.SEALED)),
         "usual_seconds": median(record.seconds for record in training.values()),
         "lead_pairs": [

@@ -8,7 +8,6 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from beatforge.plugin import DatabaseSection
 
-SAMPLING_RATE = 360
 # de Chazal's classes, with the four beat symbols of WFDB that MIT-BIH does not use: B, n, r, ?.
 SYMBOLS = {"N": "NLRBejn", "S": "AaJS", "V": "VEr", "F": "F", "Q": "/fQ?"}
 

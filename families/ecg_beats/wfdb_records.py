@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from wfdb.io._signal import INVALID_SAMPLE_VALUE
 
 from beatforge.plugin import SourceError
-from beatkit.records import MAX_COUNT, Counts, Labels
+from beatkit.records import MAX_COUNT, SAMPLING_RATE, Counts, Labels, Rhythms
 
 from .resampling import resample
-from .roles import SAMPLING_RATE, SYMBOLS
+from .roles import SYMBOLS
 
 _UNITS_PER_MV = {"mv": 1, "uv": 1000, "µv": 1000, "μv": 1000, "v": Fraction(1, 1000)}
 # Exact for every whole rate up to this. Any other is met within a millionth or so.
@@ -23,6 +23,7 @@ _MAX_DOWNSAMPLING = 2000
 _GAP = "~"
 # Fewer leave no interval to compare, and nothing once the audit has cropped them.
 _MIN_BEATS = 4
+_RHYTHM_CHANGE = "+"
 
 
 class UnusableRecord(Exception):
@@ -37,6 +38,16 @@ class Samples:
     leads: list[str]
     frame_rate: float
     """The source's, in which its annotations count unless they say otherwise."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Positions are at 360 Hz."""
+
+    beats: NDArray[np.int64]
+    labels: Labels
+    symbols: Labels
+    rhythms: Rhythms
 
 
 @contextmanager
@@ -132,28 +143,36 @@ def _ratio(rate: float) -> Fraction:
     return (SAMPLING_RATE / Fraction(rate)).limit_denominator(_MAX_DOWNSAMPLING)
 
 
-def read_beats(path: Path, annotator: str, samples: Samples) -> tuple[NDArray[np.int64], Labels]:
-    """Positions at 360 Hz, and classes, of the annotations that are beats."""
+def read_marks(path: Path, annotator: str, samples: Samples) -> Marks:
+    """The annotations that are beats or changes of rhythm."""
     # Codes rather than symbols: wfdb takes as long to convert them as to read the file.
     marks = wfdb.rdann(str(path), annotator, return_label_elements=["label_store"])
     class_of_symbol = {symbol: name for name, group in SYMBOLS.items() for symbol in group}
-    class_of_code = np.full(64, "", "U1")
+    symbol_of_code, class_of_code = np.full((2, 64), "", "U1")
     for label in wfdb.io.annotation.ann_labels:
+        symbol_of_code[label.label_store] = label.symbol
         class_of_code[label.label_store] = class_of_symbol.get(label.symbol, "")
-    classes = class_of_code[marks.label_store]
-    times, classes = marks.sample[classes != ""], classes[classes != ""]
-    if len(times) < _MIN_BEATS:
+    symbols, classes = symbol_of_code[marks.label_store], class_of_code[marks.label_store]
+    is_beat = classes != ""
+    if is_beat.sum() < _MIN_BEATS:
         raise UnusableRecord(
-            f"has {len(times)} beats in its .{annotator} file, fewer than {_MIN_BEATS}."
+            f"has {is_beat.sum()} beats in its .{annotator} file, fewer than {_MIN_BEATS}."
             " Set `annotator` for its database, or leave it out"
         )
     frames_per_tick = Fraction(samples.frame_rate) / Fraction(marks.fs or samples.frame_rate)
     ratio = _ratio(samples.frame_rate) * frames_per_tick.limit_denominator(1_000_000)
-    beats = _nearest(times * ratio.numerator, ratio.denominator)
+    positions = _nearest(marks.sample * ratio.numerator, ratio.denominator)
+    beats = positions[is_beat]
     # Some databases mark a last beat just past the signal's end.
     if beats.min() < 0 or beats.max() > len(samples.counts) + ratio:
         raise UnusableRecord("has beats outside its signal. Get a whole copy, or leave it out")
-    return _one_mark_each(np.minimum(beats, len(samples.counts) - 1), classes)
+    positions = positions.clip(0, len(samples.counts) - 1)
+    kept = np.flatnonzero(is_beat)[_first_marks(positions[is_beat], classes[is_beat])]
+    rhythms = [
+        (int(positions[mark]), marks.aux_note[mark].strip("(\0 "))
+        for mark in np.flatnonzero(symbols == _RHYTHM_CHANGE)
+    ]
+    return Marks(positions[kept], classes[kept], symbols[kept], tuple(rhythms))
 
 
 def _nearest(numerators: NDArray[np.int64], denominator: int) -> NDArray[np.int64]:
@@ -162,10 +181,10 @@ def _nearest(numerators: NDArray[np.int64], denominator: int) -> NDArray[np.int6
     return np.asarray(nearest - ((rest == 0) & (nearest % 2 == 1)))
 
 
-def _one_mark_each(beats: NDArray[np.int64], classes: Labels) -> tuple[NDArray[np.int64], Labels]:
+def _first_marks(beats: NDArray[np.int64], classes: Labels) -> NDArray[np.intp]:
     """Some databases mark a beat once for each channel."""
-    distinct, first, group = np.unique(beats, return_index=True, return_inverse=True)
+    _, first, group = np.unique(beats, return_index=True, return_inverse=True)
     if (disputed := classes[first][group] != classes).any():
         second = beats[disputed][0] / SAMPLING_RATE
         raise UnusableRecord(f"gives two classes to its beat at {second:.2f} s. Leave it out")
-    return distinct, classes[first]
+    return first

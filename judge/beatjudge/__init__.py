@@ -3,11 +3,13 @@
 A task's evaluator is a function `evaluate(job: Job) -> Result` written against these names.
 """
 
-from beatjudge._errors import InvalidSubmission, IsolationUnavailable, JudgeError
-from beatjudge._intake import staged_submission
-from beatjudge._job import Job, Limits, Mode
+from beatcommon.errors import InvalidSubmission
+from beatcommon.limits import Limits
+from beatjudge._errors import IsolationUnavailable, JudgeError
+from beatjudge._job import Job, Mode
 from beatjudge._result import Result
 from beatjudge._sandbox import Sandbox
+from beatjudge._staging import staged_submission
 
 __all__ = [
     "InvalidSubmission",

@@ -1,12 +1,4 @@
-"""A bad submission and a fault of the judge are different exceptions, and never mix."""
-
-
-class InvalidSubmission(Exception):
-    """The submission broke `rule`. The contestant sees the rule and the message."""
-
-    def __init__(self, rule: str, message: str) -> None:
-        super().__init__(message)
-        self.rule = rule
+"""Faults of the judge. They never mix with `InvalidSubmission`."""
 
 
 class JudgeError(Exception):

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from beatjudge._errors import InvalidSubmission
-
-MB = 1_000_000
+from beatcommon.intake import require_files
+from beatcommon.limits import Limits
 
 
 class Mode(StrEnum):
@@ -16,17 +15,6 @@ class Mode(StrEnum):
     """The Judge image, which holds nothing secret outside the private folder."""
     TRUSTED = "trusted"
     """No isolation at all."""
-
-
-@dataclass(frozen=True)
-class Limits:
-    submission_mb: int
-    files: int
-    seconds: int
-    memory_mb: int
-    disk_mb: int
-    processes: int
-    cores: int
 
 
 @dataclass(frozen=True)
@@ -44,12 +32,4 @@ class Job:
 
     def require_files(self, *names: str) -> list[str]:
         """Refuse a submission that lacks one of `names`. Return the names of all its files."""
-        # macOS adds these to folders and archives, unseen by their owner.
-        paths = (p for p in self.solution.rglob("*") if not p.name.startswith(("._", ".DS_Store")))
-        files = filter(Path.is_file, paths)
-        found = sorted(path.relative_to(self.solution).as_posix() for path in files)
-        for name in names:
-            if name not in found:
-                holds = f"it holds {', '.join(map(repr, found[:5]))}" if found else "it is empty"
-                raise InvalidSubmission("files", f"{name} is missing from solution/: {holds}")
-        return found
+        return require_files(self.solution, *names)

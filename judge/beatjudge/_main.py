@@ -13,10 +13,12 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from beatjudge._errors import InvalidSubmission, IsolationUnavailable, JudgeError
-from beatjudge._intake import staged_submission
-from beatjudge._job import Job, Limits, Mode
+from beatcommon.errors import InvalidSubmission
+from beatcommon.limits import Limits
+from beatjudge._errors import IsolationUnavailable, JudgeError
+from beatjudge._job import Job, Mode
 from beatjudge._result import Result
+from beatjudge._staging import staged_submission
 
 _STOP_SIGNALS = (signal.SIGALRM, signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 

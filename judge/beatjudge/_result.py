@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from beatjudge._errors import InvalidSubmission
+from beatcommon.errors import InvalidSubmission
+from beatcommon.output import escaped
 
 START = ">>>>> Start Structured Result"
 END = ">>>>> End Structured Result"
@@ -73,8 +74,7 @@ class Result:
 
 def _inert(text: str) -> str:
     """Make text from a submission short, and meaningless to sforge's parser and to a terminal."""
-    text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-    text = re.sub(r">(?=>)", "> ", text).replace("TOTAL_SCORE", "TOTAL SCORE")
+    text = re.sub(r">(?=>)", "> ", escaped(text)).replace("TOTAL_SCORE", "TOTAL SCORE")
     if len(text) > _MAX_TEXT:
         text = f"{text[:500]}\n[...]\n{text[500 - _MAX_TEXT :]}"
     return text

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import json
+import select
 import socket
 import subprocess
 import sys
@@ -11,12 +12,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Self
 
+from beatcommon.limits import out_of_time
+from beatcommon.output import Tail, last_words
 from beatjudge._errors import IsolationUnavailable, JudgeError
 from beatjudge._job import Job
 
 _PACKAGE = Path(__file__).resolve().parent
 # Less than the margin between the judge's own deadline and sforge's.
 _SECONDS_TO_CLEAN_UP = 45
+_SECONDS_TO_EXIT = 2
 _START_WARDEN = (
     "import sys; sys.path.insert(0, sys.argv[1]);"
     " from beatjudge._isolation.warden import main; main(int(sys.argv[2]))"
@@ -26,9 +30,9 @@ _START_WARDEN = (
 class Sandbox:
     """Runs `command` in a copy of `folder`, isolated and within the job's limits.
 
-    The command is the task's own driver. Before it touches the submission it points its stderr
-    away and writes the line `ready`: a failure up to there is the judge's, not the solution's.
-    `python_path` is readable and importable inside.
+    The command is the task's own driver. Before it touches the submission it writes the line
+    `ready`: a failure up to there is the judge's, not the solution's. Only the end of its stderr
+    is kept. `python_path` is readable and importable inside.
     """
 
     def __init__(
@@ -63,12 +67,13 @@ class Sandbox:
         assert self._warden.stdin and self._warden.stdout and self._warden.stderr
         self.stdin: IO[bytes] = self._warden.stdin
         self.stdout: IO[bytes] = self._warden.stdout
+        self._stderr = Tail(self._warden.stderr)
         # Only for speed. It fails past the user's quota of pipe pages, and off Linux.
         with contextlib.suppress(OSError, AttributeError):
             fcntl.fcntl(self.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
         try:
             self._control.sendall(json.dumps(self._plan).encode() + b"\n")
-            self._await_ready(self._warden.stderr)
+            self._await_ready()
         except BaseException:
             self.__exit__()
             raise
@@ -91,10 +96,21 @@ class Sandbox:
         if "cause" not in ending:
             raise JudgeError("the process that watches the solution failed")
         return {
-            "time": f"the solution ran for more than {self._limits.seconds:,} seconds",
+            "time": out_of_time(self._limits.seconds),
             "memory": f"the solution used more than {self._limits.memory_mb:,} MB of memory",
             "disk": f"the solution used more than {self._limits.disk_mb:,} MB of disk",
         }.get(ending["cause"])
+
+    def last_words(self) -> str:
+        """End every process, and say how the command ended and what it last wrote to stderr.
+
+        The solution chooses this text, so never show it once the solution has had hidden data.
+        """
+        if self._ending is None:
+            # A process's pipes close a moment before its status can be had.
+            select.select([self._control], [], [], _SECONDS_TO_EXIT)
+        status = self._finish().get("status")
+        return last_words(int(status) if status else None, self._stderr.text())
 
     def _finish(self) -> dict[str, str]:
         if self._ending is None:
@@ -108,16 +124,15 @@ class Sandbox:
                 self._ending = json.loads(self._control.recv(1 << 16).partition(b"\n")[0])
         return self._ending
 
-    def _await_ready(self, stderr: IO[bytes]) -> None:
-        with stderr:
-            if self.stdout.readline(16) == b"ready\n":
-                return
-            ending = self._finish()
-            if "refusal" in ending:
-                raise IsolationUnavailable(ending["refusal"])
-            if "fault" in ending:
-                raise JudgeError(ending["fault"])
-            last_line = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+    def _await_ready(self) -> None:
+        if self.stdout.readline(16) == b"ready\n":
+            return
+        ending = self._finish()
+        if "refusal" in ending:
+            raise IsolationUnavailable(ending["refusal"])
+        if "fault" in ending:
+            raise JudgeError(ending["fault"])
+        last_line = self._stderr.text().rpartition("\n")[2]
         raise JudgeError(
             f"Python did not start in the sandbox ({last_line or 'no message'})."
             " Check that the task's packages are installed and readable by every user,"

@@ -1,3 +1,3 @@
-from beatkit._commands import main
+from beatkit._cli import main
 
 raise SystemExit(main())

@@ -1,101 +1,170 @@
 """Runs the contestant's solution on their own machine, through the judge's worker."""
 
-import json
 import os
 import shutil
+import signal
+import site
 import subprocess
+import sys
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from stat import S_ISDIR, S_ISREG
-from typing import Any
 
-from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed, SolutionLost
-from beatkit.records import TRAINING_FOLDER, Labels, Record
-from beatkit.scoring import CLASSES, Formula
+from beatcommon.environment import solution_environment
+from beatcommon.intake import FOLDER, require_files, solution_digest, take_in
+from beatcommon.limits import Limits, out_of_time
+from beatcommon.output import Tail, last_words
+from beatkit._forking import ForkedWorker, ForkServer, libraries_to_preload
+from beatkit._kit import KIT
+from beatkit._watching import bounds_here
+from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
 
-
-def _settings() -> dict[str, Any]:
-    return dict(json.loads((TRAINING_FOLDER.parent / "task.json").read_text(encoding="utf-8")))
-
-
-def kit_limits() -> dict[str, int]:
-    return dict(_settings()["limits"])
-
-
-def kit_formula() -> Formula:
-    formula: Formula = _settings().get("score", "pooled")
-    return formula
+# What Python itself may need. The judge passes no variable of its own on.
+_SYSTEM_VARIABLES = ("PATH", "LANG", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
+_SECONDS_TO_EXIT = 2
+_SECONDS_TO_SHOW_THE_STACK = 0.3
 
 
-def check_files(solution: Path) -> None:
-    """The judge's main rules on files. Its own code for them may not ship in the kit."""
-    if not (solution / "predict.py").is_file():
-        raise SolutionFailed(f"{solution / 'predict.py'} is missing")
-    limits = kit_limits()
-    sizes: dict[object, int] = {}
-    for path in solution.rglob("*"):
-        status = path.lstat()
-        if {".git", "__pycache__"} & set(path.relative_to(solution).parts) or S_ISDIR(
-            status.st_mode
-        ):
-            continue
-        # tar packs the second name of a file as a link.
-        if not S_ISREG(status.st_mode) or (status.st_nlink > 1 and status.st_ino in sizes):
-            raise SolutionFailed(f"{path} is a link or a special file: submit a plain copy")
-        sizes[status.st_ino if status.st_nlink > 1 else path] = status.st_size
-    megabytes = sum(sizes.values()) / 1e6
-    if len(sizes) > limits["files"] or megabytes > limits["submission_mb"]:
-        raise SolutionFailed(
-            f"it has {megabytes:.0f} MB in {len(sizes)} files,"
-            f" and the judge allows {limits['submission_mb']} MB in {limits['files']}"
-        )
+@dataclass(frozen=True)
+class Solution:
+    original: Path
+    staged: Path
+    """What the judge would take in. Edits to the original no longer reach it."""
+    files: list[str]
+
+    @cached_property
+    def digest(self) -> str:
+        return solution_digest(self.staged)
 
 
 @contextmanager
-def running(solution: Path) -> Iterator[SolutionClient]:
-    """A fresh process in a fresh copy of the folder, so nothing carries over between folds."""
-    environment = {**os.environ, "PYTHONPATH": str(TRAINING_FOLDER.parent), "PYTHONUTF8": "1"}
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        copy = shutil.copytree(
-            solution, Path(scratch, "solution"), ignore=shutil.ignore_patterns(".git")
-        )
-        pipe = subprocess.PIPE
-        worker = subprocess.Popen(
-            WORKER_COMMAND, cwd=copy, env=environment, stdin=pipe, stdout=pipe
-        )
-        assert worker.stdin and worker.stdout
-        try:
-            if not worker.stdout.readline():
-                raise SolutionLost("Python could not start the worker; its message is above")
-            yield SolutionClient(worker.stdin, worker.stdout)
-        finally:
+def taken_in(original: Path, limits: Limits) -> Iterator[Solution]:
+    with tempfile.TemporaryDirectory(prefix="beatkit-") as scratch:
+        staged = Path(scratch, FOLDER)
+        take_in(original, staged, limits)
+        yield Solution(original, staged, require_files(staged, "predict.py"))
+
+
+class _Worker:
+    """A process in a group of its own. The group ends with it, as in the judge."""
+
+    def __init__(
+        self, process: "subprocess.Popen[bytes] | ForkedWorker", echo: Callable[[str], object]
+    ) -> None:
+        assert process.stdin and process.stdout and process.stderr
+        self.stdin, self.stdout = process.stdin, process.stdout
+        self.timed_out = False
+        self._process = process
+        self._status: int | None = None
+        self._stderr = Tail(process.stderr, echo)
+        self._reaper = threading.Thread(target=self._reap, daemon=True)
+        self._reaper.start()
+
+    def _reap(self) -> None:
+        self._status = self._process.wait()
+        self.kill()
+
+    def kill(self) -> None:
+        with suppress(OSError):
+            if sys.platform == "win32":
+                self._process.kill()
+            else:
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def time_out(self) -> None:
+        self.timed_out = True
+        if sys.platform != "win32":
+            # The worker answers by printing where it stands.
             with suppress(OSError):
-                worker.stdin.close()
-            with suppress(subprocess.TimeoutExpired):
-                worker.wait(timeout=2)
+                os.kill(self._process.pid, signal.SIGUSR1)
+            time.sleep(_SECONDS_TO_SHOW_THE_STACK)
+        self.kill()
+
+    def last_words(self) -> str:
+        self._reaper.join(_SECONDS_TO_EXIT)
+        return last_words(self._status, self._stderr.text())
+
+    def close(self) -> None:
+        if self._reaper.is_alive():
+            self.kill()
+        self._reaper.join()
+        self._stderr.text()
+        for stream in (self.stdin, self.stdout):
+            with suppress(OSError):
+                stream.close()
+
+
+class Launcher(ExitStack):
+    """Starts the solution any number of times, from any thread."""
+
+    def __init__(self, solution: Solution, limits: Limits, threads: int, *, strict: bool) -> None:
+        """`strict` is as near to the judge as this machine gets. Otherwise speed comes first."""
+        super().__init__()
+        self._solution, self._threads = solution, threads
+        self._bounds = bounds_here(solution.original, limits.memory_mb, enforced=strict)
+        self._inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if (name in _SYSTEM_VARIABLES if strict else not name.startswith("XDG_"))
+        } | {"PYTHONPATH": str(KIT), "PYTHONUSERBASE": site.getuserbase()}
+        self._workers: set[_Worker] = set()
+        self._is_stopped = False
+        self._server = None
+        if sys.platform == "linux" and not strict:
+            environment = self._inherited | self._environment(solution.staged.parent)
+            self._server = ForkServer(libraries_to_preload(solution.staged), environment)
+            self.callback(self._server.close)
+
+    def stop(self) -> None:
+        """End every run, and start no more."""
+        self._is_stopped = True
+        for worker in self._workers.copy():
             worker.kill()
-            worker.wait()
-            worker.stdout.close()
 
+    @contextmanager
+    def running(self, seconds: int, echo: Callable[[str], object]) -> Iterator[SolutionClient]:
+        """A fresh process, with fresh folders: the solution's, the temporary one and the home."""
+        with ExitStack() as stack:
+            scratch = tempfile.TemporaryDirectory(prefix="beatkit-", ignore_cleanup_errors=True)
+            home = Path(stack.enter_context(scratch)).resolve()
+            worker = self._start(home, lambda text: echo(text.replace(f"{home}{os.sep}", "")))
+            stack.callback(worker.close)
+            self._workers.add(worker)
+            stack.callback(self._workers.discard, worker)
+            if self._is_stopped or not worker.stdout.readline():
+                raise OSError("Python could not start the worker; its message is above")
+            timer = threading.Timer(seconds, worker.time_out)
+            timer.start()
+            stack.callback(timer.cancel)
+            client = SolutionClient(worker.stdin, worker.stdout, KIT)
+            try:
+                client.watch(self._bounds)
+                yield client
+            except SolutionFailed as failure:
+                limit = out_of_time(seconds) if worker.timed_out else None
+                raise SolutionFailed(failure.in_full(worker.last_words, lambda: limit)) from None
 
-def held_out_predictions(
-    solution: Path, records: Sequence[Record]
-) -> tuple[list[Labels], str | None]:
-    """Predict `records` after training on all the others, with any reason to doubt that."""
-    with running(solution) as client:
-        client.watch()
-        client.fit(leave_out=[str(record.name) for record in records])
-        return [client.predict(record) for record in records], client.reason_to_doubt()
+    def _start(self, home: Path, echo: Callable[[str], object]) -> _Worker:
+        folder = Path(shutil.copytree(self._solution.staged, home / FOLDER))
+        (home / "tmp").mkdir()
+        environment = self._environment(home / "tmp")
+        if self._server:
+            return _Worker(self._server.start(folder, environment), echo)
+        process = subprocess.Popen(
+            WORKER_COMMAND,
+            cwd=folder,
+            env=self._inherited | environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        return _Worker(process, echo)
 
-
-def split_into_folds(records: Sequence[Record], count: int) -> list[list[Record]]:
-    """Deal whole records out, those that hold most of a rare class first, to spread them."""
-    totals = {c: max(1, sum(int((r.reference == c).sum()) for r in records)) for c in CLASSES[1:]}
-
-    def rarity(record: Record) -> float:
-        return max(int((record.reference == c).sum()) / total for c, total in totals.items())
-
-    ranked = sorted(records, key=rarity, reverse=True)
-    return [ranked[start::count] for start in range(count)]
+    def _environment(self, temporary: Path) -> dict[str, str]:
+        return solution_environment(str(temporary), self._threads) | {"PYTHONUNBUFFERED": "1"}

@@ -1,25 +1,23 @@
 """The process that hosts a solution. Its working directory is the solution's folder."""
 
 import contextlib
+import faulthandler
 import importlib
 import json
 import os
+import signal
 import sys
-import traceback
 from typing import IO, Any
 
 import numpy as np
 
+from beatcommon.imports import restrict_imports
+from beatkit._explaining import BrokenInterface, explain
+from beatkit._scrambling import scrambled
+from beatkit._watching import Watch
 from beatkit.protocol import receive_record
-from beatkit.records import TRAINING_FOLDER, load_training
+from beatkit.records import Record, load_training
 from beatkit.scoring import LABELS
-
-_MAX_ERROR_CHARACTERS = 20_000
-_training_reads: list[str] = []
-
-
-class _BrokenInterface(Exception):
-    pass
 
 
 def __getattr__(name: str) -> Any:
@@ -29,67 +27,89 @@ def __getattr__(name: str) -> Any:
     return getattr(sys.modules["predict"], name)
 
 
-def joined_labels(result: object, beats: int) -> str:
+def joined_labels(result: object, beats: int, earlier_beats: int | None = None) -> str:
     if not isinstance(result, list | tuple | np.ndarray):
         kind = type(result).__name__
-        raise _BrokenInterface(f"predict returned a {kind}, not a list, tuple or NumPy array")
+        raise BrokenInterface(f"predict returned a {kind}, not a list, tuple or NumPy array")
     if isinstance(result, np.ndarray) and result.ndim != 1:
-        raise _BrokenInterface(f"predict returned an array of shape {result.shape}, not ({beats},)")
+        raise BrokenInterface(f"predict returned an array of shape {result.shape}, not ({beats},)")
     if len(result) != beats:
-        raise _BrokenInterface(f"predict returned {len(result)} labels for {beats} beats")
+        hint = "\nThe record before had that many. record.name is None here, and is no cache key."
+        raise BrokenInterface(
+            f"predict returned {len(result)} labels for {beats} beats"
+            + hint * (len(result) == earlier_beats)
+        )
     labels = result.tolist() if isinstance(result, np.ndarray) else result
     for position, label in enumerate(labels):
         if not isinstance(label, str) or label not in LABELS:
-            raise _BrokenInterface(
+            raise BrokenInterface(
                 f"label {position} is {label!r:.40}, not one of the strings {', '.join(LABELS)}"
             )
     return "".join(labels)
 
 
-def _answer(request: dict[str, Any], requests: IO[bytes]) -> object:
-    if request["call"] == "predict":
-        record = receive_record(request, requests)
-        return joined_labels(sys.modules["predict"].predict(record), request["beats"])
-    if request["call"] == "watch":
-        sys.addaudithook(_note_training_reads)
-    elif request["call"] == "fit":
-        _fit(request["leave_out"])
-    elif not hasattr(sys.modules["predict"], "fit"):
-        return "has no fit(records)"
-    elif _training_reads:
-        return "reads the training records by itself, past those that fit is given"
-    return None
+class _Host:
+    def __init__(self, requests: IO[bytes], training: list[Record] | None) -> None:
+        self._requests = requests
+        self._training = training
+        self._folder = os.getcwd()
+        self._finder = restrict_imports()
+        self._watch = Watch()
+        self._earlier_beats: int | None = None
+        sys.path.insert(0, self._folder)
 
+    def reply(self, request: dict[str, Any]) -> dict[str, object]:
+        try:
+            value = self._answer(request)
+            self._require_what_it_asked_for()
+        except BaseException as error:
+            return {"error": explain(error, self._folder)}
+        return {"value": value}
 
-def _fit(leave_out: list[str]) -> None:
-    solution = importlib.import_module("predict")
-    if not callable(getattr(solution, "predict", None)):
-        raise _BrokenInterface("predict.py does not define predict(record)")
-    if hasattr(solution, "fit"):
-        before = len(_training_reads)
-        records = [record for record in load_training() if record.name not in leave_out]
-        del _training_reads[before:]
-        solution.fit(records)
+    def _answer(self, request: dict[str, Any]) -> object:
+        match request["call"]:
+            case "predict":
+                return self._predict(request)
+            case "fit":
+                self._fit(request["leave_out"], request.get("scrambled"))
+            case "watch":
+                self._watch.start(request.get("bounds"))
+                if hasattr(faulthandler, "register"):
+                    faulthandler.register(signal.SIGUSR1)
+            case "doubt":
+                return self._doubt()
+            case "outside_file":
+                return self._watch.outside_file
+        return None
 
+    def _predict(self, request: dict[str, Any]) -> str:
+        result = sys.modules["predict"].predict(receive_record(request, self._requests))
+        earlier, self._earlier_beats = self._earlier_beats, request["beats"]
+        return joined_labels(result, request["beats"], earlier)
 
-def _note_training_reads(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and str(arguments[0]).startswith(str(TRAINING_FOLDER)):
-        _training_reads.append(str(arguments[0]))
+    def _fit(self, leave_out: list[str], scrambled_share: float | None) -> None:
+        solution = importlib.import_module("predict")
+        self._require_what_it_asked_for()
+        if not callable(getattr(solution, "predict", None)):
+            raise BrokenInterface("predict.py does not define predict(record)")
+        if hasattr(solution, "fit"):
+            self._watch.is_paused = True
+            records = [r for r in self._training or load_training() if r.name not in leave_out]
+            self._watch.is_paused = False
+            solution.fit(scrambled(records, scrambled_share) if scrambled_share else records)
 
+    def _doubt(self) -> str | None:
+        if not hasattr(sys.modules["predict"], "fit"):
+            return "has no fit(records)"
+        if self._watch.reads_training_records:
+            return "reads the training records by itself, past those that fit is given"
+        return None
 
-def _describe(error: BaseException, folder: str) -> str:
-    """The cause on the first line, as lists of submissions show only that much."""
-    if isinstance(error, _BrokenInterface):
-        return str(error)
-    report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [
-        frame
-        for frame in report.stack
-        if frame.filename != __file__ and "importlib" not in frame.filename
-    ]
-    cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
-    trace = "".join(report.format())[-_MAX_ERROR_CHARACTERS:]
-    return f"{cause}\n{trace}".replace(folder, "solution")
+    def _require_what_it_asked_for(self) -> None:
+        """A solution that does without a missing package would take another path in the judge."""
+        for name, importer in self._finder.missed:
+            if importer.startswith(self._folder):
+                raise BrokenInterface(f"No module named {name!r}")
 
 
 def _take_channel() -> tuple[IO[bytes], IO[bytes]]:
@@ -97,24 +117,19 @@ def _take_channel() -> tuple[IO[bytes], IO[bytes]]:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     null = os.open(os.devnull, os.O_RDWR)
     os.dup2(null, 0)
-    if "--discard-output" in sys.argv:
-        sys.argv.remove("--discard-output")
-        os.dup2(null, 2)
-    os.dup2(2, 1)
+    os.dup2(null if "--discard-output" in sys.argv else 2, 1)
+    del sys.argv[1:]
     return requests, replies
 
 
-def main() -> None:
+def main(training: list[Record] | None = None) -> None:
     requests, replies = _take_channel()
-    folder, pid = os.getcwd(), os.getpid()
-    sys.path.insert(0, folder)
+    faulthandler.enable()
+    host, pid = _Host(requests, training), os.getpid()
     replies.write(b"ready\n")
     replies.flush()
     for line in requests:
-        try:
-            reply = {"value": _answer(json.loads(line), requests)}
-        except BaseException as error:
-            reply = {"error": _describe(error, folder)}
+        reply = host.reply(json.loads(line))
         if os.getpid() != pid:
             # A forked copy of the solution fell through to here. Only the original answers.
             os._exit(0)
@@ -125,4 +140,9 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:2] == ["--fork-server"]:
+        from beatkit._forking import serve
+
+        serve(int(sys.argv[2]), sys.argv[3:], main)
+    else:
+        main()

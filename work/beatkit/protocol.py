@@ -6,11 +6,14 @@ A reply is a line of JSON. The judge and the kit's commands use the same client 
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
+from beatcommon.errors import PackageLacking
+from beatcommon.packages import lacking_package
 from beatkit.records import Labels, Record
 from beatkit.scoring import LABELS
 
@@ -21,32 +24,67 @@ _MAX_REPLY_BYTES = 1 << 20
 class SolutionFailed(Exception):
     """The solution raised or returned something unusable. The text is the solution's own."""
 
+    place: str | None = None
+    """The call in which it happened, where the text does not show that."""
+
+    def in_full(self, last_words: Callable[[], str], limit: Callable[[], str | None]) -> str:
+        """With the place, and with how the process ended, unless a limit ended it."""
+        text = f"{self}: {last_words()}" if isinstance(self, _Ended) else str(self)
+        cause, newline, rest = (limit() or text).partition("\n")
+        return f"{cause} (in {self.place}){newline}{rest}" if self.place else cause + newline + rest
+
 
 class SolutionLost(SolutionFailed):
     """The solution's process ended or stopped making sense, and cannot be called again."""
 
 
+class _Ended(SolutionLost):
+    pass
+
+
 class SolutionClient:
     """Calls a worker that has said it is ready. Trusts nothing that comes back."""
 
-    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+    def __init__(self, requests: IO[bytes], replies: IO[bytes], kit: Path | None = None) -> None:
+        """Given the `kit`, a call raises PackageLacking if this Python is at fault."""
         self._requests = requests
         self._replies = replies
+        self._kit = kit
 
-    def watch(self) -> None:
+    def watch(self, bounds: Mapping[str, object] | None = None) -> None:
         """Before `fit`: have the worker note whether the solution reads `data/` by itself."""
-        self._call({"call": "watch"})
+        self._call({"call": "watch", "bounds": bounds})
 
     def reason_to_doubt(self) -> str | None:
         """After `watch` and the predictions: why leaving records out may have hidden nothing."""
         reason = self._call({"call": "doubt"})
         return reason if isinstance(reason, str) else None
 
-    def fit(self, leave_out: Sequence[str] = ()) -> None:
-        """Call `fit`, if there is one, with the training records less those named."""
-        self._call({"call": "fit", "leave_out": list(leave_out)})
+    def outside_file(self) -> str | None:
+        """After `watch`: a file that the solution opened outside its own folders."""
+        path = self._call({"call": "outside_file"})
+        return path if isinstance(path, str) else None
+
+    def fit(self, leave_out: Sequence[str] = (), scrambled_share: float | None = None) -> None:
+        """Call `fit`, if there is one, with the training records less those named.
+
+        With `scrambled_share`, it gets that much of each record, and shuffled labels.
+        """
+        try:
+            self._call({"call": "fit", "leave_out": list(leave_out), "scrambled": scrambled_share})
+        except SolutionLost as failure:
+            failure.place = "fit, or the import before it"
+            raise
 
     def predict(self, record: Record) -> Labels:
+        """Only the signal, the leads, the rate and the beats are sent."""
+        try:
+            return self._predict(record)
+        except SolutionFailed as failure:
+            failure.place = f"predict, on record {record.name}" if record.name else "predict"
+            raise
+
+    def _predict(self, record: Record) -> Labels:
         header = {
             "call": "predict",
             "leads": record.leads,
@@ -69,11 +107,13 @@ class SolutionClient:
             self._requests.flush()
             reply = json.loads(self._replies.readline(_MAX_REPLY_BYTES))
         except (OSError, ValueError, RecursionError):
-            raise SolutionLost("the solution's process ended before it answered") from None
+            raise _Ended("the solution's process ended before it answered") from None
         match reply:
             case {"value": value}:
                 return value
             case {"error": str(message)}:
+                if self._kit and (package := lacking_package(self._kit, message)):
+                    raise PackageLacking(package)
                 raise SolutionFailed(message)
         raise SolutionLost("the solution's process sent something that is no answer")
 

@@ -4,7 +4,7 @@ import io
 import threading
 import zipfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 Labels = NDArray[np.str_]
 Counts = NDArray[np.signedinteger]
+Rhythms = tuple[tuple[int, str], ...]
 
+SAMPLING_RATE = 360
 TRAINING_FOLDER = Path(__file__).resolve().parent.parent / "data"
 MAX_COUNT = 1 << 23
 """Up to this size, float32 holds every count and every step between two."""
@@ -25,7 +27,7 @@ _reading_arrays = threading.Lock()
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """One two-lead recording. `labels` and `name` are None in what `predict` receives."""
+    """One two-lead recording. The fields from `labels` on are None in what `predict` receives."""
 
     signal: NDArray[np.float32]
     leads: tuple[str, ...]
@@ -33,17 +35,21 @@ class Record:
     beats: NDArray[np.int64]
     labels: Labels | None = None
     name: str | None = None
+    symbols: Labels | None = None
+    """Each beat's WFDB symbol, of which its label is the class. None in an earlier kit's file."""
+    rhythms: Rhythms | None = None
+    """The sample at which each rhythm begins, and its name, such as `AFIB`. None likewise."""
 
     @property
     def reference(self) -> Labels:
-        """The labels, for code that cannot do without them."""
+        """`labels`, but never None: it raises on a record that has none."""
         if self.labels is None:
             raise ValueError("this record is hidden: it has no labels")
         return self.labels
 
     def hidden(self) -> "Record":
         """The record as `predict` receives it."""
-        return replace(self, labels=None, name=None)
+        return Record(self.signal, self.leads, self.fs, self.beats)
 
 
 def load_training() -> list[Record]:
@@ -92,9 +98,18 @@ def encode_record(
     fs: int,
     beats: NDArray[np.int64],
     labels: Labels,
+    symbols: Labels | None = None,
+    rhythms: Rhythms = (),
 ) -> bytes:
     """A lossless, uncompressed `.npz`: half the size of the samples, and quick to read."""
     steps, jumps = sample_steps(counts)
+    marks: dict[str, Any] = {}
+    if symbols is not None:
+        marks = {
+            "symbols": symbols.astype("<U1"),
+            "rhythm_starts": np.array([sample for sample, _ in rhythms], "<i8"),
+            "rhythm_names": np.array([name for _, name in rhythms], "<U"),
+        }
     file = io.BytesIO()
     np.savez(
         file,
@@ -106,6 +121,7 @@ def encode_record(
         fs=np.array(fs, "<i8"),
         beats=beats.astype("<i8"),
         labels=labels.astype("<U1"),
+        **marks,
     )
     return file.getvalue()
 
@@ -130,4 +146,9 @@ def read_record(file: Path | IO[bytes], name: str | None = None) -> Record:
     for lead, gain in enumerate(arrays["counts_per_mv"]):
         signal[:, lead] /= gain
     leads = tuple(arrays["leads"].tolist())
-    return Record(signal, leads, int(arrays["fs"]), arrays["beats"], arrays["labels"], name)
+    symbols, rhythms = arrays.get("symbols"), None
+    if symbols is not None:
+        starts, names = arrays["rhythm_starts"].tolist(), arrays["rhythm_names"].tolist()
+        rhythms = tuple(zip(starts, names, strict=True))
+    fs, beats, labels = int(arrays["fs"]), arrays["beats"], arrays["labels"]
+    return Record(signal, leads, fs, beats, labels, name, symbols, rhythms)

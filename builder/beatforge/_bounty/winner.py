@@ -4,9 +4,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, TypedDict
 
+from beatcommon.intake import solution_digest
 from beatforge._bounty.manifest import Entry, Manifest
 from beatforge._errors import UserError
-from beatforge._files import solution_digest
 from beatforge._judging.judge import Judge
 from beatjudge import InvalidSubmission, staged_submission
 

@@ -6,13 +6,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
-from importlib import metadata
 from pathlib import Path
 
 import beatjudge
 from beatforge._folders import INSTALLED, AnyPath, cache_folder
 from beatforge._judging.judgement import Judgement
+from beatforge._judging.packages import package_differences
 from beatforge._package.reader import Package
 from beatjudge import JudgeError, Limits, Mode, Result
 
@@ -85,21 +84,3 @@ def open_judge(
 ) -> Iterator[Judge]:
     with package.unpacked() as root:
         yield Judge(package, root, Mode.HOST if isolated else Mode.TRUSTED, cache_folder(cache))
-
-
-def package_differences(package: Package) -> tuple[str, ...]:
-    """Where this machine's Python packages are not those of the task's images."""
-    differences = []
-    for pin in package.ledger["packages"]:
-        name, _, wanted = pin.partition("==")
-        if (found := _installed_version(name)) != wanted:
-            differences.append(f"{name} is {found} here, and {wanted} in the task's images")
-    return tuple(differences)
-
-
-@lru_cache
-def _installed_version(name: str) -> str:
-    try:
-        return metadata.version(name)
-    except metadata.PackageNotFoundError:
-        return "not installed"

@@ -3,7 +3,7 @@
 Its types are dictionaries, as that is how a task's checks read it.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -58,6 +58,7 @@ class KitLedger(Versioned):
 class Ledger(KitLedger):
     notice: str
     packages: list[str]
+    extra_packages: NotRequired[list[str]]
     provenance: dict[str, Any]
     payloads: PayloadEntries
     provenance_sha256: str

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS
 from beatforge._errors import TaskError
 from beatforge._files import Files, digests, read_tree, sha256, to_json
 from beatforge._folders import PROJECT
@@ -14,6 +15,9 @@ from beatforge._package.ledger import FORMAT_VERSION, LEDGER, ArrayEntry, KitLed
 from beatforge._task.family import Prepared
 from beatforge._task.task import Task
 from beatforge._templates import render
+
+COMMON_LIBRARY = "beatcommon"
+"""The judge needs it, and so may any library of the kit."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +34,17 @@ def render_prompt(task: Task, prepared: Prepared) -> str:
 
 
 def work_files(task: Task, prepared: Prepared, prompt: str) -> Files:
+    libraries = [*task.libraries, COMMON_LIBRARY] if task.libraries else []
+    extra = task.extra_requirements.encode()
     return {
         **task.kit_files,
         **read_tree(task.path("starter"), "solution/"),
-        **{name: data for each in task.libraries for name, data in _library(task, each).items()},
+        **{name: data for each in libraries for name, data in _library(task, each).items()},
         **prepared.work,
         "README.md": prompt.encode(),
         "LICENSE": (PROJECT / "LICENSE").read_bytes(),
-        "requirements.txt": "".join(f"{pin}\n" for pin in task.packages).encode(),
+        **({EXTRA_REQUIREMENTS: extra} if extra else {}),
+        REQUIREMENTS: "".join(f"{pin}\n" for pin in task.packages).encode(),
         "task.json": _settings(task, prepared),
     }
 
@@ -48,6 +55,7 @@ def judge_files(task: Task, prepared: Prepared) -> Files:
         raise TaskError(f"{task.folder} needs evaluator/__init__.py, with evaluate(job) in it")
     return {
         **_library(task, "beatjudge"),
+        **_library(task, COMMON_LIBRARY),
         **evaluator,
         **prepared.judge,
         "task.json": _settings(task, prepared, judge_seconds=judge_seconds(task)),

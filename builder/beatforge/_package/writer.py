@@ -57,6 +57,7 @@ def _ledger(task: Task, work: Payload, judge: Payload, files: Files) -> Ledger:
         task_id=task.id,
         notice=NOTICE,
         packages=task.packages,
+        extra_packages=task.named_packages(extra=True),
         provenance=task.provenance,
         databases=databases,
         arrays=arrays,

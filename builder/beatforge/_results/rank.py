@@ -9,10 +9,10 @@ from statistics import fmean, stdev
 import numpy as np
 from numpy.typing import NDArray
 
+from beatcommon.intervals import interval
 from beatforge._judging.judge import Judge
 from beatforge._results.audit import blank_request, require_audit
 from beatforge._results.entrants import Entrant, entrants_in
-from beatforge._results.intervals import interval
 from beatforge._results.measurement import Measurement, Scores
 from beatforge._results.ranking import Best, RankedRun, Ranking, Row, RowStatus
 from beatforge._results.run_report import report_on

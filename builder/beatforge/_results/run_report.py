@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from beatforge._files import solution_digest
+from beatcommon.intake import solution_digest
 from beatforge._results.runs import Run
 from beatjudge import InvalidSubmission, Limits, staged_submission
 

@@ -35,7 +35,7 @@ class Prepared:
     """The source files that the kit's own ledger may name: `100.dat`, or `mitdb/1.0.0/100.dat`."""
     facts: dict[str, Any] = field(default_factory=dict)
     """Values for `prompt.md`."""
-    settings: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
     """More fields for the `task.json` of both payloads."""
 
 
@@ -45,6 +45,8 @@ class Family(ABC):
     folder: Path | None = None
     """Holds `defaults.yaml`, and every file that a task's folder lacks."""
     definition_model: ClassVar[type[TaskDefinition]]
+    later_arrays: ClassVar[tuple[str, ...]] = ()
+    """Names of arrays that earlier releases did not ship. A ZIP that has none still verifies."""
 
     @abstractmethod
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:

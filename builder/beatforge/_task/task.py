@@ -5,6 +5,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS, Pin, parse_pins
 from beatforge._files import Files, read_tree
 from beatforge._task.definition import DatabaseSection, TaskDefinition
 from beatforge._task.family import Family
@@ -15,6 +16,7 @@ from beatjudge import Limits
 
 PHYSIONET = "https://physionet.org/files"
 DEFINITION_FILE = "task.yaml"
+_END_OF_NAMED_PACKAGES = "# What those need"
 
 
 @dataclass(frozen=True)
@@ -94,12 +96,34 @@ class Task:
         trees = [read_tree(folder / "kit") for folder in self._folders]
         return {name: data for tree in trees for name, data in tree.items()}
 
+    def _requirements(self, name: str) -> str:
+        """Both lists come from one folder, as their pins must fit together."""
+        path = self.path(REQUIREMENTS).with_name(name)
+        return path.read_text(encoding="utf-8-sig") if path.exists() else ""
+
     @property
     def packages(self) -> list[str]:
-        """`name==version` of everything installed for a solution."""
-        path = self.path("requirements.txt")
-        lines = path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
-        return [line for line in map(str.strip, lines) if line and not line.startswith("#")]
+        """`name==version` of everything that is installed wherever a solution runs."""
+        lines = (line.partition("#")[0] for line in self._requirements(REQUIREMENTS).splitlines())
+        return list(filter(None, map(str.strip, lines)))
+
+    @property
+    def extra_requirements(self) -> str:
+        """The list of what the images have too, and other machines once a solution needs it."""
+        return self._requirements(EXTRA_REQUIREMENTS)
+
+    @property
+    def extra_pins(self) -> list[Pin]:
+        return parse_pins(self.extra_requirements)
+
+    @property
+    def package_pins(self) -> list[Pin]:
+        return parse_pins(self._requirements(REQUIREMENTS)) + self.extra_pins
+
+    def named_packages(self, *, extra: bool) -> list[str]:
+        """The pins of either list, without those that are there only because others need them."""
+        listing = self._requirements(EXTRA_REQUIREMENTS if extra else REQUIREMENTS)
+        return list(map(str, parse_pins(listing.partition(_END_OF_NAMED_PACKAGES)[0])))
 
     @property
     def array_pins(self) -> Pins:

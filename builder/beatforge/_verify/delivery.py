@@ -20,6 +20,7 @@ from beatforge._package.ledger import (
     provenance_digest,
 )
 from beatforge._package.notice import NOTICE
+from beatforge._package.payloads import COMMON_LIBRARY
 from beatforge._package.reader import NewerFormat, Package
 from beatforge._task.pins import pin_command
 from beatforge._validation import InvalidDocument, validated
@@ -152,6 +153,11 @@ def array_pins(inspection: Inspection) -> str:
     task, ledger = inspection.task, inspection.ledger
     pins = task.array_pins
     require(pins or not found, f"the arrays have no pins: run {pin_command(task.id)}")
+    later = tuple(f":{name}" for name in task.family.later_arrays)
+    has_later, pins_later = (any(name.endswith(later) for name in each) for each in (found, pins))
+    require(pins_later or not has_later, f"the pins lack newer arrays: run {pin_command(task.id)}")
+    if not has_later:
+        pins = {name: pin for name, pin in pins.items() if not name.endswith(later)}
     require_same(found, pins, "the task's pins")
     require_same(arrays, ledger["arrays"], "the ledger")
     digest = provenance_digest(ledger["databases"], ledger["arrays"], ledger["provenance"])
@@ -164,6 +170,8 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
     parts = [*inspection.task.family.secrets(inspection), *own_secrets(inspection)]
     secrets = reduce(or_, parts, Secrets())
     for name, data in inspection.payloads["judge"].items():
+        if name.startswith(f"{COMMON_LIBRARY}/"):
+            continue
         # However short. Only the judge's own settings and plumbing are no secret.
         if data.strip() and name != "task.json" and not name.startswith("beatjudge/"):
             secrets.digests.setdefault(sha256(data), f"the judge's {name}")

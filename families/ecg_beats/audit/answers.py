@@ -17,11 +17,11 @@ from pydantic import TypeAdapter
 from beatforge.plugin import Progress, solution_digest, write_atomically
 from beatjudge import InvalidSubmission, Result, staged_submission
 from beatkit import Record
+from beatkit._noise import SIGNAL_TO_NOISE_DB, Signal, with_noise
 
 from ..evaluator.prefetch import prefetched
 from .data import AuditData, StoredRecord
 from .disguise import Disguise
-from .noise import SIGNAL_TO_NOISE_DB, Signal, with_noise
 from .runner import Answer, Runner, Switch
 
 # Part of a stored file's name. Raise it when the records that a solution is given change.

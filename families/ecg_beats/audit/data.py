@@ -9,6 +9,7 @@ import numpy as np
 
 from beatforge.plugin import AuditRequest, PackageError, SourceError, sha256, to_json
 from beatjudge import Job
+from beatkit._noise import Signal, mixed
 from beatkit.records import Labels, Record, read_arrays, read_record, record_files
 
 from ..de_chazal_split import hidden_half_of_a_training_tape
@@ -18,7 +19,6 @@ from ..prepare import encode_all
 from ..roles import Role
 from ..wfdb_records import read_samples
 from .formula import PackageFormula
-from .noise import Signal, mixed
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from beatforge.plugin import interval
+from beatkit._noise import SIGNAL_TO_NOISE_DB
 from beatkit.records import Labels
 from beatkit.scoring import LABELS, Confusion, class_rates, confusion, record_f1, score_by_patient
 
@@ -22,7 +23,6 @@ from .findings import (
     Tables,
 )
 from .flags import WIDE_GAP, reasons_for
-from .noise import SIGNAL_TO_NOISE_DB
 from .runner import Answer
 from .statistics import (
     by_patient_resampled,

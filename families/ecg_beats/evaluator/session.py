@@ -5,31 +5,44 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from beatjudge import InvalidSubmission, Job, Sandbox
+from beatcommon.errors import PackageLacking
+from beatjudge import InvalidSubmission, Job, JudgeError, Sandbox
+from beatkit._trial import trial_record, trial_steps
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
 from beatkit.records import read_arrays, read_record, record_files
+
+from .prefetch import prefetched
 
 
 @contextmanager
 def trained_solution(
     job: Job, on_start: Callable[[Sandbox], object] = lambda sandbox: None
 ) -> Iterator[tuple[Sandbox, SolutionClient]]:
-    """Start the solution, call `fit`, and try it on a training record, whose errors may show."""
+    """Start the solution, call `fit`, and try it on training records, whose errors may show."""
     job.require_files("predict.py")
-    training_files = record_files(job.work / "data")
     command = [*WORKER_COMMAND, "--discard-output"]
     with Sandbox(job, command, job.solution, python_path=[job.work]) as sandbox:
         on_start(sandbox)
-        client = SolutionClient(sandbox.stdin, sandbox.stdout)
+        client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work)
         try:
-            client.fit()
-            client.predict(read_record(training_files[0]).hidden())
-        except SolutionFailed as failure:
-            # Damaged training data makes `fit` fail too. That must raise here, as our own fault.
-            for path in training_files:
-                read_record(path)
-            raise InvalidSubmission("trial_run", sandbox.stop() or str(failure)) from None
-        yield sandbox, client
+            _trial_run(job, sandbox, client)
+            yield sandbox, client
+        except PackageLacking as lack:
+            raise JudgeError(f"{lack}. Install it: beatforge install ZIP {lack.name}") from None
+
+
+def _trial_run(job: Job, sandbox: Sandbox, client: SolutionClient) -> None:
+    records = prefetched(lambda step: trial_record(job.work, step), trial_steps(job.work))
+    try:
+        client.fit()
+        for record in records:
+            client.predict(record)
+    except SolutionFailed as failure:
+        # Damaged training data makes `fit` fail too. That must raise here, as our own fault.
+        for path in record_files(job.work / "data"):
+            read_record(path)
+        cause = failure.in_full(sandbox.last_words, sandbox.stop)
+        raise InvalidSubmission("trial_run", cause) from None
 
 
 def hidden_record_files(job: Job) -> list[Path]:

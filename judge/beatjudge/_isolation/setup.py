@@ -8,10 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from beatcommon.limits import MB, Limits
 from beatjudge._errors import JudgeError
 from beatjudge._isolation import identity, kernel, landlock, namespaces, seccomp, usage
 from beatjudge._isolation.cell import Cell, Refusal, program_paths
-from beatjudge._job import MB, Limits, Mode
+from beatjudge._job import Mode
 
 _NAMESPACED_HOME = "/sandbox"
 

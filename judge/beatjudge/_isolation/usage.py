@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from glob import glob
 from pathlib import Path
 
+from beatcommon.limits import MB, Limits
 from beatjudge._isolation import kernel
 from beatjudge._isolation.cell import Cell
-from beatjudge._job import MB, Limits
 
 MAX_FILES_ON_DISK = 50_000
 _MAX_OPEN_FILES = 1024

@@ -17,6 +17,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 
+from beatcommon.environment import solution_environment
 from beatjudge._errors import JudgeError
 from beatjudge._isolation import namespaces, usage
 from beatjudge._isolation.cell import Cell, Refusal, user_packages
@@ -64,7 +65,7 @@ def _run_trusted(plan: Plan, home: str, control: socket.socket) -> None:
     try:
         fill_home(plan, home)
         pid = _start(plan, home, lambda: None, control)
-        _send(control, cause=_watch(plan, pid, control, lambda: None))
+        _send(control, **_watch(plan, pid, control, lambda: None))
         with contextlib.suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
     finally:
@@ -88,10 +89,10 @@ def _run_isolated(plan: Plan, scratch: str, control: socket.socket) -> None:
 def _guard(plan: Plan, cell: Cell, scratch: str, control: socket.socket) -> None:
     pid = _start(plan, cell.home, furnish(plan, cell, scratch), control)
     try:
-        cause = _watch(plan, pid, control, lambda: usage.exceeded(cell, plan.limits))
+        ending = _watch(plan, pid, control, lambda: usage.exceeded(cell, plan.limits))
     finally:
         usage.end_descendants()
-    _send(control, cause=cause)
+    _send(control, **ending)
 
 
 def _fork(action: Callable[[], None], control: socket.socket) -> int:
@@ -131,34 +132,28 @@ def _release_pipes() -> None:
 
 def _environment(plan: Plan, home: str) -> dict[str, str]:
     """Built from nothing: the judge's own may hold the operator's keys."""
-    pools = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
     return {
         "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",
         "PYTHONPATH": ":".join([*plan.python_path, *user_packages()]),
-        "PYTHONHASHSEED": "0",
-        "PYTHONUTF8": "1",
         "LANG": "C.UTF-8",
         "USER": "solution",
-        # On shared cores, OpenMP threads that spin while they wait slow training many times over.
-        "OMP_WAIT_POLICY": "passive",
-        # OpenBLAS's spin for 2 to this power of cycles, also once at every import of NumPy.
-        "OPENBLAS_THREAD_TIMEOUT": "20",
-        **dict.fromkeys(("HOME", "TMPDIR", "JOBLIB_TEMP_FOLDER"), f"{home}/tmp"),
-        **dict.fromkeys(pools, str(plan.limits.cores)),
+        **solution_environment(f"{home}/tmp", plan.limits.cores),
     }
 
 
-def _watch(plan: Plan, pid: int, control: socket.socket, look: Callable[[], str | None]) -> str:
+def _watch(
+    plan: Plan, pid: int, control: socket.socket, look: Callable[[], str | None]
+) -> dict[str, str]:
     deadline = time.monotonic() + plan.limits.seconds
     while not select.select([control], [], [], _SECONDS_BETWEEN_LOOKS)[0]:
-        while ended := os.waitpid(-1, os.WNOHANG)[0]:
-            if ended == pid:
-                return "exit"
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == pid:
+                return {"cause": "exit", "status": str(os.waitstatus_to_exitcode(ended[1]))}
         if time.monotonic() > deadline:
-            return "time"
+            return {"cause": "time"}
         if limit := look():
-            return limit
-    return "stopped"
+            return {"cause": limit}
+    return {"cause": "stopped"}
 
 
 def _remove(paths: list[str]) -> None:

@@ -15,10 +15,11 @@ from typing import Any
 import docker
 import requests
 
+from beatcommon.installing import torch_index
 from beatforge._errors import UserError
 from beatforge._files import write_atomically
 from beatforge._harness.sforge.loader import load_spec, task_files
-from beatforge._harness.sforge.task_json import PAYLOAD_HOST
+from beatforge._harness.sforge.task_json import PAYLOAD_HOST, TORCH_INDEX_FILE
 from beatforge._package.archives import tar_gz
 from beatforge._package.ledger import SIDES
 from beatforge._package.reader import Package
@@ -62,6 +63,7 @@ def build_images(package: Package, folder: Path) -> str:
 def _payload_server(client: Any, image: str, package: Package) -> Iterator[str]:
     # An index page keeps the server from listing the Judge payload's name.
     files = {Path(name).name: package.read(name) for name in map(package.payload_name, SIDES)}
+    files[TORCH_INDEX_FILE] = torch_index().encode()
     server = client.containers.create(image, _SERVER)
     try:
         server.put_archive("/", tar_gz("srv", files | {"index.html": b""}, private=False))

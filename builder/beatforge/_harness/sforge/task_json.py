@@ -7,6 +7,8 @@ from typing import Any
 
 import jsonschema
 
+from beatcommon.environment import path_file_lines
+from beatcommon.installing import DEFAULT_TORCH_INDEX, TORCH_INDEX_SETTING, is_from_torch_index
 from beatforge._errors import TaskError
 from beatforge._files import Files, to_json
 from beatforge._folders import PROJECT
@@ -15,6 +17,8 @@ from beatforge._task.task import Task
 from beatforge._templates import render
 
 PAYLOAD_HOST = "payloads.beatforge.invalid"
+TORCH_INDEX_FILE = "torch-index.txt"
+"""On that host. It changes where a build looks for PyTorch, and not the images' tags."""
 WORKSPACE = "/workspace"
 # Not under WORKSPACE, where sforge unpacks submissions as root.
 INSTALL_ROOT = "/opt/beatforge"
@@ -61,6 +65,8 @@ def harness_files(
 def _task_spec(
     task: Task, prompt: str, work: PayloadFile, judge: PayloadFile, payload_url: str | None
 ) -> dict[str, Any]:
+    packages = [*task.packages, *map(str, task.extra_pins)]
+
     def setup(script: str, **values: Any) -> list[str]:
         return render(
             _TEMPLATES / script,
@@ -69,6 +75,10 @@ def _task_spec(
             workspace=WORKSPACE,
             root=INSTALL_ROOT,
             work=work,
+            from_torch_index=[str(pin) for pin in task.package_pins if is_from_torch_index(pin)],
+            torch_index=DEFAULT_TORCH_INDEX,
+            torch_index_file=TORCH_INDEX_FILE,
+            torch_index_setting=TORCH_INDEX_SETTING,
             **values,
         ).splitlines()
 
@@ -84,11 +94,13 @@ def _task_spec(
         "work": {
             "specs_dir": WORKSPACE,
             "agent_query": prompt,
-            "setup_cmds": setup("setup_work.sh.j2", packages=task.packages),
+            "setup_cmds": setup(
+                "setup_work.sh.j2", packages=packages, path_file=path_file_lines(WORKSPACE)
+            ),
         },
         "judge": {
             "setup_cmds": setup(
-                "setup_judge.sh.j2", packages=task.packages + _JUDGE_PACKAGES, judge=judge
+                "setup_judge.sh.j2", packages=packages + _JUDGE_PACKAGES, judge=judge
             ),
             "eval_cmd": f"python -I {PRIVATE_FOLDER}/beatjudge --mode container"
             f" --work {INSTALL_ROOT}/work --submission {WORKSPACE}",

@@ -1,4 +1,4 @@
-"""Recorded noise, at a signal-to-noise ratio as WFDB's `nst` and `sigamp` define it."""
+"""Noise at a signal-to-noise ratio as WFDB's `nst` and `sigamp` define it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,9 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from beatkit import Record
-
-from ..roles import SAMPLING_RATE
+from beatkit.records import SAMPLING_RATE, Record
 
 SIGNAL_TO_NOISE_DB = (24, 12, 6, 0)
 # Of normal beats for the signal, and of seconds for the noise.

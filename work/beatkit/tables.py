@@ -1,8 +1,11 @@
-"""The local score as text."""
+"""A score as text, by record, by class and by term."""
 
 from collections.abc import Iterator, Sequence
 
-from beatkit.records import Labels, Record
+import numpy as np
+from numpy.typing import ArrayLike
+
+from beatkit.records import Record
 from beatkit.scoring import (
     CLASSES,
     FORMULAS,
@@ -19,10 +22,10 @@ from beatkit.scoring import (
 
 
 def score_tables(
-    records: Sequence[Record], predictions: Sequence[Labels], formula: Formula
-) -> tuple[str, float]:
-    """Tables by record, by class and by term, and the score."""
-    matrices = [confusion(r.reference, p) for r, p in zip(records, predictions, strict=True)]
+    records: Sequence[Record], predictions: Sequence[ArrayLike], formula: Formula = "pooled"
+) -> str:
+    """Tables by record, by class and by term. `predictions` has the labels for each record."""
+    matrices = _confusions(records, predictions)
     result = FORMULAS[formula](matrices)
     names = ["record", *(str(record.name) for record in records)]
     rows = _pooled_rows(matrices) if formula == "pooled" else _patient_rows(matrices)
@@ -38,7 +41,19 @@ def score_tables(
     for name, value in result.terms.items():
         weight = WEIGHTS[name] if formula == "pooled" else 1 / len(result.terms)
         lines.append(f"{name:<24}{weight:7.2f}{value:8.3f}")
-    return "\n".join(lines), result.score
+    return "\n".join(lines)
+
+
+def confusion_table(records: Sequence[Record], predictions: Sequence[ArrayLike]) -> str:
+    """All records' beats, with a row for each reference label."""
+    rows = zip(LABELS, np.sum(_confusions(records, predictions), axis=0), strict=True)
+    lines = ["reference" + "".join(f"{'as ' + label:>8}" for label in LABELS)]
+    lines += [f"{label:<9}" + "".join(f"{count:8}" for count in row) for label, row in rows]
+    return "\n".join(lines)
+
+
+def _confusions(records: Sequence[Record], predictions: Sequence[ArrayLike]) -> list[Confusion]:
+    return [confusion(r.reference, p) for r, p in zip(records, predictions, strict=True)]
 
 
 def _pooled_rows(matrices: Sequence[Confusion]) -> Iterator[str]:

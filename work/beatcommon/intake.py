@@ -1,23 +1,22 @@
-"""Takes a submission in: regular files only, within the limits, copied to a private folder."""
+"""The rules for a submission's files: regular ones only, and within the limits."""
 
 import errno
 import gzip
+import hashlib
 import io
 import os
 import shutil
 import stat
 import tarfile
-import tempfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from beatjudge._errors import InvalidSubmission
-from beatjudge._job import MB, Limits, Mode
+from beatcommon.errors import InvalidSubmission
+from beatcommon.limits import MB, Limits
 
 FOLDER = "solution"
 # What sforge leaves out when it packs a submission: `submit_exclude`, and always `.git`.
@@ -36,26 +35,43 @@ class _File:
     open: Callable[[], IO[bytes] | None]
 
 
-@contextmanager
-def staged_submission(submission: Path, limits: Limits, mode: Mode = Mode.HOST) -> Iterator[Path]:
-    """Yield a checked copy of a solution folder, a folder that holds one, or a `.tar.gz`."""
+def take_in(submission: Path, staged: Path, limits: Limits, *, outside_links: bool = True) -> None:
+    """Copy a solution folder, a folder that holds one, or a `.tar.gz` to the new folder `staged`.
+
+    Empty folders are left out, as sforge leaves them out. `outside_links` allows a file to have
+    other names outside the submission, as backup tools give it.
+    """
     root = submission / FOLDER if _holds_solution(submission) else submission
     if root.is_symlink():
         raise _refusal(f"{FOLDER} is a link: submit a real folder")
-    with tempfile.TemporaryDirectory(prefix="beatjudge-") as scratch:
-        staged = Path(scratch, FOLDER)
-        staged.mkdir()
-        if root.is_dir():
-            # In the container a hard link came out of the archive. Elsewhere it is how a
-            # backup tool happens to store the file, and must not change the verdict.
-            files = _folder_files(root, limits, hard_links=mode != Mode.CONTAINER)
-        else:
-            files = _archive_files(root, limits)
-        _copy(files, staged, limits)
-        if mode == Mode.CONTAINER:
-            # The original may hold anything below the names that intake leaves out.
-            submission.chmod(0o700)
-        yield staged
+    staged.mkdir()
+    if root.is_dir():
+        files = _folder_files(root, limits, outside_links=outside_links)
+    else:
+        files = _archive_files(root, limits)
+    _copy(files, staged, limits)
+
+
+def require_files(staged: Path, *names: str) -> list[str]:
+    """Refuse a staged solution that lacks one of `names`. Return the names of all its files."""
+    # macOS adds these to folders and archives, unseen by their owner.
+    paths = (path for path in staged.rglob("*") if not path.name.startswith(("._", ".DS_Store")))
+    found = sorted(path.relative_to(staged).as_posix() for path in filter(Path.is_file, paths))
+    for name in names:
+        if name not in found:
+            holds = f"it holds {', '.join(map(repr, found[:5]))}" if found else "it is empty"
+            raise _refusal(f"{name} is missing from {FOLDER}/: {holds}")
+    return found
+
+
+def solution_digest(solution: Path) -> str:
+    """Of the names and contents of a staged solution, however it was packed."""
+    listing = []
+    for path in filter(Path.is_file, solution.rglob("*")):
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest().encode()
+        listing.append(os.fsencode(path.relative_to(solution)) + b"\0" + content + b"\n")
+    return hashlib.sha256(b"".join(sorted(listing))).hexdigest()
 
 
 def _holds_solution(folder: Path) -> bool:
@@ -81,8 +97,9 @@ def _check_entry(number: int, path: PurePosixPath, limits: Limits) -> None:
         raise _refusal(f"a path has more than {_MAX_PATH_BYTES:,} bytes")
 
 
-def _folder_files(folder: Path, limits: Limits, *, hard_links: bool) -> Iterator[_File]:
+def _folder_files(folder: Path, limits: Limits, *, outside_links: bool) -> Iterator[_File]:
     pending, seen = [PurePosixPath()], 0
+    linked: set[tuple[int, int]] = set()
     while pending:
         parent = pending.pop()
         for name in sorted(os.listdir(folder / parent)):
@@ -93,11 +110,16 @@ def _folder_files(folder: Path, limits: Limits, *, hard_links: bool) -> Iterator
             status = (folder / path).lstat()
             if stat.S_ISDIR(status.st_mode):
                 pending.append(path)
-            elif stat.S_ISREG(status.st_mode) and (hard_links or status.st_nlink == 1):
-                opener = partial(io.FileIO, folder / path)
-                yield _File(path, status.st_size, bool(status.st_mode & stat.S_IXUSR), opener)
-            else:
+                continue
+            if not stat.S_ISREG(status.st_mode):
                 raise _not_regular(path)
+            if status.st_nlink > 1:
+                # tar packs the second name of a file as a link.
+                if not outside_links or (status.st_dev, status.st_ino) in linked:
+                    raise _not_regular(path)
+                linked.add((status.st_dev, status.st_ino))
+            opener = partial(io.FileIO, folder / path)
+            yield _File(path, status.st_size, bool(status.st_mode & stat.S_IXUSR), opener)
 
 
 class _BoundedGzip(gzip.GzipFile):

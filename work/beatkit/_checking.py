@@ -1,0 +1,53 @@
+"""`make check`: calls the solution as the judge will, with training records for the hidden ones."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import cycle, islice
+
+from beatcommon.packages import kit_pins
+from beatkit._kit import KIT, Settings
+from beatkit._local import Launcher, Solution
+from beatkit._progress import Progress
+from beatkit._trial import trial_record, trial_steps
+from beatkit.records import Record
+
+
+def check(solution: Solution, records: Sequence[Record], settings: Settings) -> str:
+    """Raises SolutionFailed where the judge would call the solution invalid."""
+    limits, count = settings.limits, settings.hidden_records or len(records)
+    trial = [trial_record(KIT, step) for step in trial_steps(KIT)]
+    calls = [*trial, *islice(cycle(records), count)]
+    with (
+        closing(Progress(2 * len(calls))) as progress,
+        Launcher(solution, limits, limits.cores, strict=True) as launcher,
+        launcher.running(limits.seconds, progress.say) as client,
+    ):
+        started = time.monotonic()
+        progress.advance(0)
+        client.fit()
+        fitted = time.monotonic() - started
+        progress.advance(len(calls))
+        for record in calls:
+            client.predict(record)
+            progress.advance()
+        seconds, outside = time.monotonic() - started, client.outside_file()
+    lines = [
+        f"OK: valid labels for {count} records in {seconds:.0f} of {limits.seconds} s,"
+        f" {fitted:.0f} of them before the first predict.",
+        *(f"warning: {difference}" for difference in _package_differences(settings)),
+    ]
+    if outside:
+        lines.append(f"warning: it read {outside!r}, which the judge does not have.")
+    lines += [
+        "Only the judge checks the disk, the number and total memory of child processes, and the",
+        "files and network that those or native code use.",
+    ]
+    return "\n".join(lines)
+
+
+def _package_differences(settings: Settings) -> Iterator[str]:
+    for pin in kit_pins(KIT):
+        found = str(pin) in settings.packages and pin.installed_version()
+        if found and found != pin.version:
+            yield f"{pin.name} is {found} here, and {pin.version} in the judge."

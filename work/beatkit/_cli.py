@@ -1,0 +1,88 @@
+"""The kit's command line."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from beatcommon.errors import InstallationFailed, InvalidSubmission
+from beatcommon.output import escaped
+from beatkit import _commands
+from beatkit._environment import install_packages, link_kit, with_packages
+from beatkit._kit import KIT, Settings, UsageError
+from beatkit._local import Solution, taken_in
+from beatkit.folds import USUAL_FOLDS
+from beatkit.protocol import SolutionFailed
+
+_Command = Callable[[argparse.Namespace, Solution, Settings], None]
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def _on_the_solution(command: _Command, options: argparse.Namespace) -> None:
+    if not options.solution.exists():
+        raise UsageError(f"there is no solution at {options.solution}")
+    settings = Settings.read()
+    with taken_in(options.solution, settings.limits) as solution:
+        with_packages(lambda: command(options, solution, settings))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m beatkit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(command: _Command, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(command.__name__, help=summary, description=summary)
+        added.add_argument(
+            "--solution", type=Path, default=KIT / "solution", help="default: the kit's solution/"
+        )
+        added.set_defaults(run=lambda options: _on_the_solution(command, options))
+        return added
+
+    score = add(_commands.score, "cross-validate the solution")
+    add(_commands.check, "run the solution as the judge will call it")
+    report = add(_commands.report, "write a page of the solution's mistakes")
+    report.add_argument("--out", type=Path, default=Path("report.html"))
+    plot = add(_commands.plot, "draw ECG with reference and predicted labels")
+    plot.add_argument("record", nargs="?", help="default: the one with the most abnormal beats")
+    plot.add_argument("--start", type=float, default=0, help="seconds from the record's start")
+    plot.add_argument("--seconds", type=float, default=10)
+    plot.add_argument("--out", type=Path, default=Path("plot.png"))
+    stress = add(_commands.stress, "score it with other gains, lengths, leads and noise")
+    for command in (score, stress):
+        command.add_argument("--folds", type=int, help=f"default: {USUAL_FOLDS}")
+        command.add_argument("--fold", type=int, help="run this one alone, counted from 1")
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+    for command in (score, stress, report):
+        command.add_argument("--jobs", type=_positive, help="folds at once; default: one a core")
+
+    install = commands.add_parser("install", help="install the task's packages into this Python")
+    install.add_argument("packages", nargs="*", metavar="PACKAGE", help="default: all")
+    install.set_defaults(run=lambda options: install_packages(options.packages))
+    link = commands.add_parser("link", help="let this Python import beatkit from any folder")
+    link.set_defaults(run=lambda options: link_kit())
+    return parser
+
+
+def main() -> int:
+    options = _parser().parse_args()
+    # Unwind, so that the solution's processes are ended and its copies removed.
+    for name in {"SIGTERM", "SIGHUP"} & set(signal.Signals.__members__):
+        if signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
+            signal.signal(signal.Signals[name], lambda number, _: sys.exit(128 + number))
+    try:
+        options.run(options)
+    except (InvalidSubmission, SolutionFailed) as failure:
+        print(f"INVALID: {escaped(str(failure))}", file=sys.stderr)
+        return 1
+    except (UsageError, InstallationFailed, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
