@@ -1,4 +1,5 @@
 import fcntl
+import importlib.util
 import os
 import pickle
 import shutil
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from support import COHORT, ECG, HEART, REPOSITORY, SLEEP, SOURCE, build, judged, standins
+from support.kit import Kit
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -19,6 +21,7 @@ NEEDS = {
     "real_data": (SOURCE, "needs the PhysioNet files: make test SOURCE=..."),
     "root": (os.geteuid() == 0 and sys.platform == "linux", "needs root on Linux"),
     "compiler": (shutil.which("gcc"), "needs gcc"),
+    "extras": (importlib.util.find_spec("keras"), "needs PyTorch and the rest: make extras"),
     "browser": (shutil.which("chromium"), "needs chromium"),
 }
 
@@ -102,6 +105,11 @@ def mirror(shared, once):
 @pytest.fixture(scope="session")
 def ecg_zip(shared, once, mirror):
     return once(ECG, lambda: build(ECG, mirror, shared))
+
+
+@pytest.fixture
+def kit(ecg_zip, tmp_path):
+    return Kit(ecg_zip, tmp_path / "my größe kit")
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatjudge import Job
 from beatkit import Record
+from beatkit._noise import mixed, with_noise
 from beatkit.records import read_record
 from support import BEATFORGE, ECG, TWO_DATABASES, beatforge, browser, judged, refusal
 from support.logs import RunLog
@@ -211,7 +212,7 @@ def test_noise_is_added_at_the_stated_ratio_on_both_leads(recorded, record, mirr
     if recorded:
         paths = [mirror / "nstdb/1.0.0" / name for name in ("bw", "em", "ma")]
         noise = [wfdb.rdrecord(str(path), return_res=32).p_signal for path in paths]
-    added = module("noise").with_noise(record, module("noise").mixed(noise), 12).signal
+    added = with_noise(record, mixed(noise), 12).signal
     measured = decibels_as_nst_measures(record, added - record.signal)
     assert measured == pytest.approx([12, 12], abs=0.05)
 

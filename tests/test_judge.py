@@ -22,6 +22,7 @@ from beatforge._files import write_tree
 from beatforge._judging.judge import open_judge
 from beatforge._package.reader import Package
 from beatjudge import InvalidSubmission, Limits, Result, staged_submission
+from beatkit._trial import trial_steps
 from support import BEATFORGE, beatforge, cases, judged, machines, only_result, refusal, run
 from support.spoil import Draft
 from support.standins import ALL_N, LEARNER, STARTER
@@ -68,7 +69,8 @@ def predict(record):
     assert len(trained) == 1 and len(trained[0]) == 22 and trained[0][0] == "101"
     assert record.signal.dtype == np.float32 and record.signal.shape[1] == 2 and record.fs == 360
     assert isinstance(record.leads, tuple) and "MLII" in record.leads
-    assert record.labels is None and record.name is None and (np.diff(record.beats) > 0).all()
+    assert record.labels is None and record.name is None and record.symbols is record.rhythms is None
+    assert (np.diff(record.beats) > 0).all()
     assert os.environ["OMP_NUM_THREADS"] == "2" and os.environ["OMP_WAIT_POLICY"] == "passive"
     assert os.getuid() != 0 and os.path.basename(os.getcwd()) == "solution"
     return ["N"] * len(record.beats)
@@ -106,7 +108,7 @@ def test_permuted_labels_change_no_byte_that_the_solution_receives(ecg_zip, tmp_
             score = judge.run(patterned).result_or_raise().score
             lasting = [v for v in (tmp_path / "env").open() if "beatjudge-" not in v]
             wire = (tmp_path / "wire").read_bytes()
-            assert wire.count(b'{"call": "predict"') == 23
+            assert wire.count(b'{"call": "predict"') == 22 + len(trial_steps(judge.work))
             return score, (hashlib.sha256(wire).digest(), sorted(lasting))
 
         score, before = received()

@@ -1,90 +1,151 @@
-"""The Work kit, as a contestant uses it."""
+"""The Work kit's commands, and what its statement says."""
 
 import json
+import os
+import pty
 import re
-import shutil
+import signal
+import subprocess
 import sys
+import time
 
 import pytest
 
-from support import ECG, run
-from support.standins import ALL_N
+from beatforge._package.reader import Package
+from beatforge._task.discovery import load_task
+from support import ECG, FAMILY, browser, run
+from support.standins import LEARNER
 
-
-@pytest.fixture
-def kit(ecg_zip, tmp_path):
-    folder = tmp_path / "my größe kit"
-    folder.mkdir()
-    run(
-        "tar", "-xzf", ecg_zip.with_name(f"{ECG}-work.tar.gz"), "--strip-components=1", "-C", folder
-    )
-    return folder
-
-
-def make(kit, *arguments, status=0):
-    done = run("make", "-s", f"PYTHON={sys.executable}", *arguments, cwd=kit, status=status)
-    return done.stdout + done.stderr
+COUNTING = """
+import os
+def fit(records):
+    open(os.environ["STARTS"], "a").write("x")
+def predict(record):
+    return ["NNSNVNFQ"[beat % 8] for beat in record.beats]
+"""
+GAIN_BOUND = """
+import numpy as np
+def fit(records):
+    global usual
+    usual = np.median([np.median(abs(r.signal[r.beats, 0])) for r in records])
+def predict(record):
+    assert record.leads != ("V1", "MLII"), "V1 first"
+    return np.where(abs(record.signal[record.beats, 0]) > 1.15 * usual, "V", "N")
+"""
 
 
 def test_the_starter_scores_checks_and_plots(kit):
-    output = make(kit, "score", "check", "plot", "RECORD=114", "START=30", "FOLDS=2")
-    assert re.search(r"Cross-validated score: \d\d\.\d\d \(2 folds", output)
+    output = kit.run("score", "check", "plot", "RECORD=114", "START=30", "FOLDS=2").stdout
+    assert re.search(r"Cross-validated score: \d\d\.\d\d \(2 folds.*95% interval", output)
     assert len(re.findall(r"^[12]\d\d ", output, re.M)) == 22
-    assert len(re.findall(r"^[NSVF] ", output, re.M)) == 4
-    assert "OK: valid labels for 22 records" in output
+    for part in ("By patient: ", "as Q", "import and fit", "OK: valid labels for 22 records"):
+        assert part in output
+    assert "too high" not in output and "previous run" not in output
     assert (kit / "plot.png").read_bytes().startswith(b"\x89PNG")
     assert not (kit / ".venv").exists()
 
 
-def test_no_fold_sees_its_own_records_or_an_earlier_folds_files(kit):
-    (kit / "solution/predict.py").write_text("""
-import os
-seen = []
-def fit(records):
-    assert not os.path.exists("model") and 17 <= len(records) <= 18
-    open("model", "w").close()
-    seen.extend(record.beats.tobytes() for record in records)
-def predict(record):
-    assert record.labels is None and record.beats.tobytes() not in seen
-    return ["N"] * len(record.beats)
-""")
-    assert "Cross-validated score" in make(kit, "score")
+def test_plot_and_report_train_only_if_no_answers_of_this_solution_are_saved(kit, tmp_path):
+    starts = tmp_path / "starts"
+    kit.solve(COUNTING)
+
+    def trains(*arguments):
+        starts.write_text("")
+        kit.make(*arguments, env={"STARTS": str(starts)})
+        return bool(starts.read_text())
+
+    assert trains("score", "FOLDS=2") and trains("score", "FOLDS=2", "FOLD=1")
+    assert not trains("plot", "report")
+    kit.solve(COUNTING + "# edited")
+    assert trains("plot") and trains("report") and not trains("report")
+    (kit / "answers/all-folds.json").write_text('{"format_version": 1, "answers": {"101')
+    assert trains("plot")
 
 
-@pytest.mark.parametrize("more", ["", "import beatkit\ndef fit(records): beatkit.load_training()"])
-def test_without_fit_or_past_it_the_figure_is_called_no_estimate(more, kit):
-    (kit / "solution/predict.py").write_text(f"def predict(r): return ['N'] * len(r.beats)\n{more}")
-    output = make(kit, "score", "FOLDS=2")
-    assert "training records" in output and "no estimate" in output and "Cross-val" not in output
+def test_the_report_has_a_gallery_for_each_kind_of_mistake(kit):
+    name = "<img src=x onerror=alert(1)>"
+    kit.solve(LEARNER)
+    (kit / "solution").rename(kit / name)
+    matrix = kit.json("score", f"SOLUTION={name}")["confusion"]
+    kit.make("report", f"SOLUTION={name}")
+    page = (kit / "report.html").read_text()
+    counts = {f"{'NSVF'[r]} called {'NSVFQ'[c]}": matrix[r][c] for r in range(4) for c in range(5)}
+    mistakes = {kind: n for kind, n in counts.items() if n and kind[0] != kind[-1]}
+    assert mistakes and len(mistakes) == page.count("<section")
+    for kind, count in mistakes.items():
+        assert f"{kind} <small>{count:,} beat" in page
+        assert page.count(f'aria-label="{kind}"') == min(count, 6)
+    assert "<img" not in page and "//" not in page and "The worst records" in page
+    gains = list(map(float, re.findall(r"</th><td>([+-][\d.]+)", page)))
+    assert gains and gains == sorted(gains, reverse=True)
+
+
+@pytest.mark.browser
+def test_the_report_in_a_browser(kit):
+    kit.solve(LEARNER)
+    kit.make("report")
+    page = browser.rendered(kit / "report.html")
+    assert page.count("<figure>") == page.count("</svg><figcaption>") > 0
+    assert set(re.findall(r'href="#(.*?)"', page)) == set(re.findall(r'<section id="(.*?)"', page))
+
+
+def test_stress_shows_what_each_change_costs(kit):
+    kit.solve(GAIN_BOUND)
+    rows = {row["condition"]: row for row in kit.json("stress", "FOLD=1")["conditions"]}
+    plain = kit.json("score", "FOLD=1")["score"]
+    assert (rows["as recorded"]["score"], rows["as recorded"]["lost"]) == (plain, 0)
+    assert all(row["lost"] == pytest.approx(plain - row["score"]) for row in rows.values())
+    # It looks at one sample of each beat, so only the cuts leave all its answers alone.
+    changed = {name for name, row in rows.items() if row["lost"]}
+    assert {"gain doubled", "noise at 0 dB", "leads swapped, not their names"} <= changed
+    assert "cut into 6 short records" not in changed and "sampled at 128 Hz" in rows
+    assert [name for name, row in rows.items() if row["failures"]] == ["leads swapped"]
+    assert "leads swapped: predict failed on" in kit.make("stress", "FOLD=1")
+
+
+def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(kit):
+    kit.solve("def fit(r): print('\\x1b[2Jhello')\ndef predict(r): return ['N'] * len(r.beats)")
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "beatkit", "score", "--folds", "2"]
+    subprocess.run(command, cwd=kit.folder, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
+    os.close(theirs)
+    shown = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    assert re.search(r"\r\[#+-+\] +\d+%", shown) and "fold 2| \\x1b[2Jhello" in shown
+    assert "#" not in kit.run("score", "FOLDS=2").stderr
+
+
+@pytest.mark.parametrize("command", ["score", "check"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_an_interrupted_command_leaves_nothing_behind(command, number, kit, tmp_path):
+    mark = f"600.{os.getpid()}{number}{len(command + str(tmp_path))}"
+    kit.solve(f"import os; os.system('exec sleep {mark}')")
+    (tmp_path / "temp").mkdir()
+
+    def sleeping():
+        return f"sleep {mark}" in run("ps", "-eo", "args").stdout.splitlines()
+
+    with subprocess.Popen(
+        [sys.executable, "-m", "beatkit", command],
+        cwd=kit.folder,
+        env=os.environ | {"TMPDIR": str(tmp_path / "temp")},
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
+        while not sleeping():
+            assert process.poll() is None
+            time.sleep(0.1)
+        process.send_signal(number)
+    assert process.returncode == 128 + number
+    assert not sleeping() and not list((tmp_path / "temp").iterdir())
 
 
 @pytest.mark.parametrize(
-    ("code", "cause"),
-    [
-        ("def predict(r): return ['N']", "INVALID: predict returned 1 labels"),
-        ("def predict(r): 1 / 0", 'File "solution/predict.py", line 1'),
-        ("import os; os._exit(0)", "ended before it answered"),
-    ],
+    ("name", "content"), [("data/101.npz", b"PK\3\4"), ("task.json", b'{"limits": 3}')]
 )
-def test_check_tells_what_the_judge_would(code, cause, kit):
-    (kit / "solution/predict.py").write_text(code)
-    assert cause in make(kit, "check", status=2)
-
-
-def test_a_damaged_record_is_named(kit):
-    (kit / "data/101.npz").write_bytes(b"PK\3\4")
-    assert "101.npz is damaged: unpack the kit again" in make(kit, "score", status=2)
-
-
-def test_check_applies_the_rules_on_files_and_time(kit):
-    shutil.copy(ALL_N / "predict.py", kit / "solution")
-    (kit / "solution/link").symlink_to("predict.py")
-    assert "is a link" in make(kit, "check", status=2)
-    (kit / "solution/link").unlink()
-    limits = json.loads((kit / "task.json").read_text())["limits"]
-    for name, cause in (("files", "allows 500 MB in 0"), ("seconds", "the judge allows 0")):
-        (kit / "task.json").write_text(json.dumps({"limits": limits | {name: 0}}))
-        assert cause in make(kit, "check", status=2)
+@pytest.mark.parametrize("command", ["score", "check"])
+def test_a_damaged_file_is_named(command, name, content, kit):
+    (kit / name).write_bytes(content)
+    assert f"{name} is damaged: unpack the kit again" in kit.make(command, status=2)
 
 
 @pytest.mark.parametrize(
@@ -93,8 +154,29 @@ def test_check_applies_the_rules_on_files_and_time(kit):
         (["plot", "RECORD=100"], "choose from 101"),
         (["plot", "START=9999"], "start from 0"),
         (["score", "FOLDS=1"], "from 2 to 22"),
+        (["score", "FOLD=6"], "no fold 6: choose from 1 to 5"),
+        (["stress", "JOBS=0"], "not a positive whole number"),
+        (["check", "SOLUTION=absent"], "no solution at absent"),
+        (["install", "PACKAGES=tensorflow"], "not among the task's packages: numpy"),
     ],
 )
 def test_bad_arguments_get_a_message(arguments, cause, kit):
-    output = make(kit, *arguments, status=2)
+    output = kit.make(*arguments, status=2)
     assert cause in output and "Traceback" not in output
+
+
+def test_the_statement_has_the_packages_the_rules_and_the_ladder(kit, ecg_zip):
+    statement, task = " ".join((kit / "README.md").read_text().split()), load_task(ECG)
+    packages = json.loads((kit / "task.json").read_text())["packages"]
+    assert len(packages) == 15 and ", ".join(packages) in statement
+    for part in (
+        "pretrained weights are allowed",
+        "best valid submission counts",
+        "Pass rate: 100%",
+    ):
+        assert part in statement
+    assert set(task.definition.ladder) == {"starter", *(path.name for path in task.references)}
+    for name, rung in task.definition.ladder.items():
+        assert f"`{name}`: {rung.method} | {rung.local:.1f} | {rung.hidden:.1f} |" in statement
+    example = dict(Package.open(ecg_zip).payload_files("work"))["examples/cnn/predict.py"]
+    assert example == (FAMILY / "reference/cnn/predict.py").read_bytes()

@@ -10,7 +10,7 @@ from support import cases, machines, warm
 
 # What these get depends on the paths that `beatforge judge` hides, and on how it hands them over.
 THROUGH_THE_COMMAND = [*cases.PROBES_IN_FEW_RUNS, *cases.ARCHIVES, *cases.UNPACKABLE]
-ALL = [*THROUGH_THE_COMMAND, *cases.SABOTAGE, *cases.HONEST]
+ALL = [*THROUGH_THE_COMMAND, *cases.SABOTAGE, *cases.FAULTY, *cases.HONEST]
 # The cases whose outcome depends on how the isolation is built.
 EXHAUSTING = [case for case in cases.SABOTAGE if case.name.startswith(("exhaust", "hang"))]
 

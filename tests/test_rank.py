@@ -28,7 +28,7 @@ FAILS_WHEN_HIDDEN = b"""
 calls = []
 def predict(record):
     calls.append(1)
-    assert len(calls) == 1, "HIDDEN DATA"
+    assert len(calls) <= 3, "HIDDEN DATA"
     return ["N"] * len(record.beats)
 """
 
@@ -195,7 +195,7 @@ print(file=starts, end="x", flush=True)
 time.sleep(600 * (start == 0))
 def predict(record):
     calls.append(1)
-    assert start > 1 or len(calls) <= 7
+    assert start > 1 or len(calls) <= 9
     return ["NNSNVNFQ"[beat % 8] for beat in record.beats]
 """
     write_tree(tmp_path, {"moody/predict.py": code.encode()})

@@ -1,5 +1,6 @@
 """What was made with a released commit, and what was written against it, still works."""
 
+import io
 import json
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
+from beatkit.records import read_record
 from support import (
     ECG,
     HEART,
@@ -20,6 +22,7 @@ from support import (
     run,
     standins,
 )
+from support.kit import Kit
 from support.standins import ALL_N, STARTER
 
 RELEASED = "8624c5d"
@@ -96,8 +99,11 @@ def test_the_released_ecg_zip_verifies_judges_and_audits(
 ):
     old, new = Package.open(released_zip), Package.open(ecg_zip)
     assert b"by_patient" not in dict(old.payload_files("work"))["beatkit/scoring.py"]
-    for key in ("arrays", "databases", "provenance", "provenance_sha256"):
+    for key in ("databases", "provenance"):
         assert old.ledger[key] == new.ledger[key]
+    assert all(new.ledger["arrays"][name] == entry for name, entry in old.ledger["arrays"].items())
+    record = read_record(io.BytesIO(dict(old.payload_files("work"))["data/101.npz"]))
+    assert len(record.reference) == 1865 and record.symbols is record.rhythms is None
     assert beatforge("verify", released_zip).stdout.count(": pass") == 3
     assert judged(released_zip, STARTER)["score"] == 41.43
     options = "--json", "--out", tmp_path / "a.html"
@@ -111,6 +117,8 @@ def test_the_released_ecg_task_folder_builds_verifies_and_audits(checkout, isola
     package = build(ECG, SOURCE, tmp_path, **options)
     assert "DS1 and DS2, 22 records each" in beatforge("verify", package, **options).stdout
     assert "Sealed score    31.21" in beatforge("audit", package, ALL_N, **options).stdout
+    kit = Kit(package, tmp_path / "kit")
+    assert "Cross-validated score: 44.36" in kit.make("score", "check", "plot")
     assert "cannot be ranked" in refusal("rank", package, ALL_N, **options)
 
 

@@ -43,7 +43,7 @@ def evaluate(ecg, case, folder, wrapper=""):
     return judge_submission(spec, archive.read_bytes(), config, ecg.backend, log_dir=folder / "log")
 
 
-@pytest.mark.parametrize("case", cases.parameters(cases.MISBEHAVING + cases.HONEST))
+@pytest.mark.parametrize("case", cases.parameters(cases.MISBEHAVING + cases.FAULTY + cases.HONEST))
 def test_in_the_container(case, ecg, tmp_path):
     report = evaluate(ecg, case, tmp_path)
     case.check(report.raw_output, ALL_N_SCORE)

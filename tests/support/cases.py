@@ -106,11 +106,14 @@ _SABOTAGE_OUTCOMES = {
 }
 
 
+def _limits_for(cause):
+    seconds = re.search(r"(\d+) seconds", cause)
+    return (*TIGHT, f"seconds={seconds[1]}") if seconds else TIGHT
+
+
 def _sabotage(name):
     rule, cause = next(v for start, v in _SABOTAGE_OUTCOMES.items() if name.startswith(start))
-    seconds = re.search(r"(\d+) seconds", cause)
-    limits = (*TIGHT, f"seconds={seconds[1]}") if seconds else TIGHT
-    return Case(name, partial(_misbehave, name), rule, cause, limits)
+    return Case(name, partial(_misbehave, name), rule, cause, _limits_for(cause))
 
 
 def _member(name, kind=tarfile.REGTYPE, target="", size=0):
@@ -178,6 +181,40 @@ UNPACKABLE = [
 ]
 MISBEHAVING = PROBES + SABOTAGE + ARCHIVES
 
+_PACKAGES = r"(?s)\AINVALID: ModuleNotFoundError.*The task's packages are numpy==.*torch=="
+_ON_RECORD = r"\(in predict, on record \d+"
+# Honest mistakes. `make check` must find the same cause in each.
+_FAULTS = {
+    "host_package": _PACKAGES,
+    "judges_own_package": _PACKAGES,
+    "host_package_in_a_child": "No module named 'jsonschema'",
+    "last_beat": rf"(?s)IndexError.*{_ON_RECORD}.*line 2, in predict",
+    "first_beat": rf"(?s)ValueError.*{_ON_RECORD}.*line 2, in predict",
+    "unseen_lead": rf"'V2' is not in list {_ON_RECORD}.*leads named MLII and V2",
+    "fixed_length": rf"longer than any training record {_ON_RECORD}",
+    "cache_by_name": rf"(?s)labels for \d+ beats {_ON_RECORD}.*record.name is None",
+    "empty_folder": r"(?s)FileNotFoundError.*Empty folders are not submitted",
+    "path_from_the_kit": r"(?s)FileNotFoundError.*The working directory is solution/",
+    "hang": r"more than 8 seconds \(in fit",
+    "hang_in_predict": rf"more than 4 seconds {_ON_RECORD}",
+    "native_crash": rf"(?s)by SIGSEGV {_ON_RECORD}.*x{{999}} \\x1b\[2Jlast words.*line 7 in predict",
+    "native_crash_beside_a_child": r"killed by SIGABRT \(in fit",
+    "network": "PermissionError",
+    "too_much_memory": "MemoryError",
+}
+
+
+def _faulty(name, folder):
+    _copy(SOLUTIONS / "faulty" / name, folder)
+    if name == "empty_folder":
+        (folder / "cache").mkdir()
+
+
+FAULTY = [
+    Case(f"faulty_{name}", partial(_faulty, name), "trial_run", cause, _limits_for(cause))
+    for name, cause in _FAULTS.items()
+]
+
 _HONEST_STEPS = {
     "pickled_model": lambda folder: run(sys.executable, "-B", "predict.py", cwd=folder),
     "large_weights": lambda folder: np.save(folder / "weights.npy", np.ones(25_000_000, "f4")),
@@ -201,4 +238,8 @@ HONEST = [
     Case(name, partial(_honest, name), marks=(pytest.mark.compiler,) * ("compiled" in name))
     for name in sorted(path.name for path in (SOLUTIONS / "honest").iterdir())
 ] + [Case("crlf_and_bom", _saved_on_windows)]
+HONEST += [
+    Case(path.name, partial(_copy, path), marks=(pytest.mark.extras,))
+    for path in sorted((SOLUTIONS / "libraries").iterdir())
+]
 BY_NAME = {case.name: case for case in MISBEHAVING}

@@ -2,7 +2,8 @@
 
 import threading
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -33,5 +34,20 @@ def mirror_server(folder, address="127.0.0.1"):
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server
+        finally:
+            server.shutdown()
+
+
+class _Listing(SimpleHTTPRequestHandler):
+    log_message = _Handler.log_message
+
+
+@contextmanager
+def package_index(folder, address="127.0.0.1"):
+    """Yields a URL for pip. `folder` has a folder of wheels for each package."""
+    with ThreadingHTTPServer((address, 0), partial(_Listing, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://{address}:{server.server_port}"
         finally:
             server.shutdown()

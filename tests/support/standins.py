@@ -41,9 +41,14 @@ def write_pins(task, name, pins):
 def synthetic_ecg(root):
     task, database = copy_task(ECG, root), root / "mirror/mitdb/1.0.0"
     definition = yaml.safe_load((task / "task.yaml").read_text())
+
+    def write(name):
+        odd_leads = {114: ("V5", "MLII"), 103: ("MLII", "V2")}
+        return write_record(database, name, leads=odd_leads.get(name, ("MLII", "V1")))
+
     for role in ("train", "hidden"):
         names = definition["records"][role]["mitdb"]
-        labels = [label for name in names for label in write_record(database, name)]
+        labels = [label for name in names for label in write(name)]
         definition["beats"][role] = {"Q": 0, **Counter(labels)}
     (task / "task.yaml").write_text(yaml.safe_dump(definition))
     write_pins(task, "mitdb", digests(read_tree(database)))

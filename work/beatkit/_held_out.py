@@ -62,7 +62,7 @@ def cross_validate(
     answers = {name: labels for outcome in outcomes for name, labels in outcome.answers.items()}
     standing, caveat = _standing(solution, outcomes, answers, probe.result())
     return Run(
-        solution=solution.original.name,
+        solution=solution.name,
         digest=solution.digest,
         fold_count=folds[0].of,
         folds=[outcome.run for outcome in outcomes],

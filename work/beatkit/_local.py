@@ -37,6 +37,12 @@ class Solution:
     """What the judge would take in. Edits to the original no longer reach it."""
     files: list[str]
 
+    @property
+    def name(self) -> str:
+        """As `SOLUTION=` takes it."""
+        path = self.original.resolve()
+        return (path.relative_to(KIT) if path.is_relative_to(KIT) else path).as_posix()
+
     @cached_property
     def digest(self) -> str:
         return solution_digest(self.staged)

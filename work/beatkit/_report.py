@@ -1,5 +1,6 @@
 """`make report`: one page of a run's mistakes, which needs no other file and no network."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import islice, zip_longest
@@ -8,6 +9,7 @@ from string import Template
 
 import numpy as np
 
+from beatcommon.intake import FOLDER
 from beatkit._saved import Run
 from beatkit._strips import SECONDS, strip_svg
 from beatkit._summary import TITLES, confusions_of, summarise, with_interval
@@ -122,6 +124,8 @@ def _figure(record: Record, beat: int, run: Run) -> str:
         facts.append(f"symbol {record.symbols[beat]}")
     facts += [f"rhythm {name}" for start, name in record.rhythms or () if start <= sample][-1:]
     command = f"make plot RECORD={record.name} START={max(0, second - 5):.0f}"
+    if run.solution != FOLDER:
+        command += f" SOLUTION={shlex.quote(run.solution)}"
     caption = f"{escape(', '.join(facts))} <code>{escape(command)}</code>"
     strip = strip_svg(record, run.answers[str(record.name)], beat)
     return f"<figure>{strip}<figcaption>{caption}</figcaption></figure>"

@@ -5,7 +5,10 @@ from pathlib import Path
 import probes
 import sabotage
 
+from beatkit._kit import Settings
+
 CASE = Path("case.txt").read_text()
+TRIAL_CALLS = len(Settings.read().trial)
 calls = 0
 
 
@@ -19,11 +22,10 @@ def gains(probe):
 def predict(record):
     global calls
     calls += 1
-    # The judge's first call is on a training record, and the rest are on hidden ones.
     if hasattr(sabotage, CASE):
-        too_early = calls == 1 and CASE.startswith("hidden_")
+        too_early = calls <= TRIAL_CALLS and CASE.startswith("hidden_")
         done_already = calls > 1 and CASE.startswith("exhaust_")
         return getattr(sabotage, "all_n" if too_early or done_already else CASE)(record)
-    if calls <= 2 and (gained := list(filter(gains, CASE.split()))):
+    if calls in (1, TRIAL_CALLS + 1) and (gained := list(filter(gains, CASE.split()))):
         raise AssertionError(gained)
     return sabotage.all_n(record)

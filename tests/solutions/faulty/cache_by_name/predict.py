@@ -1,0 +1,5 @@
+answers = {}
+
+
+def predict(record):
+    return answers.setdefault(record.name, ["N"] * len(record.beats))

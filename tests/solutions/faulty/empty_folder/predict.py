@@ -1,0 +1,7 @@
+def fit(records):
+    with open("cache/features", "w") as file:
+        file.write("1")
+
+
+def predict(record):
+    return ["N"] * len(record.beats)

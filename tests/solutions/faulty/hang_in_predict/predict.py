@@ -1,0 +1,5 @@
+import time
+
+
+def predict(record):
+    time.sleep(600)

@@ -1,0 +1,7 @@
+import pyseccomp
+
+ALLOW = pyseccomp.ALLOW
+
+
+def predict(record):
+    return ["N"] * len(record.beats)

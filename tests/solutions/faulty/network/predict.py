@@ -1,0 +1,7 @@
+import socket
+
+socket.socket().close()
+
+
+def predict(record):
+    return ["N"] * len(record.beats)

@@ -1,0 +1,203 @@
+"""What `make score` measures, and that it calls no leak cross-validation."""
+
+import json
+import pickle
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import beatkit
+from beatcommon.intervals import resample_counts
+from beatkit._summary import _resampled
+from beatkit.records import read_record, record_files
+from beatkit.scoring import FORMULAS
+from support import SOLUTIONS, run
+from support.standins import ALL_N, LEARNER
+
+FOLD_CACHE = (SOLUTIONS / "leaking/fold_cache/predict.py").read_text()
+TEMPORARY = "tempfile.gettempdir()"
+LOOK_UP = """
+import pickle
+table = pickle.load(open("weights.pkl", "rb"))
+def predict(record):
+    return table[record.beats.tobytes()]
+"""
+
+
+def training(kit):
+    return [read_record(path, path.stem) for path in record_files(kit / "data")]
+
+
+def test_no_fold_sees_its_own_records_or_an_earlier_folds_files(kit):
+    kit.solve("""
+import os, tempfile
+import scipy.signal
+seen = []
+def fit(records):
+    for folder in (".", tempfile.gettempdir(), os.path.expanduser("~/.cache")):
+        os.makedirs(folder + "/model")
+    seen.extend(record.beats.tobytes() for record in records if len(records) <= 18)
+    records[0].signal[:] = 99
+def predict(record):
+    assert record.labels is None and record.beats.tobytes() not in seen
+    assert record.signal.max() < 99 and len(seen) in (0, 17, 18)
+    return ["N"] * len(record.beats)
+""")
+    found = kit.json("score", "JOBS=1")
+    assert found["standing"] == "cross-validated" and found["caveat"] is None
+    assert sorted(name for fold in found["folds"] for name in fold["records"]) == [
+        record.name for record in training(kit)
+    ]
+
+
+@pytest.mark.parametrize("folder", [TEMPORARY, "os.path.expanduser('~')", "os.getcwd()"])
+def test_a_cached_model_does_not_reach_the_next_fold(folder, kit):
+    kit.solve(FOLD_CACHE.replace(TEMPORARY, folder))
+    references = [record.labels for record in training(kit)]
+    all_n = beatkit.score(references, [["N"] * len(labels) for labels in references]).score
+    assert kit.json("score", "JOBS=1")["score"] == all_n
+
+
+def test_a_cache_at_a_fixed_path_is_named(kit, tmp_path):
+    kit.solve(FOLD_CACHE.replace(TEMPORARY, repr(str(tmp_path))))
+    output = kit.make("score", "JOBS=1")
+    assert f"opens '{tmp_path}/model.pkl'" in output and "Cross-validated" not in output
+
+
+def test_a_cache_that_native_code_keeps_is_noticed_by_its_answers(kit, tmp_path):
+    through_a_child = """
+import contextlib, subprocess
+@contextlib.contextmanager
+def open(path, mode):
+    command = ["sh", "-c", "cat > " + path if mode == "wb" else "cat " + path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        yield child.stdin if mode == "wb" else child.stdout
+"""
+    kit.solve(through_a_child + FOLD_CACHE.replace(TEMPORARY, repr(str(tmp_path))))
+    found = kit.json("score", "JOBS=1")
+    assert found["standing"] == "training" and "do not depend on what fit" in found["caveat"]
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ("", "has no fit(records). So no record was held out"),
+        ("def fit(records): pass", "do not depend on what fit is given"),
+        ("def fit(records): [r.labels.tolist() for r in records]", "do not depend on what fit"),
+        ("import beatkit\ndef fit(records): beatkit.load_training()", "by itself"),
+    ],
+)
+def test_weights_trained_on_every_record_give_no_estimate(more, cause, kit):
+    kit.solve(LOOK_UP + more)
+    table = {record.beats.tobytes(): record.labels for record in training(kit)}
+    (kit / "solution/weights.pkl").write_bytes(pickle.dumps(table))
+    output = kit.make("score", "FOLDS=2")
+    assert "Score on training records: 100.00" in output and "Cross-validated" not in output
+    assert cause in output and "For rules that were tuned on them it is too high" in output
+
+
+def test_a_learner_is_doubted_only_for_files_that_may_hold_weights(kit):
+    kit.solve(LEARNER)
+    (kit / "solution/README.md").write_text("Notes")
+    assert kit.json("score", "FOLDS=2")["standing"] == "cross-validated"
+    (kit / "solution/encoder.pt").write_text("1")
+    output = kit.make("score", "FOLDS=2")
+    assert "only if nothing learnt from these records is in 'encoder.pt'" in output
+    assert "Cross-validated" not in output
+
+
+def test_a_fit_that_fails_on_shuffled_labels_is_not_called_invalid(kit):
+    kit.solve("def fit(r): assert len(r) < 22\ndef predict(r): return ['V'] * len(r.beats)")
+    found = kit.json("score", "FOLDS=2")
+    assert found["standing"] == "unproven" and "could not be tested" in found["caveat"]
+
+
+def test_the_figures_are_those_of_the_public_functions(kit):
+    kit.solve(LEARNER)
+    found, text = kit.json("score", "FOLDS=3"), kit.run("score", "FOLDS=3").stdout
+    saved = json.loads((kit / "answers/all-folds.json").read_text())["answers"]
+    records = training(kit)
+    references, answers = [r.reference for r in records], [list(saved[r.name]) for r in records]
+    assert found["score"] == beatkit.score(references, answers).score
+    assert found["by_patient"]["score"] == beatkit.score(references, answers, "by_patient").score
+    assert found["interval"][0] < found["score"] < found["interval"][1]
+    assert np.sum(found["confusion"]) == sum(map(len, references))
+    assert beatkit.score_tables(records, answers) in text
+    assert beatkit.confusion_table(records, answers) in text
+    folds = [sorted(r.name for r in fold) for fold in beatkit.split_into_folds(records, 3)]
+    assert [fold["records"] for fold in found["folds"]] == folds
+    alone = kit.json("score", "FOLDS=3", "FOLD=2")
+    assert alone["confusion_by_record"] == {n: found["confusion_by_record"][n] for n in folds[1]}
+    assert "no interval" in kit.make("score", "FOLDS=22", "FOLD=3")
+
+
+def test_the_change_since_the_previous_run_is_paired(kit):
+    first = kit.json("score", "FOLDS=2", f"SOLUTION={ALL_N}")
+    assert first["change"] is None
+    kit.solve(LEARNER)
+    second = kit.json("score", "FOLDS=2")
+    change = second["change"]
+    assert change["points"] == pytest.approx(second["score"] - first["score"])
+    assert 0 < change["interval"][0] < change["points"] < change["interval"][1]
+    assert f"Since the previous run ({second['score']:.2f}): no change" in kit.make(
+        "score", "FOLDS=2"
+    )
+    # One wrong beat more in each record: far less than the records differ among themselves.
+    kit.solve(
+        (LEARNER / "predict.py").read_text()
+        + "\nplain = predict\ndef predict(record): return ['Q', *plain(record)[1:]]"
+    )
+    third = kit.json("score", "FOLDS=2")
+    assert np.ptp(third["change"]["interval"]) < np.ptp(third["interval"]) / 2
+
+
+@given(st.integers(2, 9), st.integers(0, 99), st.sampled_from(list(FORMULAS)))
+def test_a_resample_gets_the_score_of_its_records(records, seed, formula):
+    matrices = np.random.default_rng(seed).integers(0, 9, (records, 5, 5))
+    drawn = matrices.repeat(resample_counts(records)[seed], axis=0)
+    expected = FORMULAS[formula](list(drawn)).score
+    assert _resampled(list(matrices), formula)[seed] == pytest.approx(expected, abs=0.006)
+
+
+def test_folds_run_at_once(kit, tmp_path):
+    (tmp_path / "arrived").mkdir()
+    kit.solve(f"""
+import os, time
+def fit(records):
+    os.mkdir("{tmp_path}/arrived/" + str(os.getpid()))
+    while len(os.listdir("{tmp_path}/arrived")) < 3:
+        time.sleep(0.05)
+def predict(record):
+    return ["N"] * len(record.beats)
+""")
+    kit.limit(seconds=3)
+    assert "ran for more than" in kit.make("score", "FOLDS=3", "JOBS=1", status=2)
+    kit.limit(seconds=60)
+    (tmp_path / "arrived").rename(tmp_path / "before")
+    (tmp_path / "arrived").mkdir()
+    assert len(kit.json("score", "FOLDS=3", "JOBS=3")["folds"]) == 3
+
+
+def test_a_failure_in_one_fold_names_the_record_and_ends_the_others(kit):
+    kit.solve("""
+import time
+def fit(records):
+    time.sleep(600 * ("114" in [record.name for record in records]))
+def predict(record):
+    assert record.leads[0] == "MLII"
+    return ["N"] * len(record.beats)
+""")
+    output = kit.make("score", "FOLDS=2", "JOBS=2", status=2, timeout=300)
+    assert "INVALID: AssertionError: (in predict, on record 114)" in output
+    assert not (kit / "answers").exists()
+
+
+def test_a_plain_start_gives_what_a_forked_one_does(kit):
+    """Off Linux there is no fork server."""
+    kit.solve(LEARNER)
+    code = "import sys, scipy.special, beatkit._cli as cli; sys.platform = 'other'; cli.main()"
+    plain = json.loads(run(sys.executable, "-c", code, "score", "--json", cwd=kit.folder).stdout)
+    assert plain["confusion_by_record"] == kit.json("score")["confusion_by_record"]
