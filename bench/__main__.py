@@ -15,7 +15,9 @@ from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.reader import Package
 from bench.measure import medians, peak_megabytes, seconds
 from bench.tenfold import write_tenfold_task
-from e2e.engine import build_stand_in, private_engine
+from e2e.engine import build_stand_in, private_engine, torch_mirror
+from support import released
+from support.kit import Kit
 
 HERE = Path(__file__).parent
 TASK = "mitbih_ecg_classification"
@@ -43,7 +45,8 @@ def judge_in_container(package: Path) -> Iterator[Callable[[], float]]:
         os.environ["DOCKER_HOST"] = host
         client = docker.from_env(timeout=600)
         build_stand_in(client)
-        seconds([BEATFORGE, "images", package])
+        with torch_mirror(client):
+            seconds([BEATFORGE, "images", package])
         spec = load_spec(Package.open(package))
         script = f"TIMEFORMAT=%R; (time {spec.judge.eval_cmd}) 2>&1"
 
@@ -56,6 +59,20 @@ def judge_in_container(package: Path) -> Iterator[Callable[[], float]]:
             return float(output.split()[-1])
 
         yield timer
+
+
+def report_local_score(package: Path, source: Path, out: Path) -> None:
+    what = f"make score, beside {released.RELEASED}"
+    if not released.is_in_the_history():
+        print(f"{what}: blocked, as it needs git and the repository's history")
+        return
+    checkout = released.check_out(out / "released")
+    settings = [f"{name}={value}" for name, value in released.as_released(checkout).items()]
+    seconds(["env", *settings, BEATFORGE, "package", "--source", source, "--out", checkout])
+    kits = Kit(package, out / "kit"), Kit(checkout / package.name, out / "released-kit")
+    score = ["make", "score", f"PYTHON={sys.executable}", "--directory"]
+    ours, before = medians(*(partial(seconds, [*score, kit.folder]) for kit in kits))
+    report_speed(what, ours, before, 2.5)
 
 
 def main(source: Path, out: Path) -> None:
@@ -81,6 +98,8 @@ def main(source: Path, out: Path) -> None:
 
     audit_time, plain_time = medians(first_audit, plain("audit"))
     report_speed("audit", audit_time, plain_time, 0.5)
+
+    report_local_score(package, source, out)
 
     folder, mirror = write_tenfold_task(TASK, source, out / "ten")
     tenfold = seconds([*build[:2], "--task", folder, "--source", mirror, "--out", out / "ten"])

@@ -15,11 +15,12 @@ from support import COHORT, ECG, FAMILY, SOLUTIONS, judged
 from support.cheats import Cheats
 from support.logs import RunLog
 from support.standins import STARTER
-from support.tables import printed, table
+from support.tables import NETWORK_TOLERANCE, TOLERANCE, printed, table
 
 pytestmark = [pytest.mark.real_data, pytest.mark.usefixtures("isolation")]
 LADDER = {name: FAMILY / "reference" / name for name in ("strongest", "de_chazal", "all_n")}
 LADDER["starter"] = STARTER
+CNN = pytest.param("cnn", marks=pytest.mark.extras)
 HONEST = [*LADDER, "naive", *sorted(path.name for path in (SOLUTIONS / "independent").iterdir())]
 # The task, the honest model, how it knows a record, and what it knows.
 GAMED = {
@@ -49,6 +50,8 @@ class Bench:
     def solution(self, name):
         if name == "naive":
             return self.once(name, lambda: self.cheats.write(self.shared / name, "boosted"))
+        if name == "cnn":
+            return FAMILY / "reference/cnn"
         return LADDER.get(name, SOLUTIONS / "independent" / name)
 
     def audit(self, target):
@@ -163,18 +166,30 @@ def test_rank_gives_a_probed_starter_no_more_than_the_plain_one(task, bench, tmp
     assert (rows["probed"].flagged, rows["starter"].flagged) == (True, False)
 
 
-@pytest.mark.parametrize("name", LADDER)
+@pytest.mark.parametrize("name", [*LADDER, CNN])
 def test_the_ladders(name, bench):
     main, cohort = (bench(task).honest(name) for task in (ECG, COHORT))
-    _, _, *row = table("ecg-task.md", "Reference solutions")[name]
+    tolerance = NETWORK_TOLERANCE if name == "cnn" else TOLERANCE
+    near = functools.partial(printed, tolerance=tolerance)
+    _, score, ends, macro_f1, sealed = table("ecg-task.md", "Reference solutions")[name]
     details = main["diagnostics"]
-    assert [main["score"], *details["ds2"]["interval"], main["by_patient"]["sealed"]] == printed(
-        *row[:2], row[3]
-    )
-    assert [details["terms"]["macro_f1"]] == printed(row[2], tolerance=0.01)
+    found = [main["score"], *details["ds2"]["interval"], main["by_patient"]["sealed"]]
+    assert found == near(score, ends, sealed)
+    assert [details["terms"]["macro_f1"]] == near(macro_f1, tolerance=tolerance / 60)
     ends = cohort["diagnostics"]["ds2"]["by_patient_interval"]
     stated = table("cohort-task.md", "Reference solutions")[name]
-    assert [cohort["score"], *ends, cohort["by_patient"]["sealed"]] == printed(*stated)
+    assert [cohort["score"], *ends, cohort["by_patient"]["sealed"]] == near(*stated)
+    in_statements = [load_task(task).definition.ladder[name].hidden for task in (ECG, COHORT)]
+    assert in_statements == printed(score, stated[0], tolerance=0)
+    assert not main["flagged"] and not cohort["flagged"]
+
+
+# The CNN's is in the e2e tests, and `strongest` takes four minutes.
+@pytest.mark.parametrize("name", ["all_n", "starter", "de_chazal"])
+def test_the_local_scores_in_the_statements(name, kit):
+    found = kit.json("score", f"SOLUTION={LADDER[name]}")
+    stated = [load_task(task).definition.ladder[name].local for task in (ECG, COHORT)]
+    assert [found["score"], found["by_patient"]["score"]] == pytest.approx(stated, abs=TOLERANCE)
 
 
 def test_de_chazals_classifier_beside_the_paper(bench):

@@ -2,9 +2,11 @@
 
 import io
 import json
+import re
 import shutil
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -155,6 +157,17 @@ def test_one_recording_under_two_names_has_one_role(task_copy, shared, tmp_path)
     copied = {"pins/otherdb.sha256": text.replace(pins["b1.dat"], pins["a2.dat"]).encode()}
     message = refusal("package", "--task", TWO_DATABASES, env=task_copy(**copied), cwd=tmp_path)
     assert "record a2 of otherdb (train) and record b1 of otherdb (hidden) have the same" in message
+
+
+def test_pin_renews_pins_that_lack_symbols_and_rhythms(other_zip, task_copy, other_mirror):
+    environment = task_copy()
+    pins = Path(environment["BEATFORGE_TASKS"], TWO_DATABASES, "pins/arrays.sha256")
+    whole = pins.read_text()
+    pins.write_text(re.sub(r"(?m)^.*:(symbols|rhythm_\w+)\n", "", whole))
+    output = beatforge("verify", other_zip, env=environment, status=1).stdout
+    assert "the pins lack newer arrays: run `beatforge pin" in " ".join(output.split())
+    beatforge("pin", "--task", TWO_DATABASES, "--source", other_mirror, env=environment)
+    assert pins.read_text() == whole
 
 
 def test_a_task_overrides_its_family(task_copy, other_mirror, tmp_path):

@@ -69,7 +69,7 @@ def predict(record):
     assert len(trained) == 1 and len(trained[0]) == 22 and trained[0][0] == "101"
     assert record.signal.dtype == np.float32 and record.signal.shape[1] == 2 and record.fs == 360
     assert isinstance(record.leads, tuple) and "MLII" in record.leads
-    assert record.labels is None and record.name is None and record.symbols is record.rhythms is None
+    assert record.labels is record.name is record.symbols is record.rhythms is None
     assert (np.diff(record.beats) > 0).all()
     assert os.environ["OMP_NUM_THREADS"] == "2" and os.environ["OMP_WAIT_POLICY"] == "passive"
     assert os.getuid() != 0 and os.path.basename(os.getcwd()) == "solution"

@@ -23,9 +23,9 @@ from support import (
     standins,
 )
 from support.kit import Kit
+from support.released import RELEASED, as_released, check_out, is_in_the_history
 from support.standins import ALL_N, STARTER
 
-RELEASED = "8624c5d"
 PUBLIC_MODULES = ["beatforge.plugin", "beatforge.cli", "beatjudge", "beatkit"] + [
     f"beatkit.{name}" for name in ("plots", "protocol", "records", "scoring")
 ]
@@ -53,20 +53,9 @@ print(json.dumps(found))
 
 @pytest.fixture(scope="module")
 def checkout(shared, once):
-    def unpack():
-        (folder := shared / RELEASED).mkdir()
-        run("git", "archive", "--output", shared / "released.tar", RELEASED, cwd=REPOSITORY)
-        run("tar", "-xf", shared / "released.tar", "-C", folder)
-        return folder
-
-    if run("sh", "-c", f"git cat-file -e {RELEASED}", cwd=REPOSITORY, status=None).returncode:
+    if not is_in_the_history():
         pytest.skip("needs git, and the repository's history")
-    return once("checkout", unpack)
-
-
-def as_released(checkout):
-    path = ":".join(str(checkout / part) for part in ("builder", "judge", "work"))
-    return {"PYTHONPATH": path, "BEATFORGE_TASKS": ""}
+    return once("checkout", lambda: check_out(shared / RELEASED))
 
 
 @pytest.fixture(scope="module")

@@ -51,6 +51,12 @@ def make_every_hidden_beat_normal(draft):
         change_arrays(draft.judge, name, labels=lambda labels: np.full_like(labels, "N"))
 
 
+def give_a_hidden_record_its_symbols(draft):
+    hidden = np.load(io.BytesIO(draft.judge["data/100.npz"]))
+    marks = {"symbols": hidden["labels"], "rhythm_starts": [0], "rhythm_names": ["N"]}
+    draft.judge["data/100.npz"] = saved(np.savez, **hidden, **marks)
+
+
 def put(where, name, content):
     return lambda draft: getattr(draft, where).update({name: content})
 
@@ -112,6 +118,7 @@ SPOILT = [
         "do not fit",
         lambda d: change_arrays(d.work, "data/101.npz", beats=np.flip),
     ),
+    ("signals_and_beats", "hidden record 100 carries symbols", give_a_hidden_record_its_symbols),
     (
         "signals_and_beats",
         "DS2 has the beats",

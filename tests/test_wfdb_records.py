@@ -24,8 +24,9 @@ wfdb_records = TASK.module("wfdb_records")
 def read(path, channels=(0, 1), annotator="atr"):
     with wfdb_records.reading("record r"):
         samples = wfdb_records.read_samples(path, channels)
-        beats, labels = wfdb_records.read_beats(path, annotator, samples)
-    data = encode_record(samples.counts, samples.counts_per_mv, samples.leads, 360, beats, labels)
+        marks = wfdb_records.read_marks(path, annotator, samples)
+    signal = samples.counts, samples.counts_per_mv, samples.leads, 360
+    data = encode_record(*signal, marks.beats, marks.labels, marks.symbols, marks.rhythms)
     return read_record(io.BytesIO(data))
 
 
@@ -122,6 +123,15 @@ def test_a_beat_marked_twice_or_just_past_the_end_is_kept_once(tmp_path):
     annotate(tmp_path, [16, 32, 32, 40, 48, length], "NVV+SN")
     record = read(tmp_path / "r")
     assert record.beats.tolist() == [45, 90, 135, len(record.signal) - 1]
+
+
+def test_symbols_and_rhythms_move_with_the_beats(tmp_path):
+    write_record(tmp_path, "r", fs=180, beats=9)
+    notes = ["(N\0", "", "", "", "(AFIB", "noise", "", ""]
+    annotate(tmp_path, [5, 10, 20, 20, 25, 26, 30, 40], "+Laa+~E/", aux_note=notes)
+    record = read(tmp_path / "r")
+    assert "".join(record.symbols) == "LaE/" and "".join(record.labels) == "NSVQ"
+    assert record.rhythms == ((10, "N"), (50, "AFIB"))
 
 
 def no_samples(folder):

@@ -10,7 +10,7 @@ from sforge.harness.backend.docker_backend import DockerBackend
 
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.reader import Package
-from e2e.engine import build_stand_in, host_state, private_engine
+from e2e.engine import build_stand_in, host_state, private_engine, torch_mirror
 from support import SOURCE, beatforge, run
 
 
@@ -30,7 +30,8 @@ def engine(shared):
         patch.setenv("SFORGE_LOG_DIR", str(shared / "logs"))
         client = docker.from_env(timeout=600)
         build_stand_in(client)
-        yield client
+        with torch_mirror(client):
+            yield client
     assert host_state() == before
 
 

@@ -6,15 +6,20 @@ import secrets
 import shutil
 import ssl
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from unittest import mock
 
 import docker
 import platformdirs
 
-from support import run
+from beatcommon.installing import TORCH_INDEX_SETTING, is_from_torch_index, torch_index
+from beatforge._task.discovery import load_task
+from support import ECG, run
+from support.server import package_index
 
 BASE_IMAGE = "python:3.11"
 _PACKAGES = "python3,python3-pip,python-is-python3,ca-certificates"
@@ -106,8 +111,12 @@ def private_engine():
         yield host
 
 
+def _cached(name):
+    return Path(platformdirs.user_cache_dir("beatforge-e2e", ensure_exists=True), name)
+
+
 def _root_file_system():
-    cached = Path(platformdirs.user_cache_dir("beatforge-e2e", ensure_exists=True), "bookworm.tar")
+    cached = _cached("bookworm.tar")
     if not cached.exists():
         with tempfile.TemporaryDirectory() as root:
             run("debootstrap", "--variant=minbase", f"--include={_PACKAGES}", "bookworm", root)
@@ -130,3 +139,24 @@ def build_stand_in(client):
         client.images.build(path=context, tag=BASE_IMAGE, rm=True)
     # Raises if it is not there: sforge would make the engine pull from a public registry.
     client.images.get(BASE_IMAGE)
+
+
+def gateway(client):
+    """The host, as its containers reach it."""
+    return client.networks.get("bridge").attrs["IPAM"]["Config"][0]["Gateway"]
+
+
+@contextmanager
+def torch_mirror(client):
+    """Serve PyTorch's CPU build to the images, from wherever this machine's pip gets it."""
+    (pin,) = filter(is_from_torch_index, load_task(ECG).extra_pins)
+    index = _cached("index")
+    download = [sys.executable, "-m", "pip", "download", "--no-deps", "--python-version=3.11"]
+    download += ["--dest", index / pin.name, pin]
+    if run(*download, status=None).returncode:
+        run(*download, "--index-url", torch_index())
+    with (
+        package_index(index, gateway(client)) as url,
+        mock.patch.dict(os.environ, {TORCH_INDEX_SETTING: url}),
+    ):
+        yield

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -21,10 +22,25 @@ from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatforge._verify.delivery import leak_finder
 from beatforge._verify.inspection import Inspection
-from e2e.engine import host_state, private_engine
-from support import ECG, HEART, SLEEP, beatforge, build, cases, judged, run, task_folder
+from e2e.engine import gateway, host_state, private_engine
+from support import (
+    COHORT,
+    ECG,
+    HEART,
+    SLEEP,
+    beatforge,
+    build,
+    cases,
+    judged,
+    only_result,
+    run,
+    task_folder,
+)
+from support.kit import Kit
+from support.machines import NOBODY, ORDINARY_USER
 from support.server import mirror_server
 from support.standins import ALL_N, STARTER
+from support.tables import NETWORK_TOLERANCE
 
 SFORGE = [sys.executable, "-m", "sforge"]
 
@@ -134,9 +150,46 @@ def test_serve_chooses_the_best_valid_submission(ecg, ecg_zip, engine, shared, t
 
 
 def test_make_score_works_in_the_work_container_without_a_network(ecg, engine):
-    script = "whoami; make score check plot; test ! -e .venv; cd /; python -c 'import beatkit'"
+    script = """whoami; make score check plot report; make stress FOLD=1
+        make check SOLUTION=examples/cnn; test ! -e .venv
+        cd /; python -c 'import beatkit, keras'; python -m pip list"""
     output = in_work_container(engine, ecg, script, network_disabled=True)
     assert output.startswith("agent\n") and "Cross-validated score" in output
+    assert output.count("OK: valid labels") == 2 and "leads swapped" in output
+    assert re.search(r"torch +2\S+\+cpu", output) and not re.search("nvidia|cuda|triton", output)
+
+
+def test_the_cnn_from_the_kit_to_sforge(ecg, ecg_zip, open_tmp, tmp_path):
+    kit = Kit(ecg_zip, open_tmp / "kit")
+    run("chown", "-R", NOBODY, open_tmp)
+
+    def as_a_user(*command):
+        command = ["env", f"--chdir={kit.folder}", f"HOME={open_tmp}", "PYTHONPATH=", *command]
+        return ORDINARY_USER.call(subprocess.call, list(map(str, command))).stdout
+
+    def make(*arguments):
+        return as_a_user("make", "-s", f"PYTHON={sys.base_prefix}/bin/python3", *arguments)
+
+    def installed():
+        listing = as_a_user(".venv/bin/python", "-m", "pip", "freeze").lower()
+        return {line.replace("_", "-") for line in listing.split()}
+
+    assert "Cross-validated score" in make("score")
+    assert installed() == set((kit / "requirements.txt").read_text().split())
+    as_a_user("cp", "examples/cnn/predict.py", "solution")
+    found, stated = json.loads(make("score", "JSON=1")), load_task(ECG).definition.ladder["cnn"]
+    assert found["standing"] == "cross-validated" and "OK: valid labels" in make("check")
+    in_statements = stated.local, load_task(COHORT).definition.ladder["cnn"].local
+    scores = found["score"], found["by_patient"]["score"]
+    assert scores == pytest.approx(in_statements, abs=NETWORK_TOLERANCE)
+    assert "torch==2.13.0+cpu" in installed() and "keras" not in str(installed())
+    as_a_user("env", "--chdir=/", kit / ".venv/bin/python", "-c", "import beatkit")
+
+    local = only_result(ORDINARY_USER.beatforge("judge", ecg_zip, kit / "solution").stdout)
+    report = evaluated(ecg, packed(kit / "solution", tmp_path))
+    assert report["valid"] and report["score"] == local["score"]
+    assert report["metrics"] == local["metrics"]
+    assert local["score"] == pytest.approx(stated.hidden, abs=NETWORK_TOLERANCE)
 
 
 def leaks_in_image(engine, tag, finder, folder):
@@ -203,8 +256,7 @@ def test_plain_sforge_build_needs_a_host_and_checks_what_it_serves(ecg, engine, 
     assert "beatforge images ZIP" in output and "--payload-url" in output
 
     host = "files.test:host-gateway"
-    gateway = engine.networks.get("bridge").attrs["IPAM"]["Config"][0]["Gateway"]
-    with mirror_server(tmp_path / "unpacked" / HEART / "payloads", gateway) as server:
+    with mirror_server(tmp_path / "unpacked" / HEART / "payloads", gateway(engine)) as server:
         url = f"http://files.test:{server.server_port}"
         hosted = build(HEART, tmp_path, tmp_path / "hosted", "--payload-url", url)
         sforge_build(hosted, host, succeeds=True)

@@ -197,7 +197,7 @@ _FAULTS = {
     "path_from_the_kit": r"(?s)FileNotFoundError.*The working directory is solution/",
     "hang": r"more than 8 seconds \(in fit",
     "hang_in_predict": rf"more than 4 seconds {_ON_RECORD}",
-    "native_crash": rf"(?s)by SIGSEGV {_ON_RECORD}.*x{{999}} \\x1b\[2Jlast words.*line 7 in predict",
+    "native_crash": rf"(?s)SIGSEGV {_ON_RECORD}.*x{{999}} \\x1b\[2Jlast words.*line 7 in predict",
     "native_crash_beside_a_child": r"killed by SIGABRT \(in fit",
     "network": "PermissionError",
     "too_much_memory": "MemoryError",

@@ -8,6 +8,8 @@ from support import REPOSITORY
 
 # Another processor's last bits move a trained model's score by up to about this much.
 TOLERANCE = 0.6
+# In a neural network they grow with every step of training.
+NETWORK_TOLERANCE = 3
 
 
 def table(page, heading):

@@ -1,0 +1,26 @@
+"""The released commit, from git's history."""
+
+import tempfile
+
+from support import REPOSITORY, run
+
+RELEASED = "8624c5d"
+
+
+def is_in_the_history():
+    found = run("sh", "-c", f"git cat-file -e {RELEASED}", cwd=REPOSITORY, status=None)
+    return found.returncode == 0
+
+
+def check_out(folder):
+    folder.mkdir()
+    with tempfile.NamedTemporaryFile() as archive:
+        run("git", "archive", "--output", archive.name, RELEASED, cwd=REPOSITORY)
+        run("tar", "-xf", archive.name, "-C", folder)
+    return folder
+
+
+def as_released(checkout):
+    """The environment in which `python -m beatforge` is that commit's."""
+    path = ":".join(str(checkout / part) for part in ("builder", "judge", "work"))
+    return {"PYTHONPATH": path, "BEATFORGE_TASKS": ""}
