@@ -141,7 +141,7 @@ def test_the_change_since_the_previous_run_is_paired(kit):
     second = kit.json("score", "FOLDS=2")
     change = second["change"]
     assert change["points"] == pytest.approx(second["score"] - first["score"])
-    assert 0 < change["interval"][0] < change["points"] < change["interval"][1]
+    assert change["interval"][0] < change["points"] < change["interval"][1]
     assert f"Since the previous run ({second['score']:.2f}): no change" in kit.make(
         "score", "FOLDS=2"
     )

@@ -17,7 +17,8 @@ _NOT_THE_SOLUTIONS = re.compile(
 
 def escaped(text: str) -> str:
     """Meaningless to a terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    unprintable = [c for c in set(text) if not c.isprintable() and c != "\n"]
+    return text.translate({ord(c): ascii(c)[1:-1] for c in unprintable})
 
 
 class Tail:

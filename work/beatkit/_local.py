@@ -25,7 +25,7 @@ from beatkit._watching import bounds_here
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
 
 # What Python itself may need. The judge passes no variable of its own on.
-_SYSTEM_VARIABLES = ("PATH", "LANG", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
+_SYSTEM_VARIABLES = ("LANG", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
 _SECONDS_TO_EXIT = 2
 _SECONDS_TO_SHOW_THE_STACK = 0.3
 
@@ -117,7 +117,12 @@ class Launcher(ExitStack):
             name: value
             for name, value in os.environ.items()
             if (name in _SYSTEM_VARIABLES if strict else not name.startswith("XDG_"))
-        } | {"PYTHONPATH": str(KIT), "PYTHONUSERBASE": site.getuserbase()}
+        } | {
+            # As in the judge, `python` is the one that has the task's packages.
+            "PATH": os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
+            "PYTHONPATH": str(KIT),
+            "PYTHONUSERBASE": site.getuserbase(),
+        }
         self._workers: set[_Worker] = set()
         self._is_stopped = False
         self._server = None
