@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from beatcommon.errors import InstallationFailed
 from beatcommon.packages import Pin
@@ -16,6 +17,13 @@ DEFAULT_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
 
 def torch_index() -> str:
     return os.environ.get(TORCH_INDEX_SETTING) or DEFAULT_TORCH_INDEX
+
+
+def torch_index_options() -> list[str]:
+    """pip ignores a mirror on plain HTTP, unless it is told that this one is meant."""
+    scheme, place, *_ = urlsplit(torch_index())
+    trusted = ["--trusted-host", place.rpartition("@")[2]] if scheme == "http" else []
+    return ["--index-url", torch_index(), *trusted]
 
 
 def is_from_torch_index(pin: Pin) -> bool:
@@ -34,7 +42,7 @@ def install(pins: Sequence[Pin], names: Collection[str] = ()) -> None:
         # A mirror or a folder of wheels in pip's own settings may have it.
         if not (
             _pip("--no-deps", str(pin), quietly=True)
-            or _pip("--no-deps", "--index-url", torch_index(), str(pin))
+            or _pip("--no-deps", *torch_index_options(), str(pin))
         ):
             raise InstallationFailed(
                 f"pip could not get {pin}; its message is above. If PyTorch's index of CPU builds"

@@ -15,7 +15,7 @@ from typing import Any
 import docker
 import requests
 
-from beatcommon.installing import torch_index
+from beatcommon.installing import torch_index_options
 from beatforge._errors import UserError
 from beatforge._files import write_atomically
 from beatforge._harness.sforge.loader import load_spec, task_files
@@ -63,7 +63,7 @@ def build_images(package: Package, folder: Path) -> str:
 def _payload_server(client: Any, image: str, package: Package) -> Iterator[str]:
     # An index page keeps the server from listing the Judge payload's name.
     files = {Path(name).name: package.read(name) for name in map(package.payload_name, SIDES)}
-    files[TORCH_INDEX_FILE] = torch_index().encode()
+    files[TORCH_INDEX_FILE] = " ".join(torch_index_options()).encode()
     server = client.containers.create(image, _SERVER)
     try:
         server.put_archive("/", tar_gz("srv", files | {"index.html": b""}, private=False))

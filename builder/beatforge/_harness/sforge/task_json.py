@@ -18,7 +18,7 @@ from beatforge._templates import render
 
 PAYLOAD_HOST = "payloads.beatforge.invalid"
 TORCH_INDEX_FILE = "torch-index.txt"
-"""On that host. It changes where a build looks for PyTorch, and not the images' tags."""
+"""On that host. With these options of pip a build finds PyTorch, under the same tags."""
 WORKSPACE = "/workspace"
 # Not under WORKSPACE, where sforge unpacks submissions as root.
 INSTALL_ROOT = "/opt/beatforge"
