@@ -164,8 +164,8 @@ def test_pin_renews_pins_that_lack_symbols_and_rhythms(other_zip, task_copy, oth
     pins = Path(environment["BEATFORGE_TASKS"], TWO_DATABASES, "pins/arrays.sha256")
     whole = pins.read_text()
     pins.write_text(re.sub(r"(?m)^.*:(symbols|rhythm_\w+)\n", "", whole))
-    output = beatforge("verify", other_zip, env=environment, status=1).stdout
-    assert "the pins lack newer arrays: run `beatforge pin" in " ".join(output.split())
+    output = beatforge("verify", other_zip, env=environment).stdout
+    assert "newer ones have none until `beatforge pin" in " ".join(output.split())
     beatforge("pin", "--task", TWO_DATABASES, "--source", other_mirror, env=environment)
     assert pins.read_text() == whole
 

@@ -116,7 +116,7 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(kit):
 
 
 @pytest.mark.parametrize("command", ["score", "check"])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGQUIT])
 def test_an_interrupted_command_leaves_nothing_behind(command, number, kit, tmp_path):
     mark = f"600.{os.getpid()}{number}{len(command + str(tmp_path))}"
     kit.solve(f"import os; os.system('exec sleep {mark}')")
@@ -140,12 +140,24 @@ def test_an_interrupted_command_leaves_nothing_behind(command, number, kit, tmp_
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("data/101.npz", b"PK\3\4"), ("task.json", b'{"limits": 3}')]
+    ("name", "content"),
+    [
+        ("data/101.npz", b"PK\3\4"),
+        ("task.json", b'{"limits": 3}'),
+        ("task.json", b'{"score": "best"}'),
+        ("ledger.json", b"[]"),
+    ],
 )
 @pytest.mark.parametrize("command", ["score", "check"])
 def test_a_damaged_file_is_named(command, name, content, kit):
     (kit / name).write_bytes(content)
     assert f"{name} is damaged: unpack the kit again" in kit.make(command, status=2)
+
+
+@pytest.mark.parametrize("name", ["data/106.npz", "requirements-extra.txt"])
+def test_a_missing_file_is_named(name, kit):
+    (kit / name).unlink()
+    assert f"{name} is missing: unpack the kit again" in kit.make("score", status=2)
 
 
 @pytest.mark.parametrize(
@@ -157,6 +169,7 @@ def test_a_damaged_file_is_named(command, name, content, kit):
         (["score", "FOLD=6"], "no fold 6: choose from 1 to 5"),
         (["stress", "JOBS=0"], "not a positive whole number"),
         (["check", "SOLUTION=absent"], "no solution at absent"),
+        (["check", "SOLUTION=solution/predict.py"], "name the solution's folder, solution,"),
         (["install", "PACKAGES=tensorflow"], "not among the task's packages: numpy"),
     ],
 )

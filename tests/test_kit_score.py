@@ -3,6 +3,7 @@
 import json
 import pickle
 import sys
+import tempfile
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 import beatkit
 from beatcommon.intervals import resample_counts
+from beatkit._held_out import _unchanged_share
 from beatkit._summary import _resampled
 from beatkit.records import read_record, record_files
 from beatkit.scoring import FORMULAS
@@ -61,10 +63,20 @@ def test_a_cached_model_does_not_reach_the_next_fold(folder, kit):
     assert kit.json("score", "JOBS=1")["score"] == all_n
 
 
-def test_a_cache_at_a_fixed_path_is_named(kit, tmp_path):
-    kit.solve(FOLD_CACHE.replace(TEMPORARY, repr(str(tmp_path))))
-    output = kit.make("score", "JOBS=1")
-    assert f"opens '{tmp_path}/model.pkl'" in output and "Cross-validated" not in output
+@pytest.mark.parametrize("place", ["/tmp", "/dev/shm", "beatkit"])
+def test_a_cache_at_a_fixed_path_is_named(place, kit):
+    with tempfile.TemporaryDirectory(dir=kit / place) as folder:
+        kit.solve(FOLD_CACHE.replace(TEMPORARY, repr(folder)))
+        output = kit.make("score", "JOBS=1")
+        assert f"opens '{folder}/model.pkl'" in output and "Cross-validated" not in output
+        assert "one fold may learn from another" in kit.make("stress", "FOLDS=22", "FOLD=1")
+
+
+def test_folds_that_trained_at_once_do_not_hide_the_others_cache():
+    answers = {name: np.full(100, "V") for name in "abcde"}
+    scrambled = answers | {"a": np.full(100, "N"), "b": np.full(100, "N")}
+    assert _unchanged_share(answers, scrambled) == 1
+    assert _unchanged_share(answers, scrambled | {"c": np.full(100, "N")}) == 0.4
 
 
 def test_a_cache_that_native_code_keeps_is_noticed_by_its_answers(kit, tmp_path):
@@ -84,7 +96,7 @@ def open(path, mode):
 @pytest.mark.parametrize(
     ("more", "cause"),
     [
-        ("", "has no fit(records). So no record was held out"),
+        ("", "has no fit(records). So the folds may have hidden nothing"),
         ("def fit(records): pass", "do not depend on what fit is given"),
         ("def fit(records): [r.labels.tolist() for r in records]", "do not depend on what fit"),
         ("import beatkit\ndef fit(records): beatkit.load_training()", "by itself"),
@@ -101,7 +113,8 @@ def test_weights_trained_on_every_record_give_no_estimate(more, cause, kit):
 
 def test_a_learner_is_doubted_only_for_files_that_may_hold_weights(kit):
     kit.solve(LEARNER)
-    (kit / "solution/README.md").write_text("Notes")
+    for name in ("README.md", "LICENSE", "requirements.txt"):
+        (kit / "solution" / name).write_text("Notes")
     assert kit.json("score", "FOLDS=2")["standing"] == "cross-validated"
     (kit / "solution/encoder.pt").write_text("1")
     output = kit.make("score", "FOLDS=2")

@@ -55,26 +55,46 @@ def test_the_rules_for_files_are_the_judges(spoil, limits, kit, ecg_zip):
 
 
 @pytest.mark.parametrize(
-    "line", ["import helper", "open(os.path.join({kit!r}, 'helper.py'))", "os.environ['EPOCHS']"]
+    "line",
+    [
+        "import helper",
+        "open({kit!r} + '/helper.py')",
+        "os.listdir({kit!r} + '/examples')",
+        "open({temporary!r} + '/helper.py')",
+        "sys.path.insert(0, {temporary!r}); import helper",
+        "open({elsewhere!r})",
+        "os.environ['EPOCHS']",
+        "import beatkit; open(beatkit.__file__ + '.cache', 'w')",
+    ],
 )
-def test_what_lies_beside_the_solution_is_not_there(line, kit, ecg_zip, isolation):
-    (kit / "helper.py").touch()
-    code = (ALL_N / "predict.py").read_text() + "import os\n" + line.format(kit=str(kit.folder))
-    kit.solve(code)
-    error = judged(ecg_zip, kit / "solution")["summary"].split()[1]
-    assert f"INVALID: {error}" in kit.make("check", status=2, env={"EPOCHS": "3"})
+def test_what_lies_beside_the_solution_is_not_there(line, kit, ecg_zip, isolation, open_tmp):
+    for folder in (kit, open_tmp):
+        (folder / "helper.py").touch()
+    places = {"kit": str(kit.folder), "temporary": str(open_tmp), "elsewhere": __file__}
+    kit.solve((ALL_N / "predict.py").read_text() + "import os, sys\n" + line.format(**places))
+    for verdict in (
+        judged(ecg_zip, kit / "solution")["summary"],
+        kit.make("check", status=2, env={"EPOCHS": "3"}),
+    ):
+        assert re.match(r"INVALID: (OS|Key|Permission|(File|Module)NotFound)Error", verdict)
 
 
-def test_check_warns_of_a_file_left_in_the_machines_temporary_folder(kit, open_tmp):
+def test_a_file_that_is_read_only_if_it_exists_is_no_fault(kit, ecg_zip, isolation, open_tmp):
     kit.solve(f"""
-import os
-if not os.path.exists("{open_tmp}/model"):
-    open("{open_tmp}/model", "w").close()
+import os, pathlib
+assert os.environ["USER"] and not pathlib.Path({str(kit / "Makefile")!r}).exists()
+try:
+    import pywavelets
+except ImportError:
+    import pywt
+assert not os.path.exists("{open_tmp}/model")
+os.makedirs("{open_tmp}", exist_ok=True)
+open("{open_tmp}/model", "w").close()
 open("{open_tmp}/model").close()
 def predict(record): return ["N"] * len(record.beats)
 """)
-    assert "warning" not in kit.make("check")
-    assert f"warning: it read '{open_tmp}/model'" in kit.make("check")
+    assert "OK:" in kit.make("check") and "OK:" in kit.make("check")
+    assert judged(ecg_zip, kit / "solution")["valid"]
 
 
 def test_a_hang_shows_where(kit):

@@ -24,6 +24,7 @@ NEEDING = {
     "plainly": "import latenet" + ALL_N,
     "if it is there": "try:\n    import latenet\nexcept ImportError:\n    pass" + ALL_N,
     "in a pickle": "import pickle; pickle.loads(b'clatenet\\nNAME\\n.')" + ALL_N,
+    "in a child": "import os; assert not os.system('python -c \"import latenet\"')" + ALL_N,
     "late": """calls = []
 def predict(record):
     calls.append(1)
@@ -94,7 +95,10 @@ def lacking_zip(ecg_zip, once, shared):
 def test_the_judge_and_check_name_the_command(way, lacking_zip, isolation, kit):
     kit.solve(NEEDING[way])
     summary = judged(lacking_zip, kit / "solution", expect_status=1)["summary"]
-    assert summary.startswith("JUDGE ERROR:") and "beatforge install ZIP late-net" in summary
+    # Once it has seen hidden records, nothing that the solution chose is shown.
+    command = "beatforge install ZIP" + " late-net" * (way != "late")
+    assert summary.startswith("JUDGE ERROR:") and summary.endswith(command)
+    assert ("late-net" in summary) == (way != "late")
     (kit / "requirements-extra.txt").write_text(EXTRAS)
     output = kit.make("check", status=2)
     assert "make install PACKAGES=late-net" in output and "INVALID" not in output
@@ -105,7 +109,7 @@ def test_an_audit_stops_on_it(other_zip, other_mirror, isolation, tmp_path):
     draft.work["requirements-extra.txt"] = EXTRAS.encode()
     write_tree(tmp_path / "solution", {"predict.py": NEEDING["late"].encode()})
     arguments = draft.save(tmp_path / "a.zip"), "solution", "--source", other_mirror
-    assert "beatforge install ZIP late-net" in refusal("audit", *arguments, cwd=tmp_path)
+    assert "beatforge install ZIP" in refusal("audit", *arguments, cwd=tmp_path)
 
 
 def test_a_solution_cannot_blame_a_package_that_is_there(lacking_zip, isolation, tmp_path):

@@ -104,9 +104,7 @@ def judge(options: Namespace) -> int:
 
 
 def install(options: Namespace) -> int:
-    opened = Package.open(options.zip)
-    print(f"Installing packages of {opened.task_id} into {sys.prefix}. That may take minutes.")
-    install_packages(opened, options.packages)
+    install_packages(Package.open(options.zip), options.packages)
     return 0
 
 

@@ -18,6 +18,8 @@ def solution_environment(temporary_folder: str, threads: int) -> dict[str, str]:
     if os.name == "nt":
         folders += ["USERPROFILE", "TEMP", "TMP"]
     return {
+        "LANG": "C.UTF-8",
+        "USER": "solution",
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
         # On shared cores, OpenMP threads that spin while they wait slow training many times over.

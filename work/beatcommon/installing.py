@@ -38,6 +38,8 @@ def install(pins: Sequence[Pin], names: Collection[str] = ()) -> None:
         listed = ", ".join(pin.name for pin in pins) or "none"
         raise InstallationFailed(f"{unknown[0]!r} is not among the task's packages: {listed}")
     wanted = [by_name[name.lower()] for name in names] or pins
+    what = ", ".join(names) or "all of the task's packages"
+    print(f"Installing {what} into {sys.prefix}. That may take minutes.", file=sys.stderr)
     for pin in filter(is_from_torch_index, wanted):
         # A mirror or a folder of wheels in pip's own settings may have it.
         if not (

@@ -12,6 +12,7 @@ _SECONDS_TO_DRAIN = 1
 # Lines of Python's report of a crash that would crowd out the rest.
 _NOT_THE_SOLUTIONS = re.compile(
     r'(?m)^(Extension modules: |  File "(<frozen |[^"\n]*[/\\]_(worker|forking)\.py")).*\n?'
+    r"(    .*\n?)*"
 )
 
 

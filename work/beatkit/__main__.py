@@ -1,3 +1,6 @@
-from beatkit._cli import main
+try:
+    from beatkit._cli import main
 
-raise SystemExit(main())
+    raise SystemExit(main())
+except KeyboardInterrupt:
+    raise SystemExit(130) from None

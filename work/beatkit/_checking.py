@@ -31,15 +31,11 @@ def check(solution: Solution, records: Sequence[Record], settings: Settings) -> 
         for record in calls:
             client.predict(record)
             progress.advance()
-        seconds, outside = time.monotonic() - started, client.outside_file()
+        seconds = time.monotonic() - started
     lines = [
         f"OK: valid labels for {count} records in {seconds:.0f} of {limits.seconds} s,"
         f" {fitted:.0f} of them before the first predict.",
         *(f"warning: {difference}" for difference in _package_differences(settings)),
-    ]
-    if outside:
-        lines.append(f"warning: it read {outside!r}, which the judge does not have.")
-    lines += [
         "Only the judge checks the disk, the number and total memory of child processes, and the",
         "files and network that those or native code use.",
     ]

@@ -10,7 +10,7 @@ from beatcommon.errors import InstallationFailed, InvalidSubmission
 from beatcommon.output import escaped
 from beatkit import _commands
 from beatkit._environment import install_packages, link_kit, with_packages
-from beatkit._kit import KIT, Settings, UsageError
+from beatkit._kit import KIT, Settings, UsageError, require_whole_kit
 from beatkit._local import Solution, taken_in
 from beatkit.folds import USUAL_FOLDS
 from beatkit.protocol import SolutionFailed
@@ -27,6 +27,9 @@ def _positive(text: str) -> int:
 def _on_the_solution(command: _Command, options: argparse.Namespace) -> None:
     if not options.solution.exists():
         raise UsageError(f"there is no solution at {options.solution}")
+    if options.solution.suffix.lower() == ".py":
+        raise UsageError(f"name the solution's folder, {options.solution.parent}, not a file in it")
+    require_whole_kit()
     settings = Settings.read()
     with taken_in(options.solution, settings.limits) as solution:
         with_packages(lambda: command(options, solution, settings))
@@ -72,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> int:
     options = _parser().parse_args()
     # Unwind, so that the solution's processes are ended and its copies removed.
-    for name in {"SIGTERM", "SIGHUP"} & set(signal.Signals.__members__):
+    for name in {"SIGTERM", "SIGHUP", "SIGQUIT"} & set(signal.Signals.__members__):
         if signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
             signal.signal(signal.Signals[name], lambda number, _: sys.exit(128 + number))
     try:
@@ -83,6 +86,4 @@ def main() -> int:
     except (UsageError, InstallationFailed, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        return 130
     return 0

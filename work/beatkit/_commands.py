@@ -60,10 +60,8 @@ def stress(options: Namespace, solution: Solution, settings: Settings) -> None:
     from beatkit import _stress
 
     folds = _folds(load_training(), options.folds, options.fold)
-    rows = _stress.stress(solution, folds, settings, options.jobs)
-    fields = {"format_version": _stress.FORMAT_VERSION, "formula": settings.formula}
-    as_json = json.dumps(fields | {"conditions": rows}, indent=2)
-    print(as_json if options.json else _stress.as_text(rows, settings.formula))
+    findings = _stress.stress(solution, folds, settings, options.jobs)
+    print(json.dumps(findings, indent=2) if options.json else _stress.as_text(findings))
 
 
 def report(options: Namespace, solution: Solution, settings: Settings) -> None:
@@ -73,7 +71,7 @@ def report(options: Namespace, solution: Solution, settings: Settings) -> None:
         raise UsageError(f"{options.out} must end in .html")
     records = load_training()
     if not (run := _current_run(solution, records)):
-        print("No answers of this solution are saved, so it is scored first.", file=sys.stderr)
+        print("No whole run of this solution is saved, so it is scored first.", file=sys.stderr)
         folds = _folds(records, None, None)
         _keep(run := cross_validate(solution, folds, settings.limits, options.jobs))
     page = report_page(run, records, settings.formula)

@@ -66,7 +66,6 @@ def _noisy(decibels: int, record: Record) -> list[Record]:
 
 
 CONDITIONS: dict[str, Condition] = {
-    "as recorded": lambda record: [record],
     "gain halved": partial(_with_gains, (0.5, 0.5)),
     "gain doubled": partial(_with_gains, (2, 2)),
     "gains of 0.7 and 1.4": partial(_with_gains, (0.7, 1.4)),

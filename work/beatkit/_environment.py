@@ -26,8 +26,6 @@ def link_kit() -> None:
 
 
 def install_packages(names: Collection[str]) -> None:
-    what = ", ".join(names) or "all of the task's packages"
-    print(f"Installing {what} into {sys.prefix}. That may take minutes.", file=sys.stderr)
     install(kit_pins(KIT), names)
 
 

@@ -1,10 +1,10 @@
 """Gets a solution's answers on records that its `fit` was not given."""
 
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -12,14 +12,16 @@ from beatcommon.limits import Limits
 from beatkit._local import Solution
 from beatkit._parallel import Pool, open_pool
 from beatkit._saved import FoldRun, Run, Standing
-from beatkit.protocol import SolutionFailed
+from beatkit.protocol import SolutionClient, SolutionFailed
 from beatkit.records import Labels, Record
 
 # Of each record. The small share is quick; a `fit` that fails on it gets whole records.
 _SCRAMBLED_SHARES = (1 / 8, 1)
 # Of the beats that either run calls abnormal. Models that learn from their labels stay far below.
 _UNCHANGED_SHARE = 0.8
-_HOLDS_NO_WEIGHTS = (".py", ".md", ".rst")
+_HOLDS_NO_WEIGHTS = re.compile(
+    r"(?i)(.*/)?(.*\.(py|md|rst)|\.[^/]*|(licen[cs]e|notice|readme|requirements[\w-]*)(\.txt)?)"
+)
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,30 @@ class _Outcome:
     outside_file: str | None
 
 
-def steps_of(folds: Sequence[Fold], passes: int = 1) -> int:
+@dataclass(frozen=True)
+class MorePasses:
+    """Further work for each fold's trained solution."""
+
+    count: int = 0
+    run: Callable[[Pool, Fold, SolutionClient], None] = lambda *_: None
+
+
+def _steps_of(folds: Sequence[Fold], passes: int = 1) -> int:
     """For the progress bar. A `fit` counts for as much as a pass over its fold."""
     return sum((1 + passes) * len(fold.records) for fold in folds)
 
 
 def cross_validate(
-    solution: Solution, folds: Sequence[Fold], limits: Limits, jobs: int | None
+    solution: Solution,
+    folds: Sequence[Fold],
+    limits: Limits,
+    jobs: int | None,
+    more: MorePasses | None = None,
 ) -> Run:
-    started = time.monotonic()
-    with open_pool(solution, limits, len(folds), jobs, steps_of(folds) + 1) as pool:
-        futures = [pool.threads.submit(_run_fold, pool, fold) for fold in folds]
+    started, more = time.monotonic(), more or MorePasses()
+    steps = _steps_of(folds, 1 + more.count) + 1
+    with open_pool(solution, limits, len(folds), jobs, steps) as pool:
+        futures = [pool.threads.submit(_run_fold, pool, fold, more) for fold in folds]
         probe = pool.threads.submit(_answers_after_scrambling, pool, folds, futures)
         pool.finish([*futures, probe])
     outcomes = [future.result() for future in futures]
@@ -76,14 +91,14 @@ def cross_validate(
 def predict_alone(solution: Solution, record: Record, limits: Limits) -> Labels:
     """After training on all the other records."""
     fold = Fold(1, 1, [record])
-    with open_pool(solution, limits, 1, 1, steps_of([fold])) as pool:
-        future = pool.threads.submit(_run_fold, pool, fold)
+    with open_pool(solution, limits, 1, 1, _steps_of([fold])) as pool:
+        future = pool.threads.submit(_run_fold, pool, fold, MorePasses())
         pool.finish([future])
     return future.result().answers[str(record.name)]
 
 
-def _run_fold(pool: Pool, fold: Fold) -> _Outcome:
-    with pool.running(f"fold {fold.number}") as client:
+def _run_fold(pool: Pool, fold: Fold, more: MorePasses) -> _Outcome:
+    with pool.running(f"fold {fold.number}", passes=1 + more.count) as client:
         started = time.monotonic()
         client.fit(leave_out=fold.names)
         fitted, answers = time.monotonic(), {}
@@ -93,6 +108,7 @@ def _run_fold(pool: Pool, fold: Fold) -> _Outcome:
             pool.progress.advance()
         seconds = round(fitted - started, 2), round(time.monotonic() - fitted, 2)
         run = FoldRun(fold.number, fold.names, *seconds)
+        more.run(pool, fold, client)
         return _Outcome(run, answers, client.reason_to_doubt(), client.outside_file())
 
 
@@ -135,8 +151,8 @@ def _standing(
         )
     if _unchanged_share(answers, after_scrambling) >= _UNCHANGED_SHARE:
         return "training", (
-            "The answers do not depend on what fit is given: with shuffled labels they stay the"
-            f" same. {_worth_without_learning()}"
+            "The answers do not depend on what fit is given as labels: shuffled ones change little."
+            f" {_worth_without_learning()}"
         )
     shipped = [name for name in solution.files if _may_hold_weights(solution, name)]
     if shipped:
@@ -149,19 +165,23 @@ def _standing(
 
 def _worth_without_learning() -> str:
     return (
-        "So no record was held out, and the figure is no estimate of the judge's score. For weights"
-        " that were trained on these records it means nothing. For rules that were tuned on them"
-        " it is too high, the more so the more you tuned. It is fair if nothing came from them."
+        "So the folds may have hidden nothing. For weights that were trained on these records the"
+        " figure means nothing. For rules that were tuned on them it is too high, the more so the"
+        " more you tuned. It is fair if nothing came from them but through fit."
     )
 
 
 def _unchanged_share(answers: dict[str, Labels], others: dict[str, Labels]) -> float:
-    first, second = (np.concatenate([each[name] for name in others]) for each in (answers, others))
-    abnormal = (first != "N") | (second != "N")
-    return float((first == second)[abnormal].mean()) if abnormal.any() else 0.0
+    """Pooled, or of the median record: folds that ran at once may not have shared a cache."""
+    same = []
+    for name, second in others.items():
+        first = answers[name]
+        if (abnormal := (first != "N") | (second != "N")).any():
+            same.append((first == second)[abnormal])
+    if not same:
+        return 0.0
+    return float(max(np.concatenate(same).mean(), np.median([each.mean() for each in same])))
 
 
 def _may_hold_weights(solution: Solution, name: str) -> bool:
-    path = PurePosixPath(name)
-    is_text = path.suffix.lower() in _HOLDS_NO_WEIGHTS or path.name.startswith(".")
-    return not is_text and (solution.staged / name).stat().st_size > 0
+    return not _HOLDS_NO_WEIGHTS.fullmatch(name) and (solution.staged / name).stat().st_size > 0

@@ -1,15 +1,17 @@
 """The unpacked kit, and its `task.json`."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from beatcommon.limits import Limits
 from beatkit.records import TRAINING_FOLDER
-from beatkit.scoring import Formula
+from beatkit.scoring import FORMULAS, Formula
 
 KIT = TRAINING_FOLDER.parent
+_NEEDED = re.compile("data/|requirements|task.json")
 
 
 class UsageError(Exception):
@@ -39,12 +41,30 @@ class Settings:
         path = kit / "task.json"
         try:
             fields = json.loads(path.read_bytes())
+            if (formula := fields.get("score", "pooled")) not in FORMULAS:
+                raise ValueError(formula)
             return cls(
                 Limits(**fields["limits"]),
-                fields.get("score", "pooled"),
+                formula,
                 fields.get("packages", []),
                 fields.get("trial", []),
                 fields.get("hidden_records"),
             )
-        except (ValueError, KeyError, TypeError):
-            raise OSError(f"{path} is damaged: unpack the kit again") from None
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise _damaged(path) from None
+
+
+def require_whole_kit() -> None:
+    """Without a record the score would differ in silence, and without a list no import works."""
+    ledger = KIT / "ledger.json"
+    try:
+        names = [name for name in json.loads(ledger.read_bytes())["files"] if _NEEDED.match(name)]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise _damaged(ledger) from None
+    for name in names:
+        if not (KIT / name).exists():
+            raise OSError(f"{KIT / name} is missing: unpack the kit again")
+
+
+def _damaged(path: Path) -> OSError:
+    return OSError(f"{path} is damaged: unpack the kit again")

@@ -16,16 +16,18 @@ from functools import cached_property
 from pathlib import Path
 
 from beatcommon.environment import solution_environment
+from beatcommon.errors import PackageLacking
 from beatcommon.intake import FOLDER, require_files, solution_digest, take_in
 from beatcommon.limits import Limits, out_of_time
 from beatcommon.output import Tail, last_words
+from beatcommon.packages import lacking_package
 from beatkit._forking import ForkedWorker, ForkServer, libraries_to_preload
 from beatkit._kit import KIT
 from beatkit._watching import bounds_here
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
 
 # What Python itself may need. The judge passes no variable of its own on.
-_SYSTEM_VARIABLES = ("LANG", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
+_SYSTEM_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
 _SECONDS_TO_EXIT = 2
 _SECONDS_TO_SHOW_THE_STACK = 0.3
 
@@ -158,7 +160,12 @@ class Launcher(ExitStack):
                 yield client
             except SolutionFailed as failure:
                 limit = out_of_time(seconds) if worker.timed_out else None
-                raise SolutionFailed(failure.in_full(worker.last_words, lambda: limit)) from None
+                cause = failure.in_full(worker.last_words, lambda: limit)
+                worker.kill()
+                # A child process's error shows only there.
+                if package := lacking_package(KIT, worker.last_words()):
+                    raise PackageLacking(package) from None
+                raise SolutionFailed(cause) from None
 
     def _start(self, home: Path, echo: Callable[[str], object]) -> _Worker:
         folder = Path(shutil.copytree(self._solution.staged, home / FOLDER))

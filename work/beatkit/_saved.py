@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -71,7 +71,11 @@ def saved_runs(records: Sequence[Record]) -> Iterator[Run]:
 def _parse(data: bytes) -> Run:
     fields = json.loads(data)
     answers = fields["answers"]
-    if fields.pop("format_version") != FORMAT_VERSION or set("".join(answers.values())) - {*LABELS}:
+    if (
+        fields.pop("format_version") != FORMAT_VERSION
+        or fields["standing"] not in get_args(Standing)
+        or set("".join(answers.values())) - {*LABELS}
+    ):
         raise ValueError("these are not answers in this format")
     fields["folds"] = [FoldRun(**fold) for fold in fields["folds"]]
     fields["answers"] = {name: np.array(list(labels), "U1") for name, labels in answers.items()}

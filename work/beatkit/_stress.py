@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import TypedDict
 
 import numpy as np
 
 from beatcommon.output import escaped
 from beatkit._conditions import CONDITIONS
-from beatkit._held_out import Fold, steps_of
+from beatkit._held_out import Fold, MorePasses, cross_validate
 from beatkit._kit import Settings
 from beatkit._local import Solution
-from beatkit._parallel import Pool, open_pool
+from beatkit._parallel import Pool
+from beatkit._saved import Standing
+from beatkit._summary import confusions_of, wrapped
 from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
 from beatkit.records import Record
 from beatkit.scoring import FORMULAS, Confusion, Formula, confusion
@@ -29,17 +32,41 @@ class Row(TypedDict):
     failures: list[str]
 
 
+class Findings(TypedDict):
+    format_version: int
+    formula: Formula
+    standing: Standing
+    caveat: str | None
+    conditions: list[Row]
+
+
 def stress(
     solution: Solution, folds: Sequence[Fold], settings: Settings, jobs: int | None
-) -> list[Row]:
-    steps = steps_of(folds, len(CONDITIONS))
-    with open_pool(solution, settings.limits, len(folds), jobs, steps) as pool:
-        futures = [pool.threads.submit(_run_fold, pool, fold) for fold in folds]
-        pool.finish(futures)
-    by_condition = {
-        name: [answer for future in futures for answer in future.result()[name]]
-        for name in CONDITIONS
+) -> Findings:
+    altered: dict[tuple[str, Record], _Answer] = {}
+
+    def under_each_condition(pool: Pool, fold: Fold, client: SolutionClient) -> None:
+        for name, record in product(CONDITIONS, fold.records):
+            altered[name, record] = _answer(client, record, name)
+            pool.progress.advance()
+
+    more = MorePasses(len(CONDITIONS), under_each_condition)
+    run = cross_validate(solution, folds, settings.limits, jobs, more)
+    records = [record for fold in folds for record in fold.records]
+    by_condition: dict[str, list[_Answer]] = {
+        "as recorded": [(matrix, None) for matrix in confusions_of(run, records)],
+        **{name: [altered[name, record] for record in records] for name in CONDITIONS},
     }
+    return Findings(
+        format_version=FORMAT_VERSION,
+        formula=settings.formula,
+        standing=run.standing,
+        caveat=run.caveat,
+        conditions=_rows(by_condition, settings.formula),
+    )
+
+
+def _rows(by_condition: dict[str, list[_Answer]], own: Formula) -> list[Row]:
     plain = next(iter(by_condition.values()))
 
     def score(answers: list[_Answer], formula: Formula) -> float:
@@ -48,8 +75,8 @@ def stress(
     return [
         Row(
             condition=name,
-            score=score(answers, settings.formula),
-            lost=round(score(plain, settings.formula) - score(answers, settings.formula), 2),
+            score=score(answers, own),
+            lost=round(score(plain, own) - score(answers, own), 2),
             by_patient=score(answers, "by_patient"),
             lost_by_patient=round(score(plain, "by_patient") - score(answers, "by_patient"), 2),
             failures=[failure for _, failure in answers if failure],
@@ -58,31 +85,20 @@ def stress(
     ]
 
 
-def _run_fold(pool: Pool, fold: Fold) -> dict[str, list[_Answer]]:
-    answers: dict[str, list[_Answer]] = {name: [] for name in CONDITIONS}
-    with pool.running(f"fold {fold.number}", passes=len(CONDITIONS)) as client:
-        client.fit(leave_out=fold.names)
-        pool.progress.advance(len(fold.records))
-        for position, name in enumerate(CONDITIONS):
-            for record in fold.records:
-                answers[name].append(_answer(client, record, name, forgiving=position > 0))
-                pool.progress.advance()
-    return answers
-
-
-def _answer(client: SolutionClient, record: Record, condition: str, *, forgiving: bool) -> _Answer:
+def _answer(client: SolutionClient, record: Record, condition: str) -> _Answer:
     pieces = CONDITIONS[condition](replace(record, name=f"{record.name}, {condition}"))
     try:
         return confusion(record.reference, np.concatenate([*map(client.predict, pieces)])), None
+    except SolutionLost:
+        raise
     except SolutionFailed as failure:
-        if isinstance(failure, SolutionLost) or not forgiving:
-            raise
         cause = str(failure).partition("\n")[0]
         missed = confusion(record.reference, np.full(len(record.beats), "Q"))
         return missed, f"record {record.name}: {cause}"
 
 
-def as_text(rows: Sequence[Row], formula: Formula) -> str:
+def as_text(findings: Findings) -> str:
+    rows, formula = findings["conditions"], findings["formula"]
     width, both = max(len(row["condition"]) for row in rows), formula != "by_patient"
     lines = [f"{'condition':<{width}}   score    lost" + "  by patient    lost" * both]
     for row in rows:
@@ -95,4 +111,6 @@ def as_text(rows: Sequence[Row], formula: Formula) -> str:
         for row in rows
         if row["failures"]
     ]
+    if findings["caveat"]:
+        lines += ["", wrapped(findings["caveat"])]
     return "\n".join(lines)

@@ -5,37 +5,38 @@ It sees what Python itself opens, in the solution's first process. Native code g
 
 import errno
 import os
-import site
 import socket
+import stat
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict
 
 from beatcommon.limits import MB
-from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS
 from beatkit._kit import KIT
-from beatkit.records import TRAINING_FOLDER
+from beatkit._places import Place, Places
 
-_ALSO_IN_THE_JUDGE = ("beatkit", "beatcommon", "task.json", REQUIREMENTS, EXTRA_REQUIREMENTS)
+_WRITING = os.O_WRONLY | os.O_RDWR
+# multiprocessing's shared memory, and what Python and Numba compile.
+_HOLDS_NO_MODEL = ("/dev/shm/pym-", "__pycache__")
+_LAG_OF_FILE_TIMES = 0.05
+_real_stat = os.stat
 
 
 class Bounds(TypedDict):
     personal: list[str]
-    """The contestant's own folders, of which the judge has nothing."""
-    temporary: list[str]
-    """The machine's, which the judge has too, but empty."""
+    temporary: str
     enforced: bool
     """Refuse what the judge would refuse, in place of only noting it."""
     memory_mb: int
 
 
 def bounds_here(solution: Path, memory_mb: int, *, enforced: bool) -> Bounds:
-    personal = [folder.resolve() for folder in (KIT, solution, Path.home())]
     return Bounds(
-        personal=[str(folder) for folder in personal if folder != folder.parent],
-        temporary=[tempfile.gettempdir(), "/tmp", "/var/tmp"],
+        personal=[str(folder.resolve()) for folder in (KIT, solution, Path.home())],
+        temporary=tempfile.gettempdir(),
         enforced=enforced,
         memory_mb=memory_mb,
     )
@@ -46,47 +47,56 @@ class Watch:
         self.reads_training_records = False
         self.outside_file: str | None = None
         self.is_paused = False
-        self._enforced = False
-        self._kinds: list[tuple[str, str]] = []
 
     def start(self, bounds: Bounds | None) -> None:
-        kinds = {"training": [TRAINING_FOLDER]}
-        if bounds:
-            python = [sys.prefix, sys.base_prefix, *site.getsitepackages(), site.USER_SITE or ""]
-            own = [Path.cwd().parent, *(KIT / name for name in _ALSO_IN_THE_JUDGE)]
-            kinds["temporary"] = [*map(Path, bounds["temporary"])]
-            kinds["personal"] = [*map(Path, bounds["personal"])]
-            kinds["own"] = [*own, *map(Path, filter(None, python))]
-            self._enforced = bounds["enforced"]
-            if self._enforced:
-                _limit_memory(bounds["memory_mb"])
-        by_folder = {_as_prefix(path): kind for kind, paths in kinds.items() for path in paths}
-        # The innermost folder decides: a kit may lie in /tmp, and a Python in the kit.
-        self._kinds = sorted(by_folder.items(), key=lambda item: -len(item[0]))
-        sys.addaudithook(self._note)
+        bounds = bounds or bounds_here(Path.cwd(), 0, enforced=False)
+        self._places = Places(bounds["personal"], bounds["temporary"])
+        self._started = time.time() - _LAG_OF_FILE_TIMES
+        if bounds["enforced"]:
+            _limit_memory(bounds["memory_mb"])
+            # So that `if os.path.exists(cache)` takes the branch that it takes in the judge.
+            os.stat = self._stat
+        sys.addaudithook(self._enforce if bounds["enforced"] else self._note)
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and not self.is_paused and not isinstance(arguments[0], int):
-            self._note_file(os.fsdecode(arguments[0]), arguments[2])
-        elif self._enforced and _needs_the_network(event, arguments):
+        if event != "open" or self.is_paused or isinstance(arguments[0], int):
+            return
+        path, flags = os.fsdecode(arguments[0]), arguments[2]
+        place = self._places.of(path)
+        self.reads_training_records |= place == Place.TRAINING
+        if place in (Place.TEMPORARY, Place.ABSENT):
+            is_outside = flags & os.O_CREAT or os.path.isfile(path)
+        else:
+            is_outside = place != Place.OWN and flags & _WRITING
+        if is_outside and not any(part in path for part in _HOLDS_NO_MODEL):
+            self.outside_file = self.outside_file or path
+
+    def _enforce(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if _needs_the_network(event, arguments):
             raise PermissionError(errno.EPERM, "the judge has no network")
+        if event not in ("open", "os.listdir", "os.scandir") or isinstance(arguments[0], int):
+            return
+        path = os.fsdecode(arguments[0] or ".")
+        flags, place = arguments[2] if event == "open" else 0, self._places.of(path)
+        if place in (Place.READ_ONLY, Place.TRAINING) and flags & _WRITING:
+            raise PermissionError(errno.EACCES, "the judge lets no solution write to", path)
+        if place == Place.ABSENT and not self._places.is_on_the_way(path):
+            raise _absent(path)
+        if place == Place.TEMPORARY and not flags & os.O_CREAT and os.access(path, os.F_OK):
+            self._stat(path)
 
-    def _note_file(self, path: str, flags: int) -> None:
-        real = _as_prefix(path)
-        kind = next((kind for folder, kind in self._kinds if real.startswith(folder)), None)
-        self.reads_training_records |= kind == "training"
-        if kind in ("personal", "temporary") and (flags & os.O_CREAT or os.path.isfile(path)):
-            if self._enforced and kind == "personal":
-                raise FileNotFoundError(errno.ENOENT, "the judge has only solution/, not", path)
-            # What a check made itself, the judge would have too.
-            if not (self._enforced and flags & os.O_CREAT):
-                self.outside_file = self.outside_file or path
-            elif self.outside_file is None:
-                self._kinds.insert(0, (real, "own"))
+    def _stat(self, path: Any, **options: Any) -> os.stat_result:
+        status = _real_stat(path, **options)
+        if stat.S_ISREG(status.st_mode) and not isinstance(path, int):
+            place = self._places.of(os.fsdecode(path))
+            is_old = max(status.st_ctime, status.st_mtime) < self._started
+            if place == Place.ABSENT or (place == Place.TEMPORARY and is_old):
+                raise _absent(os.fsdecode(path))
+        return status
 
 
-def _as_prefix(path: str | Path) -> str:
-    return os.path.join(os.path.realpath(path), "")
+def _absent(path: str) -> FileNotFoundError:
+    return FileNotFoundError(errno.ENOENT, "the judge has only solution/, not", path)
 
 
 def _needs_the_network(event: str, arguments: tuple[Any, ...]) -> bool:

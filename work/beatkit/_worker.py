@@ -12,7 +12,9 @@ from typing import IO, Any
 import numpy as np
 
 from beatcommon.imports import restrict_imports
+from beatcommon.packages import lacking_package
 from beatkit._explaining import BrokenInterface, explain
+from beatkit._kit import KIT
 from beatkit._scrambling import scrambled
 from beatkit._watching import Watch
 from beatkit.protocol import receive_record
@@ -108,8 +110,9 @@ class _Host:
     def _require_what_it_asked_for(self) -> None:
         """A solution that does without a missing package would take another path in the judge."""
         for name, importer in self._finder.missed:
-            if importer.startswith(self._folder):
-                raise BrokenInterface(f"No module named {name!r}")
+            error = f"No module named {name!r}"
+            if importer.startswith(self._folder) and lacking_package(KIT, error):
+                raise BrokenInterface(error)
 
 
 def _take_channel() -> tuple[IO[bytes], IO[bytes]]:

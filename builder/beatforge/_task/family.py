@@ -46,7 +46,7 @@ class Family(ABC):
     """Holds `defaults.yaml`, and every file that a task's folder lacks."""
     definition_model: ClassVar[type[TaskDefinition]]
     later_arrays: ClassVar[tuple[str, ...]] = ()
-    """Names of arrays that earlier releases did not ship. A ZIP that has none still verifies."""
+    """Names of arrays that earlier releases did not ship. A ZIP or pins may lack them."""
 
     @abstractmethod
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:

@@ -154,15 +154,16 @@ def array_pins(inspection: Inspection) -> str:
     pins = task.array_pins
     require(pins or not found, f"the arrays have no pins: run {pin_command(task.id)}")
     later = tuple(f":{name}" for name in task.family.later_arrays)
-    has_later, pins_later = (any(name.endswith(later) for name in each) for each in (found, pins))
-    require(pins_later or not has_later, f"the pins lack newer arrays: run {pin_command(task.id)}")
-    if not has_later:
-        pins = {name: pin for name, pin in pins.items() if not name.endswith(later)}
+    # The ZIP or the pins may be from a release that had no such arrays.
+    if not all(any(name.endswith(later) for name in each) for each in (found, pins)):
+        found, pins = ({n: d for n, d in e.items() if not n.endswith(later)} for e in (found, pins))
     require_same(found, pins, "the task's pins")
     require_same(arrays, ledger["arrays"], "the ledger")
     digest = provenance_digest(ledger["databases"], ledger["arrays"], ledger["provenance"])
     require(digest == ledger["provenance_sha256"], "the provenance hash is not the ledger's")
-    return f"{len(arrays)} arrays match their pins; provenance hash {digest[:12]}"
+    unpinned = len(arrays) - len(found)
+    advice = f"; {unpinned} newer ones have none until {pin_command(task.id)}" if unpinned else ""
+    return f"{len(found)} arrays match their pins{advice}; provenance hash {digest[:12]}"
 
 
 def leak_finder(inspection: Inspection) -> LeakFinder:

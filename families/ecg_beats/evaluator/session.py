@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from beatcommon.errors import PackageLacking
+from beatcommon.packages import lacking_package
 from beatjudge import InvalidSubmission, Job, JudgeError, Sandbox
 from beatkit._trial import trial_record, trial_steps
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
@@ -26,9 +27,15 @@ def trained_solution(
         client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work)
         try:
             _trial_run(job, sandbox, client)
-            yield sandbox, client
         except PackageLacking as lack:
             raise JudgeError(f"{lack}. Install it: beatforge install ZIP {lack.name}") from None
+        try:
+            yield sandbox, client
+        except PackageLacking:
+            # A solution that has seen hidden records could choose the name to tell of them.
+            raise JudgeError(
+                "this Python lacks one of the task's packages. Install all: beatforge install ZIP"
+            ) from None
 
 
 def _trial_run(job: Job, sandbox: Sandbox, client: SolutionClient) -> None:
@@ -42,6 +49,10 @@ def _trial_run(job: Job, sandbox: Sandbox, client: SolutionClient) -> None:
         for path in record_files(job.work / "data"):
             read_record(path)
         cause = failure.in_full(sandbox.last_words, sandbox.stop)
+        sandbox.stop()
+        # A child process's error shows only there.
+        if package := lacking_package(job.work, sandbox.last_words()):
+            raise PackageLacking(package) from None
         raise InvalidSubmission("trial_run", cause) from None
 
 

@@ -135,8 +135,6 @@ def _environment(plan: Plan, home: str) -> dict[str, str]:
     return {
         "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",
         "PYTHONPATH": ":".join([*plan.python_path, *user_packages()]),
-        "LANG": "C.UTF-8",
-        "USER": "solution",
         **solution_environment(f"{home}/tmp", plan.limits.cores),
     }
 
