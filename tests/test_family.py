@@ -106,7 +106,7 @@ def test_the_statement_and_the_kit_follow_the_records(other_zip, tmp_path):
     training = shipped(other_zip, "work").values()
     answers = [["NNSNVNFQ"[beat % 8] for beat in record.beats] for record in training]
     expected = score([record.labels for record in training], answers, "by_patient").score
-    assert "fold 4 of 4" in output.stderr and f"records: {expected:.2f}" in output.stdout
+    assert f"records: {expected:.2f} (4 folds" in output.stdout
 
 
 def test_the_leak_search_knows_every_database_and_gain(other_zip, other_mirror):

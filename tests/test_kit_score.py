@@ -1,6 +1,7 @@
 """What `make score` measures, and that it calls no leak cross-validation."""
 
 import json
+import os
 import pickle
 import sys
 import tempfile
@@ -69,6 +70,7 @@ def test_a_cache_at_a_fixed_path_is_named(place, kit):
         kit.solve(FOLD_CACHE.replace(TEMPORARY, repr(folder)))
         output = kit.make("score", "JOBS=1")
         assert f"opens '{folder}/model.pkl'" in output and "Cross-validated" not in output
+        os.remove(f"{folder}/model.pkl")
         assert "one fold may learn from another" in kit.make("stress", "FOLDS=22", "FOLD=1")
 
 
