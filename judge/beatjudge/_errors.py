@@ -1,5 +1,7 @@
 """Faults of the judge. They never mix with `InvalidSubmission`."""
 
+from beatjudge._job import Mode
+
 
 class JudgeError(Exception):
     """The judge could not do its work. This is no verdict on the submission."""
@@ -12,9 +14,8 @@ class IsolationUnavailable(JudgeError):
 
     exit_status = 3
 
-    def __init__(self, reason: str) -> None:
-        super().__init__(
-            f"cannot isolate the solution: {reason}."
-            " To run a solution that you trust without isolation, pass --no-isolation."
-        )
+    def __init__(self, reason: str, mode: Mode = Mode.HOST) -> None:
+        # A harness has no way to pass a flag to the judge.
+        way_out = " To run a solution that you trust without isolation, pass --no-isolation."
+        super().__init__(f"cannot isolate the solution: {reason}." + way_out * (mode == Mode.HOST))
         self.reason = reason

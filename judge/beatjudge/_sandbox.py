@@ -16,6 +16,7 @@ from beatcommon.limits import out_of_time
 from beatcommon.output import Tail, last_words
 from beatjudge._errors import IsolationUnavailable, JudgeError
 from beatjudge._job import Job
+from beatjudge._memory import MemoryGroup, MemoryWatch
 
 _PACKAGE = Path(__file__).resolve().parent
 # Less than the margin between the judge's own deadline and sforge's.
@@ -38,7 +39,7 @@ class Sandbox:
     def __init__(
         self, job: Job, command: Sequence[str], folder: Path, python_path: Sequence[Path] = ()
     ) -> None:
-        self._limits = job.limits
+        self._limits, self._mode = job.limits, job.mode
         self._plan = {
             "command": list(command),
             "folder": str(folder),
@@ -50,6 +51,7 @@ class Sandbox:
         self._ending: dict[str, str] | None = None
 
     def __enter__(self) -> Self:
+        self._memory = MemoryWatch(self._limits, self._mode, MemoryGroup.find())
         self._control, theirs = socket.socketpair()
         with theirs:
             # A fresh interpreter: no process near the solution has ever held a label.
@@ -84,6 +86,8 @@ class Sandbox:
         for stream in (self.stdin, self.stdout, self._control):
             with contextlib.suppress(OSError):
                 stream.close()
+        # This takes the place of any verdict: even valid answers may be the worse for it.
+        self._memory.require_no_shortage()
 
     def interrupt(self) -> None:
         """Have every process ended, without waiting. Safe to call from another thread."""
@@ -129,7 +133,7 @@ class Sandbox:
             return
         ending = self._finish()
         if "refusal" in ending:
-            raise IsolationUnavailable(ending["refusal"])
+            raise IsolationUnavailable(ending["refusal"], self._mode)
         if "fault" in ending:
             raise JudgeError(ending["fault"])
         last_line = self._stderr.text().rpartition("\n")[2]

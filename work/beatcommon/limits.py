@@ -1,8 +1,12 @@
 """What a solution may use."""
 
+import math
 from dataclasses import dataclass
 
 MB = 1_000_000
+GIB = 1 << 30
+# For the judge itself, and for what a solution takes between two counts.
+_SPARE_MB = 2000
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,11 @@ class Limits:
     disk_mb: int
     processes: int
     cores: int
+
+
+def container_gib(limits: Limits) -> int:
+    """The memory in which a solution meets its own limit first."""
+    return math.ceil((limits.memory_mb + _SPARE_MB) * MB / GIB)
 
 
 def out_of_time(seconds: int) -> str:

@@ -12,6 +12,7 @@ from beatcommon.limits import MB, Limits
 from beatjudge._errors import JudgeError
 from beatjudge._isolation import identity, kernel, landlock, namespaces, seccomp, usage
 from beatjudge._isolation.cell import Cell, Refusal, program_paths
+from beatjudge._isolation.imitations import needing
 from beatjudge._job import Mode
 
 _NAMESPACED_HOME = "/sandbox"
@@ -70,19 +71,24 @@ def furnish(plan: Plan, cell: Cell, scratch: str) -> Callable[[], None]:
     if cell.namespaced:
         os.chroot(scratch)
         os.chdir("/")
-    kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+    with needing("PR_SET_CHILD_SUBREAPER"):
+        kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+    with needing("setfsuid"), usage.looking_as(cell.user):
+        pass
 
     def lock_in() -> None:
         # If memory runs out below our own limit, the kernel should end the solution, not the judge.
         with open("/proc/self/oom_score_adj", "w") as adjustment:
             adjustment.write("1000")
-        identity.forbid_new_privileges()
+        with needing("PR_SET_NO_NEW_PRIVS"):
+            identity.forbid_new_privileges()
         landlock.restrict(cell)
         if cell.user is not None:
             identity.become(cell.user)
         _require_readable_python()
         usage.limit_each_process(plan.limits)
-        load_filter()
+        with needing("seccomp filters"):
+            load_filter()
 
     return lock_in
 

@@ -35,7 +35,7 @@ def limit_each_process(limits: Limits) -> None:
 
 def exceeded(cell: Cell, limits: Limits) -> str | None:
     """The name of a limit that the solution's processes have passed together, if any."""
-    with _looking_as(cell.user):
+    with looking_as(cell.user):
         tasks = [task for pid in _descendants() if (task := _live_task(pid))]
         # Resident sizes are cheap but count shared pages again and again.
         if all(
@@ -79,7 +79,7 @@ def owned_paths(user: int | None) -> list[str]:
 
 
 @contextlib.contextmanager
-def _looking_as(user: int | None) -> Iterator[None]:
+def looking_as(user: int | None) -> Iterator[None]:
     """Docker's root lacks CAP_SYS_PTRACE, so only their own user may look into processes."""
     if user is None:
         yield

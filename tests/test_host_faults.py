@@ -1,0 +1,94 @@
+"""A host that lacks memory or system calls is never the solution's fault."""
+
+import pytest
+
+from beatforge._files import write_tree
+from beatforge._task.discovery import load_task
+from beatjudge import JudgeError, Mode
+from beatjudge._memory import MemoryGroup, MemoryWatch
+from support import ECG, only_result
+from support.machines import Machine
+from support.standins import ALL_N
+
+GIB = 1 << 30
+# The process's groups, the mount's root, and the mount's kind. Then the group within the mount.
+LAYOUTS = {
+    "v1 in Docker": ("4:memory:/docker/a\n0::/", "/docker/a", "cgroup cgroup rw,memory", "."),
+    "v1 on a host": ("4:memory:/a/b\n0::/", "/", "cgroup cgroup rw,memory", "a/b"),
+    "v2 in Docker": ("0::/", "/", "cgroup2 cgroup2 rw,nsdelegate", "."),
+    "v2 on a host": ("0::/a/b", "/", "cgroup2 cgroup2 rw", "a/b"),
+}
+
+
+class Kernel:
+    """The files of a cgroup, as the kernel's documentation describes them."""
+
+    def __init__(self, folder, layout, limit_gib, machine_gib=64, whole=0):
+        groups, root, kind, inner = LAYOUTS[layout]
+        self.proc, self.group, top = folder / "proc", folder / "fs" / inner, folder / "fs"
+        mounts = f"1 0 0:1 / / rw - ext4 /dev/a rw\n2 1 0:2 {root} {top} ro shared:1 - {kind}\n"
+        memory = f"MemTotal:       {machine_gib << 20} kB\n"
+        self._write(self.proc, {"self/cgroup": groups, "self/mountinfo": mounts, "meminfo": memory})
+        limit = limit_gib and limit_gib * GIB
+        self.is_v1 = layout.startswith("v1")
+        if self.is_v1:
+            stat = f"cache 0\nhierarchical_memory_limit {limit or 2**63 - 4096}\n"
+            self._write(self.group, {"memory.stat": stat})
+        else:
+            self._write(self.group, {"memory.max": "max\n", "memory.oom.group": f"{whole}\n"})
+            self._write(top, {"memory.max": f"{limit or 'max'}\n"})
+        self.count_kills(3)
+
+    def count_kills(self, count):
+        if self.is_v1:
+            self._write(self.group, {"memory.oom_control": f"oom_kill_disable 0\noom_kill {count}"})
+        else:
+            self._write(self.group, {"memory.events": f"oom 9\noom_kill {count}\noom_group_kill 0"})
+
+    def watch(self, mode=Mode.CONTAINER):
+        return MemoryWatch(load_task(ECG).limits, mode, MemoryGroup.find(self.proc))
+
+    @staticmethod
+    def _write(folder, texts):
+        write_tree(folder, {name: text.encode() for name, text in texts.items()})
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_small_container_is_at_fault_once_it_has_run_out(layout, tmp_path):
+    kernel = Kernel(tmp_path, layout, limit_gib=2)
+    watch = kernel.watch()
+    watch.require_no_shortage()
+    kernel.count_kills(4)
+    with pytest.raises(JudgeError, match=r"ran out of its 2,147 MB.* --judge-mem-limit 8g"):
+        watch.require_no_shortage()
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("limit_gib", "machine_gib"), [(8, 64), (None, 64), (None, 4), (8, 4)])
+def test_a_large_one_is_not_unless_its_machine_is_small(layout, limit_gib, machine_gib, tmp_path):
+    kernel = Kernel(tmp_path, layout, limit_gib, machine_gib)
+    watch = kernel.watch()
+    kernel.count_kills(4)
+    if machine_gib == 4:
+        with pytest.raises(JudgeError, match=r"machine or container .* Give it 8 GiB"):
+            watch.require_no_shortage()
+    else:
+        watch.require_no_shortage()
+
+
+def test_a_small_container_that_would_die_whole_is_refused_at_once(tmp_path):
+    Kernel(tmp_path, "v2 in Docker", limit_gib=8, whole=1).watch()
+    small = Kernel(tmp_path, "v2 in Docker", limit_gib=2, whole=1)
+    with pytest.raises(JudgeError, match=r"has only 2,147 MB.* --judge-mem-limit 8g"):
+        small.watch()
+
+
+def test_a_system_without_these_files_blames_nobody(tmp_path):
+    group = MemoryGroup.find(tmp_path)
+    assert (group.limit_bytes, group.kills, group.dies_as_a_whole) == (float("inf"), 0, False)
+
+
+@pytest.mark.root
+def test_a_kernel_that_lacks_a_call_is_named(ecg_zip, isolation):
+    output = Machine(lacks=("setfsuid",)).beatforge("judge", ecg_zip, ALL_N, status=3).stdout
+    assert "the kernel refuses setfsuid, as under emulation" in only_result(output)["summary"]
