@@ -38,6 +38,11 @@ def changed(old, new):
 MISTAKES = [
     (OWN_TASK + "requirements: R01", "requirements must be a list, not 'R01'"),
     (OWN_TASK + "runs: 0", "runs must be a positive whole number, not 0"),
+    (OWN_TASK + "agent_run: {auto_round_seconds: 60}", "at least 240, or automatic rounds would"),
+    (OWN_TASK + "agent_run: {judge_memory_gib: 2}", "judge_memory_gib must be at least 3"),
+    (FAMILY_TASK + "agent_run: {judge_cores: 1}", "agent_run.judge_cores must be at least 2"),
+    (OWN_TASK + "agent_run: {hours: 0.5}", "agent_run.hours must be a positive whole number"),
+    (FAMILY_TASK + "oracle: best", "oracle is 'best', not one of the reference solutions: all_n"),
     (OWN_TASK + "score: by_patient", '"score" is not a known field'),
     (OWN_TASK + "provenance: {day: 2020-01-01}", "provenance may hold only what JSON can"),
     ("name: Mine", '"limits" is missing'),

@@ -6,7 +6,7 @@ import pytest
 
 from beatforge import UserError
 from beatforge._files import write_tree
-from beatforge._harness.sforge.run_logs import read_run, run_folders, run_id
+from beatforge._harness.sforge.run_logs import read_run, runs_in
 from beatforge._results.audit import what_to_audit
 from beatforge._results.run_report import report_on
 from beatjudge import Limits
@@ -44,7 +44,7 @@ def test_runs_are_found_however_they_were_gathered(tmp_path):
         RunLog(tmp_path / logs, logs[:3]).submit("agent-1", 0, 20)
     RunLog(tmp_path / "mon/logs", "other", "another_task")
     shutil.copytree(tmp_path / "mon/logs/runs/mon" / ECG, tmp_path / "copies/renamed")
-    assert [run_id(f, ECG) for f in run_folders(tmp_path, ECG)] == ["renamed", "mon", "old"]
+    assert [run.id for run in runs_in(tmp_path, ECG)] == ["renamed", "mon", "old"]
 
 
 def test_a_damaged_summary_is_a_note_and_a_round_without_a_report_was_submitted(tmp_path):

@@ -1,11 +1,11 @@
-"""Builds, verifies, judges, audits and ranks EdgeBench task packages. See docs/library.md.
+"""Builds, verifies, judges, audits, ranks and exports EdgeBench task packages. See docs/library.md.
 
 Code in a task's or a family's folder imports `beatforge.plugin`.
 """
 
 from beatforge._errors import JudgeFault, PackageError, SourceError, TaskError, UserError
 from beatforge._judging.judgement import Judgement
-from beatforge._library import audit, build, judge, pin, rank, verify
+from beatforge._library import audit, build, export, judge, pin, rank, verify
 from beatforge._package.outputs import Built, PinFile
 from beatforge._progress import Progress
 from beatforge._results.outcome import AuditOutcome
@@ -30,6 +30,7 @@ __all__ = [
     "Verification",
     "audit",
     "build",
+    "export",
     "judge",
     "pin",
     "rank",

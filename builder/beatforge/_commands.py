@@ -1,6 +1,7 @@
 """What each command prints. Imports are late, so that a command loads only what it uses."""
 
 import json
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -59,6 +60,7 @@ def package(options: Namespace) -> int:
             source=options.source,
             out=options.out,
             payload_url=options.payload_url,
+            platform=options.platform,
             progress=progress,
         )
     for title, path in (("Package", built.zip), ("Work kit", built.kit)):
@@ -114,6 +116,30 @@ def images(options: Namespace) -> int:
     opened = Package.open(options.zip)
     print(f"Building the images of {opened.task_id}. The first time takes a few minutes.")
     print(build_images(opened, options.out or options.zip.parent / opened.task_id))
+    return 0
+
+
+def doctor(options: Namespace) -> int:
+    from beatforge._harness.sforge.doctor.diagnosis import diagnose
+    from beatforge._harness.sforge.doctor.settings import LIMITS
+
+    flags = {name: getattr(options, name) for name in (*LIMITS, "agent_model")}
+    diagnosis = diagnose(Package.open(options.zip), flags, options.experiment)
+    _show(options, diagnosis.as_json(), diagnosis.as_text())
+    return _EXIT_STATUS[diagnosis.status]
+
+
+def export(options: Namespace) -> int:
+    folder = beatforge.export(
+        options.zip, out=options.out, format=options.format, open_network=options.open_network
+    )
+    if options.open_network:
+        print("warning: the agent can download the hidden data, if it is public", file=sys.stderr)
+    print(f"Harbor task: {folder}. Keep it from contestants: tests/ holds the judge.")
+    if (folder / "solution").exists():
+        print(f"Try it with: harbor run -p {shlex.quote(str(folder))} -a oracle")
+    else:
+        print("warning: this ZIP holds no solution for the oracle. Build it again", file=sys.stderr)
     return 0
 
 

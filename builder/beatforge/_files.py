@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -57,6 +58,23 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_new_tree(folder: Path, files: Files) -> None:
+    """All of it or nothing, and over no other content. Shell scripts become executable."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        if read_tree(folder) == files:
+            return
+        raise UserError(f"{folder} holds something else. Remove it, or give --out a new folder.")
+    folder = folder.resolve()
+    partial = _partial(folder)
+    try:
+        write_tree(partial, files)
+        for script in partial.rglob("*.sh"):
+            script.chmod(0o755)
+        partial.replace(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def require_writable(path: Path) -> None:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from beatforge._errors import JudgeFault, TaskError, UserError
-from beatforge._files import require_writable, write_atomically
+from beatforge._files import require_writable, write_atomically, write_new_tree
 from beatforge._folders import AnyPath, cache_folder
+from beatforge._harness.containers import PLATFORMS
 from beatforge._judging.judgement import Judgement
 from beatforge._package.outputs import Built, PinFile
 from beatforge._progress import Progress, silent
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 DEFAULT_TASK = "mitbih_ecg_classification"
 LIMIT_NAMES = [limit.name for limit in fields(Limits)]
+EXPORT_FORMATS = ("harbor",)
 _MAX_LIMIT = 999_999_999
 
 
@@ -35,6 +37,7 @@ def build(
     source: AnyPath | None = None,
     out: AnyPath = "dist",
     payload_url: str | None = None,
+    platform: str = PLATFORMS[0],
     tasks: AnyPath | None = None,
     cache: AnyPath | None = None,
     progress: Progress = silent,
@@ -43,6 +46,7 @@ def build(
 
     Raises TaskError or SourceError.
     """
+    from beatforge._harness.sforge.task_json import Deployment
     from beatforge._package.writer import write_package
     from beatforge._task.discovery import load_task
 
@@ -53,8 +57,10 @@ def build(
             "the payload URL must be the http(s) URL of a folder, with no password or query:"
             " it stays in the images"
         )
-    loaded = load_task(*_id_and_root(task, tasks))
-    return write_package(loaded, _source(source, cache, progress), Path(out), payload_url)
+    if platform not in PLATFORMS:
+        raise UserError(f"the platform is {platform!r}, not one of {', '.join(PLATFORMS)}")
+    loaded, deployment = load_task(*_id_and_root(task, tasks)), Deployment(payload_url, platform)
+    return write_package(loaded, _source(source, cache, progress), Path(out), deployment)
 
 
 def pin(
@@ -165,6 +171,23 @@ def rank(
         write_atomically(outputs[0], rank_outputs.as_html(ranking, task.attributions))
         write_atomically(outputs[1], rank_outputs.as_csv(ranking))
     return replace(ranking, warnings=ready.warnings)
+
+
+def export(
+    package: AnyPath, *, out: AnyPath, format: str = "harbor", open_network: bool = False
+) -> Path:
+    """Write the ZIP's task for another harness into the new folder `out`, and return that.
+
+    Raises PackageError.
+    """
+    from beatforge._harness.harbor.export import harbor_task
+    from beatforge._package.reader import Package
+
+    if format not in EXPORT_FORMATS:
+        raise UserError(f"the format is {format!r}, not one of {', '.join(EXPORT_FORMATS)}")
+    files = harbor_task(Package.open(_existing(package)), open_network=open_network)
+    write_new_tree(Path(out), files)
+    return Path(out)
 
 
 def csv_beside(page: Path) -> Path:

@@ -1,5 +1,6 @@
 """Text made from templates: the prompt, the READMEs and the images' set-up scripts."""
 
+import json
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +13,10 @@ from beatforge._errors import TaskError
 TEMPLATES = Path(__file__).parent / "templates"
 
 
+def _toml_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
 def render(template: Path, more_folders: Sequence[Path] = (), /, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(
@@ -22,6 +27,7 @@ def render(template: Path, more_folders: Sequence[Path] = (), /, **values: Any) 
         trim_blocks=True,
     )
     environment.filters["quote"] = shlex.quote
+    environment.filters["toml"] = _toml_string
     environment.filters["thousands"] = "{:,}".format
     try:
         return environment.get_template(template.name).render(values)

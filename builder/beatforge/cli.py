@@ -10,7 +10,8 @@ from pathlib import Path
 
 from beatforge import __version__, _commands
 from beatforge._errors import UserError
-from beatforge._library import DEFAULT_TASK, LIMIT_NAMES
+from beatforge._harness.containers import PLATFORMS
+from beatforge._library import DEFAULT_TASK, EXPORT_FORMATS, LIMIT_NAMES
 
 __all__ = ["main"]
 
@@ -39,6 +40,12 @@ def _limit(text: str) -> tuple[str, int]:
     return parts[1], int(parts[2])
 
 
+def _cpus(text: str) -> int:
+    if not re.fullmatch("[1-9][0-9]{0,5}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="beatforge",
@@ -64,6 +71,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar="URL",
         help="where plain `sforge build` will find the files of payloads/",
     )
+    package.add_argument(
+        "--platform", choices=PLATFORMS, default=PLATFORMS[0], help="of the images' host"
+    )
     pin = add(_commands.pin, "write the pins of a task's source files and arrays")
     pin.add_argument("--task", required=True, metavar="ID", help="or its folder")
     verify = add(_commands.verify, "give the three verdicts on a ZIP")
@@ -88,9 +98,24 @@ def _parser() -> argparse.ArgumentParser:
     images.add_argument(
         "--out", type=Path, metavar="DIR", help="where to put tasks/ (default: ID/ beside the ZIP)"
     )
+    doctor = add(_commands.doctor, "check that a run in sforge, on Docker, will work")
+    for side in ("work", "judge"):
+        as_in_the_run = "as for `sforge run` (default: the task's)"
+        doctor.add_argument(f"--{side}-cpu-limit", type=_cpus, metavar="N", help=as_in_the_run)
+        doctor.add_argument(f"--{side}-mem-limit", metavar="8g", help=as_in_the_run)
+    doctor.add_argument("--model", dest="agent_model", help="default: SFORGE_AGENT_MODEL")
+    doctor.add_argument("--experiment", type=_file, metavar="YAML", help="the run's settings")
+    export = add(_commands.export, "write the task for another harness")
+    export.add_argument("--format", choices=EXPORT_FORMATS, required=True)
+    export.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
+    export.add_argument(
+        "--open-network",
+        action="store_true",
+        help="leave the agent's network to you, where Harbor cannot pull its firewall",
+    )
     audit = add(_commands.audit, "tell skill from fitting the feedback, on other patients")
     audit.add_argument(
-        "target", type=_existing, metavar="TARGET", help="a submission, or an sforge run's folder"
+        "target", type=_existing, metavar="TARGET", help="a submission, or a run's folder"
     )
     audit.add_argument("--out", type=Path, metavar="HTML", help="default: TARGET-audit.html, here")
     rank = add(_commands.rank, "rank runs and submissions by their score on sealed patients")
@@ -99,7 +124,7 @@ def _parser() -> argparse.ArgumentParser:
         type=_existing,
         nargs="+",
         metavar="TARGET",
-        help="a submission, an sforge run's folder, or a folder of runs",
+        help="a submission, a run's folder, or a folder of sforge's runs or Harbor's trials",
     )
     rank.add_argument(
         "--out",
@@ -120,7 +145,7 @@ def _parser() -> argparse.ArgumentParser:
             help="a mirror (folder or URL), a database's folder or its ZIP"
             " (default: BEATFORGE_SOURCE, or else PhysioNet)",
         )
-    for command in (verify, audit, rank, winner, ladder):
+    for command in (verify, doctor, audit, rank, winner, ladder):
         command.add_argument("--json", action="store_true", help="print one JSON object")
     for command in (judge, audit, rank, winner, ladder):
         command.add_argument(

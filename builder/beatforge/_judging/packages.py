@@ -5,8 +5,9 @@ from importlib import metadata
 
 from beatcommon.errors import InstallationFailed
 from beatcommon.installing import install
-from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS, Pin, parse_pins
+from beatcommon.packages import Pin, parse_pins
 from beatforge._errors import UserError
+from beatforge._package.operator_files import requirements
 from beatforge._package.reader import Package
 
 
@@ -25,10 +26,8 @@ def package_differences(package: Package) -> tuple[str, ...]:
 
 def install_packages(package: Package, names: list[str]) -> None:
     package.require_intact(package.payload_name("work"))
-    lists = (REQUIREMENTS, EXTRA_REQUIREMENTS)
-    texts = [data.decode() for name, data in package.payload_files("work") if name in lists]
     try:
-        install(_pins(texts), names)
+        install(_pins([requirements(package)]), names)
     except InstallationFailed as error:
         raise UserError(str(error)) from None
 

@@ -59,6 +59,7 @@ class Ledger(KitLedger):
     notice: str
     packages: list[str]
     extra_packages: NotRequired[list[str]]
+    agent_run: NotRequired[dict[str, int]]
     provenance: dict[str, Any]
     payloads: PayloadEntries
     provenance_sha256: str

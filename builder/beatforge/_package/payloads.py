@@ -8,7 +8,7 @@ from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS
 from beatforge._errors import TaskError
 from beatforge._files import Files, digests, read_tree, sha256, to_json
 from beatforge._folders import PROJECT
-from beatforge._harness.sforge.task_json import PayloadFile, judge_seconds
+from beatforge._harness.sforge.task_json import PayloadFile
 from beatforge._package.archives import tar_gz
 from beatforge._package.entries import array_entries, database_entries
 from beatforge._package.ledger import FORMAT_VERSION, LEDGER, ArrayEntry, KitLedger, PayloadEntry
@@ -28,9 +28,10 @@ class Payload:
     arrays: dict[str, ArrayEntry]
 
 
-def render_prompt(task: Task, prepared: Prepared) -> str:
+def render_prompt(task: Task, prepared: Prepared, *, one_judgement: bool = False) -> str:
     shared = [task.family.folder] if task.family.folder else []
-    return render(task.path("prompt.md"), shared, task=task, limits=task.limits, **prepared.facts)
+    values = {"task": task, "limits": task.limits, "one_judgement": one_judgement}
+    return render(task.path("prompt.md"), shared, **values | prepared.facts)
 
 
 def work_files(task: Task, prepared: Prepared, prompt: str) -> Files:
@@ -58,7 +59,7 @@ def judge_files(task: Task, prepared: Prepared) -> Files:
         **_library(task, COMMON_LIBRARY),
         **evaluator,
         **prepared.judge,
-        "task.json": _settings(task, prepared, judge_seconds=judge_seconds(task)),
+        "task.json": _settings(task, prepared, judge_seconds=task.judge_seconds),
     }
 
 

@@ -81,6 +81,10 @@ class Package:
             if digest.hexdigest() != self.ledger["files"][name]:
                 raise ValueError(f"{name} does not match the ledger")
 
+    def require_all_intact(self) -> None:
+        for name in self.ledger["files"]:
+            self.require_intact(name)
+
     def payload_files(self, side: Side) -> Iterator[tuple[str, bytes]]:
         """Each file of a payload, named without the payload's top folder."""
         size = 0

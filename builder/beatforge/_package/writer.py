@@ -2,15 +2,17 @@
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
 
-from beatforge._files import Files, atomic_writer, digests, to_json
+from beatforge._files import Files, atomic_writer, digests, read_tree, to_json
 from beatforge._folders import PROJECT
-from beatforge._harness.sforge.task_json import harness_files
+from beatforge._harness.sforge.task_json import Deployment, harness_files
 from beatforge._package.archives import write_zip
 from beatforge._package.entries import database_entries
 from beatforge._package.ledger import FORMAT_VERSION, LEDGER, Ledger, provenance_digest
 from beatforge._package.notice import NOTICE
+from beatforge._package.operator_files import ONE_JUDGEMENT_STATEMENT, REFERENCE
 from beatforge._package.outputs import Built
 from beatforge._package.payloads import Payload, judge_payload, render_prompt, work_payload
 from beatforge._sources.source import Source
@@ -19,18 +21,21 @@ from beatforge._task.task import Task
 from beatforge._templates import TEMPLATES, render
 
 
-def write_package(task: Task, source: Source, out: Path, payload_url: str | None) -> Built:
+def write_package(task: Task, source: Source, out: Path, deployment: Deployment) -> Built:
     prepared = _prepare(task, source)
     prompt = render_prompt(task, prepared)
     with ThreadPoolExecutor() as pool:
         hidden = pool.submit(judge_payload, task, prepared)
         work, judge = work_payload(task, prepared, prompt), hidden.result()
     files = {
-        **harness_files(task, prompt, work.file, judge.file, payload_url),
+        **harness_files(task, prompt, work.file, judge.file, deployment),
+        **(read_tree(task.oracle, REFERENCE) if task.oracle else {}),
         "ATTRIBUTION.md": render(TEMPLATES / "attribution.md.j2", task=task).encode(),
         "LICENSE": (PROJECT / "LICENSE").read_bytes(),
         **{payload.ledger_entry["path"]: payload.archive for payload in (work, judge)},
     }
+    if (statement := render_prompt(task, prepared, one_judgement=True)) != prompt:
+        files[ONE_JUDGEMENT_STATEMENT] = statement.encode()
     files[LEDGER] = to_json(_ledger(task, work, judge, files))
     built = Built(zip=out / f"{task.id}.zip", kit=out / f"{task.id}-work.tar.gz")
     with atomic_writer(built.zip) as zip_file, atomic_writer(built.kit) as kit_file:
@@ -58,6 +63,7 @@ def _ledger(task: Task, work: Payload, judge: Payload, files: Files) -> Ledger:
         notice=NOTICE,
         packages=task.packages,
         extra_packages=task.named_packages(extra=True),
+        agent_run=asdict(task.agent_run),
         provenance=task.provenance,
         databases=databases,
         arrays=arrays,

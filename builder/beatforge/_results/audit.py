@@ -5,7 +5,8 @@ from pathlib import Path
 
 from beatforge._errors import TaskError, UserError
 from beatforge._files import write_atomically
-from beatforge._harness.sforge import run_logs
+from beatforge._harness.logs import runs_in
+from beatforge._harness.sforge.run_logs import lone_submission
 from beatforge._judging.judge import Judge
 from beatforge._progress import Progress, silent
 from beatforge._results.outcome import AuditOutcome
@@ -46,15 +47,15 @@ def blank_request(task: Task, judge: Judge, source: Source) -> AuditRequest:
 
 
 def what_to_audit(target: Path, task_id: str) -> tuple[list[Submission], Run | None]:
-    folders = run_logs.run_folders(target, task_id)
-    if not folders:
-        return [run_logs.lone_submission(target)], None
-    if len(folders) > 1:
-        names = ", ".join(run_logs.run_id(folder, task_id) for folder in folders)
+    runs = runs_in(target, task_id)
+    if not runs:
+        return [lone_submission(target)], None
+    if len(runs) > 1:
+        names = ", ".join(run.id for run in runs)
         raise UserError(
             f"{target} holds several runs ({names}). Name one, or compare them with `rank`."
         )
-    run = run_logs.read_run(folders[0], task_id)
+    (run,) = runs
     if problem := next(iter(run.damaged_reports), None) or missing_archive(run.new_bests):
         raise UserError(problem)
     if not run.new_bests:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from beatforge._errors import UserError
-from beatforge._harness.sforge import run_logs
+from beatforge._harness.logs import runs_in
+from beatforge._harness.sforge.run_logs import lone_submission
 from beatforge._results.runs import Run, Submission, missing_archive
 
 
@@ -55,18 +56,18 @@ def entrants_in(targets: Sequence[Path], task_id: str) -> list[Entrant]:
 
 def _entrants(target: Path, task_id: str) -> Iterator[Entrant]:
     try:
-        folders = run_logs.run_folders(target, task_id)
+        runs = runs_in(target, task_id)
     except UserError as error:
         yield Entrant(target.resolve(), target.resolve().name, problem=str(error))
         return
-    if not folders:
-        submission = run_logs.lone_submission(target)
+    if not runs:
+        submission = lone_submission(target)
         yield Entrant(target.resolve(), submission.name, [submission])
-    for folder in folders:
-        run = run_logs.read_run(folder, task_id)
-        path, submissions = folder if folder.name == run.id else folder.parent, run.up_to_the_chosen
+    for run in runs:
+        path = run.folder if run.folder.name == run.id else run.folder.parent
+        submissions = run.up_to_the_chosen
         problem = missing_archive(submissions[-1:])
         if not submissions:
             problem = next(iter(run.damaged_reports), None)
-        present = [] if problem else [each for each in submissions if each.path.is_file()]
+        present = [] if problem else [each for each in submissions if each.path.exists()]
         yield Entrant(path, run.id, present, run, problem)

@@ -60,7 +60,7 @@ def report_on(run: Run, rescored: Mapping[str, float], limits: Limits) -> RunRep
             f"final_result.json names {run.final_best or 'no round'} as the best, but the reports"
             f" make it {best or 'none'}."
         )
-    if lost := [each.name for each in run.new_bests if not each.path.is_file()]:
+    if lost := [each.name for each in run.new_bests if not each.path.exists()]:
         notes.append(f"Bests whose archive is missing: {_some(lost)}.")
     if unsubmitted:
         notes.append("The last edits, in final_archive.tar.gz, were never submitted.")

@@ -59,5 +59,5 @@ class Run:
 
 
 def missing_archive(submissions: list[Submission]) -> str | None:
-    lost = (each.path for each in submissions if not each.path.is_file())
+    lost = (each.path for each in submissions if not each.path.exists())
     return next((f"{path} is missing. Copy the run's whole log." for path in lost), None)

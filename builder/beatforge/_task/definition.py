@@ -43,6 +43,19 @@ class LimitsSection(Section):
     cores: PositiveNumber
 
 
+class AgentRunSection(Section):
+    """What is left out follows from the limits."""
+
+    hours: PositiveNumber | None = None
+    submissions: PositiveNumber | None = None
+    cooldown_seconds: PositiveNumber | None = None
+    auto_round_seconds: PositiveNumber | None = None
+    work_cores: PositiveNumber | None = None
+    work_memory_gib: PositiveNumber | None = None
+    judge_cores: PositiveNumber | None = None
+    judge_memory_gib: PositiveNumber | None = None
+
+
 class DatabaseSection(Section):
     name: Annotated[str, AfterValidator(_path_part)]
     version: Annotated[str, AfterValidator(_path_part)]
@@ -61,6 +74,9 @@ class TaskDefinition(Section):
     requirements: list[str] = []
     limits: LimitsSection
     runs: PositiveNumber = 1
+    agent_run: AgentRunSection = AgentRunSection()
+    oracle: str | None = None
+    """The reference solution that ships in the ZIP. By default the first."""
     max_zip_mb: PositiveNumber = 60
     libraries: list[str] = []
     databases: tuple[DatabaseSection, ...] = ()

@@ -7,6 +7,7 @@ from typing import Any
 
 from beatforge._errors import TaskError
 from beatforge._folders import PROJECT, AnyPath, task_roots
+from beatforge._task.agent_run import harness_seconds
 from beatforge._task.definition import DatabaseSection, TaskDefinition
 from beatforge._task.family import Family
 from beatforge._task.modules import holds_module, import_from
@@ -73,9 +74,21 @@ def load_as_written(task_id: str, tasks: AnyPath | None = None) -> Task:
         family=family,
         definition=definition,
     )
+    _require_consistent(task, definition)
     if isinstance(definition, StandaloneDefinition):
         return replace(task, audit_databases=pinned(definition.audit_databases))
     return task
+
+
+def _require_consistent(task: Task, definition: TaskDefinition) -> None:
+    try:
+        task.agent_run.require_room_for(task.limits, harness_seconds(task.judge_seconds))
+    except ValueError as error:
+        raise not_a_definition(task.definition_path, error) from None
+    if definition.oracle and not task.oracle:
+        names = ", ".join(path.name for path in task.references) or "none"
+        cause = f"oracle is {definition.oracle!r}, not one of the reference solutions: {names}"
+        raise not_a_definition(task.definition_path, cause)
 
 
 def _family(name: object, path: Path) -> Family:

@@ -1,12 +1,13 @@
 """A task, as its folder and its family's define it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS, Pin, parse_pins
 from beatforge._files import Files, read_tree
+from beatforge._task.agent_run import AgentRun, harness_seconds, judge_seconds
 from beatforge._task.definition import DatabaseSection, TaskDefinition
 from beatforge._task.family import Family
 from beatforge._task.modules import holds_module, import_from
@@ -77,6 +78,16 @@ class Task:
         return self.folder / DEFINITION_FILE
 
     @property
+    def judge_seconds(self) -> int:
+        return judge_seconds(self.limits, self.runs)
+
+    @property
+    def agent_run(self) -> AgentRun:
+        usual = AgentRun.usual(self.limits, harness_seconds(self.judge_seconds))
+        stated = self.definition.agent_run.model_dump(exclude_none=True) if self.definition else {}
+        return replace(usual, **stated)
+
+    @property
     def _folders(self) -> list[Path]:
         """What is in a later one takes the place of what is in an earlier."""
         return [self.family.folder, self.folder] if self.family.folder else [self.folder]
@@ -135,6 +146,11 @@ class Task:
         paths = (path for folder in self._folders for path in folder.glob("reference/[!_.]*"))
         by_name = {path.name: path for path in paths if path.is_dir()}
         return [by_name[name] for name in sorted(by_name)]
+
+    @property
+    def oracle(self) -> Path | None:
+        name = self.definition.oracle if self.definition else None
+        return next((path for path in self.references if name in (None, path.name)), None)
 
     def has_module(self, name: str) -> bool:
         return any(holds_module(folder, name) for folder in self._folders)

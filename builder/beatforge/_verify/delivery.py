@@ -20,6 +20,7 @@ from beatforge._package.ledger import (
     provenance_digest,
 )
 from beatforge._package.notice import NOTICE
+from beatforge._package.operator_files import ONE_JUDGEMENT_STATEMENT
 from beatforge._package.payloads import COMMON_LIBRARY
 from beatforge._package.reader import NewerFormat, Package
 from beatforge._task.pins import pin_command
@@ -194,7 +195,10 @@ def no_leak(inspection: Inspection) -> str:
     visible = inspection.payloads["work"] | {
         "the task JSON's work": to_json(inspection.spec["work"])
     }
+    if ONE_JUDGEMENT_STATEMENT in inspection.package.names:
+        visible[ONE_JUDGEMENT_STATEMENT] = inspection.package.read(ONE_JUDGEMENT_STATEMENT)
     for name, data in visible.items():
         leak = next(finder.search(name, data), None)
         require(leak is None, f"in the Work payload, {leak}")
-    return f"no evaluator or hidden data in the content of {len(visible) - 1} Work files"
+    count = len(inspection.payloads["work"])
+    return f"no evaluator or hidden data in the content of {count} Work files"

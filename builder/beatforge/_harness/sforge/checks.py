@@ -7,8 +7,9 @@ from sforge.harness.grading import grade_output
 from sforge.harness.log_parsers.structured_json import parse_structured_json
 
 from beatforge._files import read_tree
+from beatforge._harness.containers import PRIVATE_FOLDER
 from beatforge._harness.sforge.loader import load_spec
-from beatforge._harness.sforge.task_json import PRIVATE_FOLDER, schema_problems
+from beatforge._harness.sforge.task_json import schema_problems
 from beatforge._verify.check import Blocked, require
 from beatforge._verify.inspection import Inspection
 

@@ -6,6 +6,7 @@ short-lived container on the same engine serves them, which also works with a re
 
 import os
 import shlex
+import textwrap
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,15 +14,17 @@ from pathlib import Path
 from typing import Any
 
 import docker
-import requests
 
 from beatcommon.installing import torch_index_options
 from beatforge._errors import UserError
 from beatforge._files import write_atomically
+from beatforge._harness.sforge.engine import ENGINE_ERRORS, image_platform, no_answer
 from beatforge._harness.sforge.loader import load_spec, task_files
+from beatforge._harness.sforge.run_commands import EXPERIMENT, experiment_file, run_commands
 from beatforge._harness.sforge.task_json import PAYLOAD_HOST, TORCH_INDEX_FILE
 from beatforge._package.archives import tar_gz
 from beatforge._package.ledger import SIDES
+from beatforge._package.operator_files import Terms
 from beatforge._package.reader import Package
 
 _LOG_LINES_SHOWN = 12
@@ -30,16 +33,16 @@ _SERVER = "timeout 7200 python -m http.server 80 --directory /srv"
 
 
 def build_images(package: Package, folder: Path) -> str:
-    """Build both images, put `tasks/` into `folder`, and return what to do next."""
+    """Build both images, put what sforge reads into `folder`, and return what to do next."""
     os.environ.setdefault("SFORGE_LOG_DIR", str(folder / "logs"))
     from sforge.harness import docker_build
     from sforge.harness.config import load_config
 
-    for name in package.ledger["files"]:
-        package.require_intact(name)
+    package.require_all_intact()
     spec, config = load_spec(package), load_config()
     try:
         client = docker.from_env()
+        _require_fitting_base(client, spec)
         base = docker_build.build_base_image(spec, config, client)
         with _payload_server(client, base, package) as address:
             config.extra_hosts = (config.extra_hosts or {}) | {PAYLOAD_HOST: address}
@@ -49,14 +52,21 @@ def build_images(package: Package, folder: Path) -> str:
         raise UserError(
             f"{error.image_name} did not build. {error.log_path} ends:\n" + "\n".join(log)
         ) from None
-    except (docker.errors.DockerException, requests.ConnectionError) as error:
+    except ENGINE_ERRORS as error:
+        raise UserError(no_answer(error)) from None
+    return f"""
+Work image:   {spec.work_image_key}
+Judge image:  {spec.judge_image_key}
+{hand_over(package, folder)}"""
+
+
+def _require_fitting_base(client: Any, spec: Any) -> None:
+    """sforge gives the base image one tag for all platforms, and builds it only once."""
+    if (found := image_platform(client, spec.base_image_tag)) not in (None, spec.platform):
         raise UserError(
-            f"the Docker engine did not answer as expected ({error}). Start it, check that"
-            " you may use it, or point DOCKER_HOST at one."
-        ) from None
-    for name, data in task_files(package).items():
-        write_atomically(folder / "tasks" / name, data)
-    return _next_steps(spec, folder / "tasks")
+            f"the engine's base image is for {found}, and this package for {spec.platform}."
+            f" Remove it: docker rmi {spec.base_image_tag}"
+        )
 
 
 @contextmanager
@@ -78,18 +88,26 @@ def _payload_server(client: Any, image: str, package: Package) -> Iterator[str]:
         server.remove(force=True)
 
 
-def _next_steps(spec: Any, tasks: Path) -> str:
-    return f"""
-Work image:   {spec.work_image_key}
-Judge image:  {spec.judge_image_key}
+def hand_over(package: Package, folder: Path) -> str:
+    """Write what sforge reads, and return what to do next."""
+    for name, data in task_files(package).items():
+        write_atomically(folder / "tasks" / name, data)
+    run, experiment = Terms.of(package).agent_run, folder / EXPERIMENT
+    recommended = experiment_file(package.task_id, run)
+    if not experiment.exists():
+        write_atomically(experiment, recommended)
+    is_edited = experiment.read_bytes() != recommended
+    commands = run_commands(
+        package.task_id,
+        run,
+        zip_word=shlex.quote(str(package.path)),
+        folder_word=shlex.quote(str(folder.resolve())),
+    )
+    return f"""\
+Experiment:   {experiment}{" (kept, though it differs from the task's settings)" * is_edited}
 
-Next:
-  export SFORGE_TASKS_DIR={shlex.quote(str(tasks.resolve()))}
-
-  # Score one submission
+Set SFORGE_AGENT_API_KEY and SFORGE_AGENT_MODEL. Then, for a run of {run.hours} hours:
+{textwrap.indent(commands, "  ")}
+To score one submission:
   tar czf submission.tar.gz solution
-  sforge eval --task {spec.task_id} --archive submission.tar.gz --json
-
-  # Run an agent
-  sforge serve &
-  sforge run --task {spec.task_id} --agent AGENT"""
+  sforge eval --task {package.task_id} --archive submission.tar.gz --json"""

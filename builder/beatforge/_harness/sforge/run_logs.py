@@ -52,6 +52,10 @@ def lone_submission(target: Path) -> Submission:
     return Submission(target.name, archive if is_round and archive.is_file() else target)
 
 
+def runs_in(target: Path, task_id: str) -> list[Run]:
+    return [read_run(folder, task_id) for folder in run_folders(target, task_id)]
+
+
 def run_folders(target: Path, task_id: str) -> list[Path]:
     """Each run's folder for this task. Empty if `target` is a submission and no log."""
     target = target.resolve()
@@ -115,7 +119,7 @@ def read_run(folder: Path, task_id: str) -> Run:
     summaries = [each for each in (final, config) if each]
     last_state = folder / "final_archive.tar.gz"
     return Run(
-        id=run_id(folder, task_id),
+        id=folder.parent.name if folder.name == task_id else folder.name,
         folder=folder,
         agent=next((each.agent for each in summaries if each.agent), None),
         model=next((each.model for each in summaries if each.model), None),
@@ -137,10 +141,6 @@ def read_run(folder: Path, task_id: str) -> Run:
         final_best=(final.best_round or "") if final else None,
         last_state=last_state if last_state.is_file() and last_state.stat().st_size else None,
     )
-
-
-def run_id(folder: Path, task_id: str) -> str:
-    return folder.parent.name if folder.name == task_id else folder.name
 
 
 def _read(model: type[_Document], path: Path, damaged: dict[str, str]) -> _Document | None:

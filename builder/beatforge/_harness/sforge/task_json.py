@@ -12,21 +12,21 @@ from beatcommon.installing import DEFAULT_TORCH_INDEX, TORCH_INDEX_SETTING, is_f
 from beatforge._errors import TaskError
 from beatforge._files import Files, to_json
 from beatforge._folders import PROJECT
+from beatforge._harness.containers import INSTALL_ROOT, JUDGE_COMMAND, JUDGE_PACKAGES, WORKSPACE
+from beatforge._harness.sforge.run_commands import (
+    EXPERIMENT,
+    TEMPLATES,
+    experiment_file,
+    run_commands,
+)
 from beatforge._package.notice import NOTICE
+from beatforge._task.agent_run import harness_seconds
 from beatforge._task.task import Task
 from beatforge._templates import render
 
 PAYLOAD_HOST = "payloads.beatforge.invalid"
 TORCH_INDEX_FILE = "torch-index.txt"
 """On that host. With these options of pip a build finds PyTorch, under the same tags."""
-WORKSPACE = "/workspace"
-# Not under WORKSPACE, where sforge unpacks submissions as root.
-INSTALL_ROOT = "/opt/beatforge"
-PRIVATE_FOLDER = f"{INSTALL_ROOT}/judge"
-_TEMPLATES = Path(__file__).with_name("templates")
-_JUDGE_OVERHEAD_SECONDS = 120
-_HARNESS_MARGIN_SECONDS = 60
-_JUDGE_PACKAGES = ["pyseccomp==0.1.2"]
 
 
 @dataclass(frozen=True)
@@ -35,43 +35,50 @@ class PayloadFile:
     sha256: str
 
 
-def judge_seconds(task: Task) -> int:
-    """When the judge gives up, which must be before sforge does."""
-    return task.runs * task.limits.seconds + _JUDGE_OVERHEAD_SECONDS
+@dataclass(frozen=True)
+class Deployment:
+    """What a build's caller chooses. Neither payload depends on it."""
+
+    payload_url: str | None
+    platform: str
 
 
 def harness_files(
-    task: Task, prompt: str, work: PayloadFile, judge: PayloadFile, payload_url: str | None
+    task: Task, prompt: str, work: PayloadFile, judge: PayloadFile, deployment: Deployment
 ) -> Files:
     """The part of the ZIP that is for sforge and its operator."""
-    spec = _task_spec(task, prompt, work, judge, payload_url)
+    spec = _task_spec(task, prompt, work, judge, deployment)
     if problems := schema_problems(spec):
         raise TaskError(f"{task.folder} does not make a valid task JSON: {'; '.join(problems)}")
     readme = render(
-        _TEMPLATES / "operator.md.j2",
+        TEMPLATES / "operator.md.j2",
         task=task,
         notice=NOTICE,
         work=work,
         judge=judge,
-        payload_url=payload_url,
+        deployment=deployment,
+        commands=run_commands(
+            task.id, task.agent_run, zip_word=f"{task.id}.zip", folder_word=f'"$PWD"/{task.id}'
+        ),
     )
     return {
         "README.md": readme.encode(),
+        EXPERIMENT: experiment_file(task.id, task.agent_run),
         "tasks/BENCHMARK.yaml": (PROJECT / "BENCHMARK.yaml").read_bytes(),
         f"tasks/{task.id}.json": to_json(spec),
     }
 
 
 def _task_spec(
-    task: Task, prompt: str, work: PayloadFile, judge: PayloadFile, payload_url: str | None
+    task: Task, prompt: str, work: PayloadFile, judge: PayloadFile, deployment: Deployment
 ) -> dict[str, Any]:
     packages = [*task.packages, *map(str, task.extra_pins)]
 
     def setup(script: str, **values: Any) -> list[str]:
         return render(
-            _TEMPLATES / script,
+            TEMPLATES / script,
             host=PAYLOAD_HOST,
-            url=payload_url and payload_url.rstrip("/"),
+            url=(deployment.payload_url or "").rstrip("/"),
             workspace=WORKSPACE,
             root=INSTALL_ROOT,
             work=work,
@@ -86,7 +93,7 @@ def _task_spec(
         "task_id": task.id,
         "name": task.name,
         "base_image": "python",
-        "platform": "linux/amd64",
+        "platform": deployment.platform,
         "cwd": WORKSPACE,
         "submit_paths": ["solution/"],
         "submit_exclude": ["__pycache__"],
@@ -100,11 +107,10 @@ def _task_spec(
         },
         "judge": {
             "setup_cmds": setup(
-                "setup_judge.sh.j2", packages=packages + _JUDGE_PACKAGES, judge=judge
+                "setup_judge.sh.j2", packages=packages + JUDGE_PACKAGES, judge=judge
             ),
-            "eval_cmd": f"python -I {PRIVATE_FOLDER}/beatjudge --mode container"
-            f" --work {INSTALL_ROOT}/work --submission {WORKSPACE}",
-            "eval_timeout": judge_seconds(task) + _HARNESS_MARGIN_SECONDS,
+            "eval_cmd": JUDGE_COMMAND,
+            "eval_timeout": harness_seconds(task.judge_seconds),
             "parser": "structured_json",
             "selection": "valid_then_score",
             "score_direction": "maximize",

@@ -1,0 +1,1 @@
+"""Everything that knows Harbor, a harness that judges once, at the end."""

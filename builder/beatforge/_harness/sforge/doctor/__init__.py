@@ -1,0 +1,1 @@
+"""`beatforge doctor`: what a run in sforge needs, and sforge reports badly."""

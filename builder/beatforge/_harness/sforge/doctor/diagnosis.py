@@ -1,0 +1,56 @@
+"""Runs the checks in order. None changes the host, and none asks anything but the engine."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import docker
+
+from beatforge._errors import UserError
+from beatforge._harness.sforge.doctor import rehearsal
+from beatforge._harness.sforge.doctor.engine import engine_findings
+from beatforge._harness.sforge.doctor.findings import Diagnosis, Finding
+from beatforge._harness.sforge.doctor.host import host_findings
+from beatforge._harness.sforge.doctor.settings import run_config
+from beatforge._harness.sforge.engine import ENGINE_ERRORS, no_answer
+from beatforge._harness.sforge.loader import load_spec, task_files
+from beatforge._package.operator_files import Terms
+from beatforge._package.reader import Package
+from beatjudge import Limits
+
+_NEEDED_TO_REHEARSE = ("engine", "judge image")
+
+
+def diagnose(package: Package, flags: Mapping[str, object], experiment: Path | None) -> Diagnosis:
+    package.require_all_intact()
+    terms = Terms.of(package)
+    config = run_config(package.task_id, terms.agent_run, flags, experiment)
+    if config.backend != "docker":
+        raise UserError(
+            f"doctor checks a run on Docker, and the backend is {config.backend}."
+            " There, try the judge with `sforge eval`."
+        )
+    findings = [*host_findings(config, task_files(package))]
+    try:
+        with closing(docker.from_env()) as client:
+            findings += _with_the_engine(package, client, config, terms.limits)
+    except ENGINE_ERRORS as error:
+        findings.append(Finding("engine", "fail", no_answer(error)))
+        findings.append(Finding(rehearsal.CHECK, "blocked", "it needs the engine"))
+    return Diagnosis(findings)
+
+
+def _with_the_engine(
+    package: Package, client: Any, config: Any, limits: Limits
+) -> Iterator[Finding]:
+    spec = load_spec(package)
+    findings = list(engine_findings(client, spec, config, limits))
+    yield from findings
+    # Without the image, sforge would set about building it.
+    if failed := [
+        f.check for f in findings if f.status == "fail" and f.check in _NEEDED_TO_REHEARSE
+    ]:
+        yield Finding(rehearsal.CHECK, "blocked", f"it needs the {failed[0]}")
+    else:
+        yield rehearsal.rehearse(package, client, spec, config)

@@ -1,0 +1,15 @@
+"""The commands that the docs tell an operator to paste."""
+
+import re
+
+from support import REPOSITORY
+
+
+def commands(page, heading):
+    text = (REPOSITORY / "docs" / page).read_text().partition(f"# {heading}\n")[2]
+    return re.search(r"(?s)```sh\n(.*?)```", text)[1]
+
+
+ON_DOCKER = commands("operating.md", "One machine, with Docker")
+ON_KUBERNETES = commands("operating.md", "Many machines, with Kubernetes")
+IN_HARBOR = commands("harbor.md", "Running a task in Harbor")
