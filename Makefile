@@ -10,10 +10,10 @@ ifdef SOURCE
 export BEATFORGE_SOURCE := $(SOURCE)
 endif
 
-.PHONY: help package test lint e2e bench extras ladder lock
+.PHONY: help package test lint e2e kubernetes bench extras ladder lock
 
 help: ## List the targets
-	@sed -n 's/^\([a-z0-9]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-14s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z0-9]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-16s %s\n", $$1, $$2}'
 
 # The judge runs solutions as another user, who must be able to read the packages.
 $(ENV): requirements.lock pyproject.toml
@@ -42,8 +42,11 @@ lint: $(ENV) ## Run ruff, mypy and import-linter
 		MYPYPATH=$$solution $(BIN)/mypy $$solution || exit; done
 	PYTHONPATH=. $(BIN)/lint-imports
 
-e2e: $(ENV) ## Run every task in sforge on a private Docker engine (needs root and SOURCE=)
-	$(BIN)/python -m pytest tests/e2e
+e2e: $(ENV) ## Run every task in sforge and Harbor on a private Docker engine (needs root and SOURCE=)
+	$(BIN)/python -m pytest tests/e2e --ignore tests/e2e/kubernetes
+
+kubernetes: $(ENV) ## Run an agent and the judge on a private one-node cluster (needs as e2e)
+	$(BIN)/python -m pytest tests/e2e/kubernetes
 
 bench: $(ENV) ## Time the builder, judge and audit beside plain scripts (needs SOURCE=)
 	PYTHONPATH=tests $(BIN)/python -m bench

@@ -13,15 +13,23 @@ from beatforge._package.reader import Package
 from e2e.engine import build_stand_in, host_state, private_engine, torch_mirror
 from support import SOURCE, beatforge, run
 
+PROGRAMS = {
+    "dockerd": "docker.io",
+    "ip": "iproute2",
+    "qemu-x86_64-static": "qemu-user-static",
+    **{
+        name: name
+        for name in ("curl", "debootstrap", "docker-registry", "iptables", "runsc", "sudo")
+    },
+}
+
 
 @pytest.fixture(scope="session", autouse=True)
 def engine(shared):
-    missing = [
-        tool for tool in ("dockerd", "debootstrap", "iptables", "ip") if not shutil.which(tool)
-    ]
+    missing = [package for program, package in PROGRAMS.items() if not shutil.which(program)]
     if missing or os.geteuid() != 0 or not SOURCE:
-        needs = "root, SOURCE= and Debian's docker.io, debootstrap, iptables and iproute2"
-        pytest.exit(f"blocked: make e2e needs {needs}", returncode=3)
+        needs = f"root, SOURCE= and Debian's {', '.join(missing or PROGRAMS.values())}"
+        pytest.exit(f"blocked: these tests need {needs}", returncode=3)
     # Unwind through the fixtures, so that the host is restored.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     before = host_state()

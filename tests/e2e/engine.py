@@ -64,7 +64,7 @@ def _bridge(undo):
     return name, mtu
 
 
-def _stop(daemon):
+def stop(daemon):
     daemon.terminate()
     try:
         daemon.wait(90)
@@ -94,13 +94,14 @@ def private_engine():
             "pidfile": f"{folder}/pid",
             "bridge": bridge,
             "mtu": mtu,
+            "runtimes": {"runsc": {"path": shutil.which("runsc")}},
             **dict.fromkeys(("iptables", "ip-forward", "ip-masq"), False),
         }
         (folder / "daemon.json").write_text(json.dumps(settings))
         with (folder / "log").open("w") as log:
             command = ["dockerd", "--config-file", folder / "daemon.json"]
             daemon = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
-        undo.callback(_stop, daemon)
+        undo.callback(stop, daemon)
         for _ in range(600):
             assert daemon.poll() is None, (folder / "log").read_text()
             try:
@@ -111,19 +112,19 @@ def private_engine():
         yield host
 
 
-def _cached(name):
+def cached(name):
     return Path(platformdirs.user_cache_dir("beatforge-e2e", ensure_exists=True), name)
 
 
 def _root_file_system():
-    cached = _cached("bookworm.tar")
-    if not cached.exists():
+    archive = cached("bookworm.tar")
+    if not archive.exists():
         with tempfile.TemporaryDirectory() as root:
             run("debootstrap", "--variant=minbase", f"--include={_PACKAGES}", "bookworm", root)
             Path(root, "usr/lib/python3.11/EXTERNALLY-MANAGED").unlink()
-            run("tar", "-C", root, "--exclude=*.deb", "-cf", f"{cached}.partial", ".")
-        Path(f"{cached}.partial").replace(cached)
-    return cached
+            run("tar", "-C", root, "--exclude=*.deb", "-cf", f"{archive}.partial", ".")
+        Path(f"{archive}.partial").replace(archive)
+    return archive
 
 
 def build_stand_in(client):
@@ -150,7 +151,7 @@ def gateway(client):
 def torch_mirror(client):
     """Serve PyTorch's CPU build to the images, from wherever this machine's pip gets it."""
     (pin,) = filter(is_from_torch_index, load_task(ECG).extra_pins)
-    index = _cached("index")
+    index = cached("index")
     download = [sys.executable, "-m", "pip", "download", "--no-deps", "--python-version=3.11"]
     download += ["--dest", index / pin.name, pin]
     if run(*download, status=None).returncode:

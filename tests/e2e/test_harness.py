@@ -4,19 +4,14 @@ import json
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tarfile
-import time
 import zipfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
-import requests
-from sforge.harness.evolve_scripts import generate_submit_script
 
-from beatforge._files import write_tree
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
@@ -39,7 +34,7 @@ from support import (
 from support.kit import Kit
 from support.machines import NOBODY, ORDINARY_USER
 from support.server import mirror_server
-from support.standins import ALL_N, STARTER
+from support.standins import STARTER
 from support.tables import NETWORK_TOLERANCE
 
 SFORGE = [sys.executable, "-m", "sforge"]
@@ -87,66 +82,6 @@ def test_the_cohort_task_scores_the_same_solution_by_patient(harness, cohort_zip
     local = judged(cohort_zip, STARTER)
     assert report["valid"] and report["score"] == local["score"] == pytest.approx(62, abs=1)
     assert report["metrics"] == local["metrics"] and "score_S" in report["metrics"]
-
-
-@contextmanager
-def serving(harness):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [*SFORGE, "serve", "--host", "127.0.0.1", "--port", str(port)]
-    environment = os.environ | harness.environment | {"SFORGE_ADMIN_SECRET": "admin"}
-    with subprocess.Popen(command, env=environment) as server:
-        try:
-            while socket.socket().connect_ex(("127.0.0.1", port)):
-                assert server.poll() is None
-                time.sleep(0.2)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
-
-
-def test_serve_chooses_the_best_valid_submission(ecg, ecg_zip, engine, shared, tmp_path):
-    write_tree(tmp_path / "broken", {"predict.py": b"def predict(record): return []"})
-    with serving(ecg) as url:
-        session = {"task_id": ECG, "run_id": "served", "admin_secret": "admin"}
-        token = requests.post(f"{url}/api/v1/register", json=session).json()["token"]
-
-        def submit(solution, name):
-            files = {"archive": packed(solution, tmp_path / name).read_bytes()}
-            ticket = requests.post(f"{url}/api/v1/submit", {"token": token}, files=files).json()
-            address = f"{url}/api/v1/result/{ticket['submission_id']}"
-            while (answer := requests.get(address).json())["status"] in ("queued", "running"):
-                time.sleep(0.5)
-            return answer["report"]
-
-        good = submit(ALL_N, "good")
-        environment = {
-            "SFORGE_JUDGE_URL": url,
-            "SFORGE_TOKEN": token,
-            "SFORGE_SUBMIT_PATHS": " ".join(ecg.spec.submit_paths),
-        }
-        script = generate_submit_script()
-        better = in_work_container(
-            engine, ecg, script, environment=environment, network_mode="host"
-        )
-        invalid = submit(tmp_path / "broken", "invalid")
-        history = requests.get(f"{url}/api/v1/history", {"token": token}).json()
-    assert good["score"] == 12.04
-    assert not invalid["valid"] and invalid["summary"].startswith("INVALID: predict returned 0")
-    assert history["best_round"] == "agent-2" and history["best_score"] >= 30
-    assert f"Score:       {history['best_score']}" in better and "minority_f1" in better
-
-    logs = shared / "logs/runs/served"
-    audit = json.loads(
-        beatforge("audit", ecg_zip, logs, "--json", "--out", tmp_path / "a.html").stdout
-    )
-    scores = [(r["name"], r["score"]) for r in audit["rounds"]]
-    assert scores == [("agent-1", 12.04), ("agent-2", history["best_score"])]
-    assert audit["flagged"] is False and audit["run"]["notes"] == []
-    ranked = beatforge("rank", ecg_zip, shared / "logs/runs/served", "--json", cwd=tmp_path)
-    (row,) = json.loads(ranked.stdout)["ranking"]
-    assert (row["name"], row["visible"]) == ("served", history["best_score"])
-    assert row["sealed"] == audit["by_patient"]["sealed"]
 
 
 def test_make_score_works_in_the_work_container_without_a_network(ecg, engine):
