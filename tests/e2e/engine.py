@@ -94,7 +94,8 @@ def private_engine():
             "pidfile": f"{folder}/pid",
             "bridge": bridge,
             "mtu": mtu,
-            "runtimes": {"runsc": {"path": shutil.which("runsc")}},
+            # On a recent kernel, Debian's runsc takes every network namespace for the host's.
+            "runtimes": {"runsc": {"path": "runsc", "runtimeArgs": ["--network=none"]}},
             **dict.fromkeys(("iptables", "ip-forward", "ip-masq"), False),
         }
         (folder / "daemon.json").write_text(json.dumps(settings))
