@@ -42,6 +42,7 @@ MISTAKES = [
     (OWN_TASK + "agent_run: {judge_memory_gib: 2}", "judge_memory_gib must be at least 3"),
     (FAMILY_TASK + "agent_run: {judge_cores: 1}", "agent_run.judge_cores must be at least 2"),
     (OWN_TASK + "agent_run: {hours: 0.5}", "agent_run.hours must be a positive whole number"),
+    (OWN_TASK + "agent_run: {cooldown_seconds: -1}", "agent_run.cooldown_seconds"),
     (FAMILY_TASK + "oracle: best", "oracle is 'best', not one of the reference solutions: all_n"),
     (OWN_TASK + "score: by_patient", '"score" is not a known field'),
     (OWN_TASK + "provenance: {day: 2020-01-01}", "provenance may hold only what JSON can"),

@@ -13,6 +13,7 @@ from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from support import ECG, HEART, beatforge, refusal
 from support.machines import ORDINARY_USER
+from support.spoil import Draft
 
 GIB = 1 << 30
 MACHINE = {"NCPU": 8, "MemTotal": 32 * GIB, "MemoryLimit": True, "DefaultRuntime": "runc"}
@@ -76,6 +77,12 @@ def test_a_fault_of_the_shell(variable, value, check, cure, heart_zip, tmp_path)
     assert set(found) == {"engine", check} and cure in found[check]
 
 
+def test_a_damaged_zip_is_not_tried(heart_zip, tmp_path):
+    draft = Draft(heart_zip)
+    draft.after_sealing = {"reference/heart_rate.csv": b""}
+    assert "does not match the ledger" in refusal("doctor", draft.save(tmp_path / "a.zip"))
+
+
 def test_the_tasks_folder_of_another_build(heart_zip, tmp_path):
     (tmp_path / f"tasks/{HEART}.json").write_text("{}")
     assert "is not this ZIP's" in failures(heart_zip)["tasks"]
@@ -108,7 +115,13 @@ def test_flags_win_over_an_experiment_and_that_over_the_task(tmp_path):
     ("text", "cause"),
     [
         ("model: {api_key: hush: [", "line 1 is not YAML"),
-        ("- a list", "its message is above"),
+        ("- a list", "must be a YAML mapping"),
+        (f"tasks: [{HEART}]", "each task must be mappings"),
+        ("model: {api_key:hush}\ntasks: {other: }", "does not list"),
+        (f"tasks: {{{HEART}: {{timeout: .inf}}}}", "infinity"),
+        (f"tasks: {{{HEART}: {{internet: true}}}}", "could fetch hidden data"),
+        (f"tasks: {{{HEART}: {{work_cpu_limit: -1}}}}", "-1 is no limit on CPUs"),
+        (f"tasks: {{{HEART}: {{work_mem_limit: 8}}}}", "'8' is no limit on memory"),
         ("tasks: {other: }", f"does not list {HEART}"),
         (f"tasks: {{{HEART}: {{timeout: long}}}}", "sforge cannot read"),
         (f"tasks: {{{HEART}: {{mem_limit: 8Gi}}}}", "'8Gi' is no limit on memory"),
@@ -131,6 +144,7 @@ def test_a_bad_experiment(text, cause, heart_zip, tmp_path):
         (engine.cpus, {}, {"judge_cpu_limit": 1}, "fail", "--judge-cpu-limit 2"),
         (engine.cpus, {}, {"work_cpu_limit": None}, "warning", "can slow the judge"),
         (engine.memory, {}, {}, "pass", "of 32.0"),
+        (engine.memory, {"MemTotal": 7.6 * GIB}, {}, "warning", "together they can exhaust it"),
         (engine.memory, {"MemTotal": 7 * GIB}, {}, "fail", "larger machine"),
         (engine.memory, {}, {"judge_mem_limit": "6000m"}, "fail", "--judge-mem-limit 8g"),
         (engine.memory, {}, {"work_mem_limit": "30g"}, "warning", "--work-mem-limit"),

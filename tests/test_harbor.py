@@ -16,7 +16,7 @@ from beatforge._task.discovery import load_task
 from beatjudge import InvalidSubmission, Result
 from support import ECG, REPOSITORY, TWO_DATABASES, beatforge, refusal, run
 from support.logs import RunLog
-from support.spoil import Draft
+from support.spoil import Draft, with_extra_member
 from support.standins import ALL_N, LEARNER
 
 
@@ -77,6 +77,36 @@ def test_nothing_is_written_over(heart_zip, tmp_path):
     assert (tmp_path / "task/task.toml").read_text() == "mine" and os.listdir(tmp_path) == ["task"]
 
 
+def test_an_empty_folder_stays_the_same_folder(heart_zip, tmp_path):
+    before = tmp_path.stat().st_ino
+    assert "-a oracle" in export(heart_zip, ".", cwd=tmp_path).stdout
+    assert tmp_path.stat().st_ino == before and (tmp_path / "task.toml").exists()
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_full_folder_is_refused_unread(heart_zip, tmp_path):
+    (tmp_path / "task.toml").touch()
+    os.truncate(tmp_path / "task.toml", 1 << 40)
+    assert "holds something else" in export(heart_zip, tmp_path, status=2).stderr
+    message = export(heart_zip, tmp_path / "task.toml/below", status=2).stderr
+    assert "task.toml/below: Not a directory" in message
+
+
+@pytest.mark.parametrize("url", ["https://me:hush@mirror.invalid/cpu", "http://[hush"])
+def test_no_password_gets_into_a_dockerfile(url, ecg_zip, heart_zip, tmp_path):
+    mirror = {"BEATFORGE_TORCH_INDEX": url}
+    message = export(ecg_zip, tmp_path, env=mirror, status=2).stderr
+    assert "BEATFORGE_TORCH_INDEX must be" in message and "hush" not in message
+    export(heart_zip, tmp_path, env=mirror)
+    assert b"hush" not in read_tree(tmp_path)["tests/Dockerfile"]
+
+
+def test_a_file_that_the_ledger_lacks_is_left_out(heart_zip, tmp_path):
+    package = with_extra_member(heart_zip, tmp_path / "a.zip", f"{heart_zip.stem}/reference/more")
+    export(package, tmp_path / "task")
+    assert os.listdir(tmp_path / "task/solution/reference") == ["heart_rate.csv"]
+
+
 def test_a_damaged_zip_is_not_exported(heart_zip, tmp_path):
     draft = Draft(heart_zip)
     draft.after_sealing = {"reference/heart_rate.csv": b""}
@@ -86,7 +116,7 @@ def test_a_damaged_zip_is_not_exported(heart_zip, tmp_path):
 
 def test_a_stored_zip_is_exported_without_an_oracle(tmp_path):
     done = export(REPOSITORY / "tests/released/heart_rate_trace-format-1.zip", tmp_path)
-    assert "no solution for the oracle" in done.stderr and (tmp_path / "tests/test.sh").exists()
+    assert "no reference solution" in done.stderr and (tmp_path / "tests/test.sh").exists()
 
 
 @pytest.mark.parametrize(
@@ -147,6 +177,19 @@ def test_jobs_are_ranked_beside_sforges_runs(other_zip, other_mirror, isolation,
     assert library.audit(other_zip, job / "good", source=other_mirror).score == score
     for target, cause in ((job, "several runs"), (job / "other", f"not of {TWO_DATABASES}")):
         assert cause in refusal("audit", other_zip, target, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("0.5}", "1e307}"), ("0.5}", "-5}"), ("2026-01-01T00:00:00.5Z", "0001-01-01")]
+)
+def test_a_trial_that_harbor_cannot_have_written_is_damaged(old, new, tmp_path):
+    log_trial(tmp_path / "trial", {"reward": 0.5})
+    (tmp_path / "trial/trial.log").unlink()
+    assert runs_in(tmp_path, TWO_DATABASES)[0].rounds[0].logged_score == 50
+    result = tmp_path / "trial/result.json"
+    result.write_text(result.read_text().replace(old, new))
+    (run,) = runs_in(tmp_path, TWO_DATABASES)
+    assert not run.rounds and "not a whole Harbor result" in run.damaged_reports[0]
 
 
 def test_a_submission_that_holds_a_trial_is_a_submission(tmp_path):

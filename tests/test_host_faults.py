@@ -6,8 +6,9 @@ from beatforge._files import write_tree
 from beatforge._task.discovery import load_task
 from beatjudge import JudgeError, Mode
 from beatjudge._memory import MemoryGroup, MemoryWatch
-from support import ECG, only_result
+from support import ECG, cases, judged, only_result
 from support.machines import Machine
+from support.spoil import Draft
 from support.standins import ALL_N
 
 GIB = 1 << 30
@@ -27,7 +28,7 @@ class Kernel:
         groups, root, kind, inner = LAYOUTS[layout]
         self.proc, self.group, top = folder / "proc", folder / "fs" / inner, folder / "fs"
         mounts = f"1 0 0:1 / / rw - ext4 /dev/a rw\n2 1 0:2 {root} {top} ro shared:1 - {kind}\n"
-        memory = f"MemTotal:       {machine_gib << 20} kB\n"
+        memory = f"MemTotal:       {int(machine_gib * 2**20)} kB\n"
         self._write(self.proc, {"self/cgroup": groups, "self/mountinfo": mounts, "meminfo": memory})
         limit = limit_gib and limit_gib * GIB
         self.is_v1 = layout.startswith("v1")
@@ -81,6 +82,29 @@ def test_a_small_container_that_would_die_whole_is_refused_at_once(tmp_path):
     small = Kernel(tmp_path, "v2 in Docker", limit_gib=2, whole=1)
     with pytest.raises(JudgeError, match=r"has only 2,147 MB.* --judge-mem-limit 8g"):
         small.watch()
+    small.watch(Mode.HOST)
+
+
+def test_a_machine_that_is_sold_as_8_gib_is_large_enough(tmp_path):
+    kernel = Kernel(tmp_path, "v2 in Docker", limit_gib=None, machine_gib=7.6, whole=1)
+    watch = kernel.watch()
+    kernel.count_kills(4)
+    watch.require_no_shortage()
+    with pytest.raises(JudgeError, match="needs 8,000 to give a solution its 6,000"):
+        Kernel(tmp_path, "v2 in Docker", limit_gib=None, machine_gib=7.4, whole=1).watch()
+
+
+def test_a_shortage_replaces_a_verdict_unless_the_solution_took_too_much(
+    ecg_zip, isolation, tmp_path
+):
+    draft, kernel = Draft(ecg_zip), Kernel(tmp_path, "v1 on a host", limit_gib=2)
+    draft.replace("judge", "beatjudge/_memory.py", '"/proc"', f'"{kernel.proc}"')
+    draft.replace("judge", "beatjudge/_memory.py", "kills = group.kills", "kills = 0")
+    package, greedy = draft.save(tmp_path / "a.zip"), cases.BY_NAME["exhaust_memory_in_children"]
+    assert "ran out of its 2,147 MB" in judged(package, ALL_N, expect_status=None)["summary"]
+    limits = [f"--limit={limit}" for limit in greedy.limits]
+    result = judged(package, greedy.make(tmp_path / "greedy"), *limits)
+    assert result["summary"].startswith("INVALID") and "more than 900 MB" in result["summary"]
 
 
 def test_a_system_without_these_files_blames_nobody(tmp_path):
@@ -91,4 +115,5 @@ def test_a_system_without_these_files_blames_nobody(tmp_path):
 @pytest.mark.root
 def test_a_kernel_that_lacks_a_call_is_named(ecg_zip, isolation):
     output = Machine(lacks=("setfsuid",)).beatforge("judge", ecg_zip, ALL_N, status=3).stdout
-    assert "the kernel refuses setfsuid, as under emulation" in only_result(output)["summary"]
+    summary = only_result(output)["summary"]
+    assert "refuses setfsuid (Function not implemented), as under emulation" in summary

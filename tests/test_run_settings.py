@@ -10,7 +10,6 @@ from beatforge import UserError, build
 from beatforge._harness.sforge.images import hand_over
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.reader import Package
-from beatforge._task.discovery import load_task
 from support import ECG, HEART, REPOSITORY, beatforge, pages, task_folder
 
 STORED = REPOSITORY / "tests/released/heart_rate_trace-format-1.zip"
@@ -34,8 +33,13 @@ def test_the_page_the_readme_and_the_printed_commands_agree(ecg_zip, tmp_path):
 
 def test_a_change_in_the_task_reaches_them_all(tmp_path):
     folder = shutil.copytree(task_folder(HEART), tmp_path / "tasks" / HEART)
-    text = (folder / "task.yaml").read_text()
-    (folder / "task.yaml").write_text(text.replace("submissions: 100", "hours: 2, submissions: 7"))
+    text, changed = (
+        (folder / "task.yaml").read_text(),
+        "hours: 2, submissions: 7, cooldown_seconds: 0",
+    )
+    (folder / "task.yaml").write_text(
+        text.replace("submissions: 100, cooldown_seconds: 120", changed)
+    )
     package = Package.open(build(folder, out=tmp_path).zip)
     flags = flags_of_the_run(hand_over(package, tmp_path))
     assert (flags["--timeout"], flags["--max-submissions"]) == ("7200", "7")
@@ -45,11 +49,12 @@ def test_a_change_in_the_task_reaches_them_all(tmp_path):
     assert in_the_file == {n: v for n, v in flags.items() if n not in ("--task", "--run-id")}
 
 
-@pytest.mark.parametrize("task", [path.name for path in task_folder("").glob("[!_.]*")])
-def test_automatic_rounds_do_not_overlap(task):
-    loaded = load_task(task)
-    assert loaded.agent_run.auto_round_seconds > loaded.runs * loaded.limits.seconds
-    assert loaded.agent_run.judge_memory_gib * 1024 > loaded.limits.memory_mb
+def test_a_reference_solution_ships_only_if_the_task_names_it(heart_zip, tmp_path):
+    folder = shutil.copytree(task_folder(HEART), tmp_path / "tasks" / HEART)
+    text = (folder / "task.yaml").read_text()
+    (folder / "task.yaml").write_text(text.replace("oracle: solution", ""))
+    names = set(Package.open(build(folder, out=tmp_path).zip).names)
+    assert set(Package.open(heart_zip).names) - names == {"reference/heart_rate.csv"}
 
 
 def test_an_edited_experiment_is_kept(heart_zip, tmp_path):

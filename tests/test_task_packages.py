@@ -129,6 +129,8 @@ def test_the_named_command_cures_it(lacking_zip, indexes, tmp_path):
     install = [python, "-m", "beatforge", "install", lacking_zip]
     nowhere = indexes | {"BEATFORGE_TORCH_INDEX": indexes["PIP_INDEX_URL"]}
     assert "set BEATFORGE_TORCH_INDEX" in run(*install, "late-net", env=nowhere, status=2).stderr
+    garbled = indexes | {"BEATFORGE_TORCH_INDEX": "http://["}
+    assert "is no URL" in run(*install, "late-net", env=garbled, status=2).stderr
     assert installed(packages) == []
     run(*install, "late-net", env=indexes, umask=0o077)
     assert installed(packages) == ["late_base-1.0", "late_net-1.0+cpu"]

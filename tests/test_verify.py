@@ -163,6 +163,13 @@ SPOILT = [
         "name or digest",
         lambda d: d.spec["work"].update(agent_query=d.package.payload_name("judge")),
     ),
+    (
+        "no_leak",
+        "name or digest",
+        lambda d: d.files.update(
+            {"statement-for-one-judgement.md": d.package.payload_name("judge").encode()}
+        ),
+    ),
     ("no_leak", "no evaluator", lambda d: d.judge.pop("evaluator/__init__.py")),
     ("provenance", "paper_doi", in_ledger("provenance", "paper_doi", value="10.1/other")),
     ("provenance", "mitdb's version", in_ledger("databases", "mitdb", "version", value="2")),

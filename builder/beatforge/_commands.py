@@ -130,16 +130,19 @@ def doctor(options: Namespace) -> int:
 
 
 def export(options: Namespace) -> int:
+    from beatforge._package.operator_files import NO_REFERENCE, reference_solution
+    from beatforge._package.reader import Package
+
     folder = beatforge.export(
         options.zip, out=options.out, format=options.format, open_network=options.open_network
     )
     if options.open_network:
         print("warning: the agent can download the hidden data, if it is public", file=sys.stderr)
     print(f"Harbor task: {folder}. Keep it from contestants: tests/ holds the judge.")
-    if (folder / "solution").exists():
+    if reference_solution(Package.open(options.zip)):
         print(f"Try it with: harbor run -p {shlex.quote(str(folder))} -a oracle")
     else:
-        print("warning: this ZIP holds no solution for the oracle. Build it again", file=sys.stderr)
+        print(f"warning: Harbor's oracle has at most the starter: {NO_REFERENCE}", file=sys.stderr)
     return 0
 
 

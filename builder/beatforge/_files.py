@@ -63,18 +63,37 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
 def write_new_tree(folder: Path, files: Files) -> None:
     """All of it or nothing, and over no other content. Shell scripts become executable."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        if read_tree(folder) == files:
+        if _holds_only(folder, files):
             return
         raise UserError(f"{folder} holds something else. Remove it, or give --out a new folder.")
-    folder = folder.resolve()
-    partial = _partial(folder)
+    # An empty folder stays: it may be a mount point, or where the user's shell is.
+    stays = folder.exists()
+    partial = _partial(folder / "new" if stays else folder.resolve())
     try:
         write_tree(partial, files)
         for script in partial.rglob("*.sh"):
             script.chmod(0o755)
-        partial.replace(folder)
+        for source in list(partial.iterdir()) if stays else [partial]:
+            source.replace(folder / source.name if stays else folder.resolve())
+    except OSError as error:
+        raise _cannot_write(folder, error) from None
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def _holds_only(folder: Path, files: Files) -> bool:
+    """It stops at the first difference, as `folder` may be of any size."""
+    count = 0
+    for path in filter(Path.is_file, folder.rglob("*")):
+        data = files.get(path.relative_to(folder).as_posix())
+        if data is None or path.stat().st_size != len(data) or path.read_bytes() != data:
+            return False
+        count += 1
+    return count == len(files)
+
+
+def _cannot_write(path: Path, error: OSError) -> UserError:
+    return UserError(f"cannot write {path}: {error.strerror}. Give --out another place.")
 
 
 def require_writable(path: Path) -> None:
@@ -86,9 +105,7 @@ def require_writable(path: Path) -> None:
         (trial := _partial(path)).touch()
         trial.unlink()
     except OSError as error:
-        raise UserError(
-            f"cannot write {path}: {error.strerror}. Give --out another place."
-        ) from None
+        raise _cannot_write(path, error) from None
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -1,7 +1,6 @@
 """The public functions. Imports are late, so that a call loads only what it uses."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, replace
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING
 from beatforge._errors import JudgeFault, TaskError, UserError
 from beatforge._files import require_writable, write_atomically, write_new_tree
 from beatforge._folders import AnyPath, cache_folder
-from beatforge._harness.containers import PLATFORMS
+from beatforge._harness.containers import PLATFORMS, require_public_url
 from beatforge._judging.judgement import Judgement
 from beatforge._package.outputs import Built, PinFile
 from beatforge._progress import Progress, silent
@@ -50,13 +49,8 @@ def build(
     from beatforge._package.writer import write_package
     from beatforge._task.discovery import load_task
 
-    if payload_url is not None and not re.fullmatch(
-        r"https?://[^\s/?#@]+(/[^\s?#]*)?", payload_url
-    ):
-        raise UserError(
-            "the payload URL must be the http(s) URL of a folder, with no password or query:"
-            " it stays in the images"
-        )
+    if payload_url is not None:
+        require_public_url(payload_url, "the payload URL")
     if platform not in PLATFORMS:
         raise UserError(f"the platform is {platform!r}, not one of {', '.join(PLATFORMS)}")
     loaded, deployment = load_task(*_id_and_root(task, tasks)), Deployment(payload_url, platform)

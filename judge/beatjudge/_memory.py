@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from beatcommon.limits import GIB, MB, Limits, container_gib
+from beatcommon.limits import MB, Limits, container_bytes, container_gib
 from beatjudge._errors import JudgeError
 from beatjudge._job import Mode
 
@@ -52,7 +52,7 @@ class MemoryWatch:
 
     def __init__(self, limits: Limits, mode: Mode, group: MemoryGroup) -> None:
         self._limits, self._mode, self._group = limits, mode, group
-        self._is_too_small = group.limit_bytes < container_gib(limits) * GIB
+        self._is_too_small = group.limit_bytes < container_bytes(limits)
         self._earlier_kills = group.kills
         if self._is_too_small and mode == Mode.CONTAINER and group.dies_as_a_whole:
             raise self._fault("has only")
@@ -71,8 +71,9 @@ class MemoryWatch:
                 f" memory_mb = {wanted * 1024} for the verifier."
             )
         return JudgeError(
-            f"the judge's {place} {verb} {limit / MB:,.0f} MB of memory, and a solution alone"
-            f" may use {self._limits.memory_mb:,} MB. {cure}"
+            f"the judge's {place} {verb} {limit / MB:,.0f} MB of memory, and needs"
+            f" {container_bytes(self._limits) // MB:,} to give a solution its"
+            f" {self._limits.memory_mb:,}. {cure}"
         )
 
 

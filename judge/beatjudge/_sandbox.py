@@ -82,12 +82,13 @@ class Sandbox:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._finish()
+        took_too_much = self._finish().get("cause") == "memory"
         for stream in (self.stdin, self.stdout, self._control):
             with contextlib.suppress(OSError):
                 stream.close()
-        # This takes the place of any verdict: even valid answers may be the worse for it.
-        self._memory.require_no_shortage()
+        if not took_too_much:
+            # This takes the place of any verdict: even valid answers may be the worse for it.
+            self._memory.require_no_shortage()
 
     def interrupt(self) -> None:
         """Have every process ended, without waiting. Safe to call from another thread."""

@@ -74,6 +74,11 @@ def test_the_doctor_finds_limits_that_would_spoil_a_run(ecg, ecg_zip, tmp_path):
     assert failed == {"CPUs", "memory", "judge"} and "no result" in found["judge"]["detail"]
 
 
+def test_the_doctor_quotes_the_judges_own_fault(ecg, ecg_zip, tmp_path):
+    found = diagnosed(ecg_zip, ecg, "--judge-mem-limit", "100m", status=1, cwd=tmp_path)
+    assert "the starter gets JUDGE ERROR: the judge's container ran" in found["judge"]["detail"]
+
+
 def test_push_and_pull_and_a_doctor_between(harness, heart_zip, engine, tmp_path):
     heart = harness(heart_zip)
     images = {

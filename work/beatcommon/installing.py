@@ -21,7 +21,10 @@ def torch_index() -> str:
 
 def torch_index_options() -> list[str]:
     """pip ignores a mirror on plain HTTP, unless it is told that this one is meant."""
-    scheme, place, *_ = urlsplit(torch_index())
+    try:
+        scheme, place, *_ = urlsplit(torch_index())
+    except ValueError:
+        raise InstallationFailed(f"{TORCH_INDEX_SETTING} is no URL. Correct or unset it.") from None
     trusted = ["--trusted-host", place.rpartition("@")[2]] if scheme == "http" else []
     return ["--index-url", torch_index(), *trusted]
 

@@ -20,9 +20,13 @@ class Limits:
     cores: int
 
 
-def container_gib(limits: Limits) -> int:
+def container_bytes(limits: Limits) -> int:
     """The memory in which a solution meets its own limit first."""
-    return math.ceil((limits.memory_mb + _SPARE_MB) * MB / GIB)
+    return (limits.memory_mb + _SPARE_MB) * MB
+
+
+def container_gib(limits: Limits) -> int:
+    return math.ceil(container_bytes(limits) / GIB)
 
 
 def out_of_time(seconds: int) -> str:

@@ -12,6 +12,7 @@ from beatjudge import Limits
 
 REFERENCE = "reference/"
 """A solution that shows what the task allows. It is in no payload."""
+NO_REFERENCE = "this ZIP holds no reference solution. Set `oracle` in task.yaml, and build it again"
 ONE_JUDGEMENT_STATEMENT = "statement-for-one-judgement.md"
 """For a harness that judges once, at the end. Absent if the kit's README fits that too."""
 
@@ -42,7 +43,7 @@ def requirements(package: Package) -> str:
 
 
 def reference_solution(package: Package) -> Files:
-    names = [name for name in package.names if name.startswith(REFERENCE)]
+    names = [name for name in package.ledger["files"] if name.startswith(REFERENCE)]
     return _below(REFERENCE, {name: package.read(name) for name in names})
 
 

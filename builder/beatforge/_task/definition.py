@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from beatforge._files import to_json
 from beatforge._task.pins import ARRAYS
@@ -48,7 +48,7 @@ class AgentRunSection(Section):
 
     hours: PositiveNumber | None = None
     submissions: PositiveNumber | None = None
-    cooldown_seconds: PositiveNumber | None = None
+    cooldown_seconds: Annotated[int, Field(strict=True, ge=0)] | None = None
     auto_round_seconds: PositiveNumber | None = None
     work_cores: PositiveNumber | None = None
     work_memory_gib: PositiveNumber | None = None
@@ -76,7 +76,7 @@ class TaskDefinition(Section):
     runs: PositiveNumber = 1
     agent_run: AgentRunSection = AgentRunSection()
     oracle: str | None = None
-    """The reference solution that ships in the ZIP. By default the first."""
+    """The reference solution that ships in the ZIP, if any does."""
     max_zip_mb: PositiveNumber = 60
     libraries: list[str] = []
     databases: tuple[DatabaseSection, ...] = ()

@@ -85,7 +85,7 @@ def _require_consistent(task: Task, definition: TaskDefinition) -> None:
         task.agent_run.require_room_for(task.limits, harness_seconds(task.judge_seconds))
     except ValueError as error:
         raise not_a_definition(task.definition_path, error) from None
-    if definition.oracle and not task.oracle:
+    if definition.oracle is not None and not task.oracle:
         names = ", ".join(path.name for path in task.references) or "none"
         cause = f"oracle is {definition.oracle!r}, not one of the reference solutions: {names}"
         raise not_a_definition(task.definition_path, cause)

@@ -150,7 +150,7 @@ class Task:
     @property
     def oracle(self) -> Path | None:
         name = self.definition.oracle if self.definition else None
-        return next((path for path in self.references if name in (None, path.name)), None)
+        return next((path for path in self.references if path.name == name), None)
 
     def has_module(self, name: str) -> bool:
         return any(holds_module(folder, name) for folder in self._folders)

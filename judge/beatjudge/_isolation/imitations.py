@@ -12,9 +12,9 @@ _UNDER_GVISOR = (
     " Docker's default runtime, or use nodes without gVisor"
 )
 _UNDER_EMULATION = (
-    "the kernel refuses {call}, as under emulation (QEMU, Rosetta) of another processor. Use a host"
-    " of this one, {machine}, or build the task for yours: on Apple Silicon or Graviton, with"
-    " `beatforge package --platform linux/arm64`"
+    "the kernel refuses {call} ({cause}), as under emulation (QEMU, Rosetta). This is an {machine}"
+    " program: run it on such a processor, or build the task for yours, as with"
+    " `beatforge package --platform linux/{other}`"
 )
 
 
@@ -23,7 +23,11 @@ def needing(call: str) -> Iterator[None]:
     """For a call that every real kernel has."""
     try:
         yield
-    except OSError:
+    except OSError as error:
         system = os.uname()
         reason = _UNDER_GVISOR if system.version == _GVISOR_VERSION else _UNDER_EMULATION
-        raise Refusal(reason.format(call=call, machine=system.machine)) from None
+        other = "arm64" if system.machine == "x86_64" else "amd64"
+        cause = os.strerror(error.errno or 0)
+        raise Refusal(
+            reason.format(call=call, cause=cause, machine=system.machine, other=other)
+        ) from None

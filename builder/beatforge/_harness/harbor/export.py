@@ -6,7 +6,12 @@ from pathlib import Path
 import yaml
 
 from beatcommon.environment import path_file_lines
-from beatcommon.installing import is_from_torch_index, torch_index_options
+from beatcommon.installing import (
+    TORCH_INDEX_SETTING,
+    is_from_torch_index,
+    torch_index,
+    torch_index_options,
+)
 from beatcommon.packages import parse_pins
 from beatforge._files import Files
 from beatforge._harness import containers
@@ -30,9 +35,12 @@ def harbor_task(package: Package, *, open_network: bool) -> Files:
     spec = json.loads(package.read(package.spec_name))
     base = yaml.safe_load(package.read("tasks/BENCHMARK.yaml"))["base_images"][spec["base_image"]]
     statement = spec["work"]["agent_query"]
-    if ONE_JUDGEMENT_STATEMENT in package.names:
+    if ONE_JUDGEMENT_STATEMENT in package.ledger["files"]:
         statement = package.read(ONE_JUDGEMENT_STATEMENT).decode()
     pins, terms = parse_pins(requirements(package)), Terms.of(package)
+    from_torch_index = [str(pin) for pin in pins if is_from_torch_index(pin)]
+    if from_torch_index:
+        containers.require_public_url(torch_index(), TORCH_INDEX_SETTING)
 
     def filled(template: str) -> bytes:
         return render(
@@ -44,8 +52,8 @@ def harbor_task(package: Package, *, open_network: bool) -> Files:
             digest=package.digest(),
             base=base,
             packages=list(map(str, pins)),
-            from_torch_index=[str(pin) for pin in pins if is_from_torch_index(pin)],
-            torch_index=torch_index_options(),
+            from_torch_index=from_torch_index,
+            torch_index=torch_index_options() if from_torch_index else [],
             path_file=path_file_lines(containers.WORKSPACE),
             statement=statement,
             terms=terms,

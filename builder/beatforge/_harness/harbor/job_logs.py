@@ -3,10 +3,9 @@
 import json
 import os
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 
-from pydantic import BaseModel, FiniteFloat
+from pydantic import AwareDatetime, BaseModel, Field
 
 from beatforge._errors import UserError
 from beatforge._harness.containers import WORKSPACE
@@ -28,7 +27,7 @@ class _Agent(BaseModel):
 
 
 class _Rewards(BaseModel):
-    reward: FiniteFloat
+    reward: float = Field(ge=0, le=1)
     valid: bool = True
 
 
@@ -40,7 +39,7 @@ class _Result(BaseModel):
     task_name: str
     agent_info: _Agent
     verifier_result: _Verdict | None = None
-    started_at: datetime | None = None
+    started_at: AwareDatetime | None = None
 
 
 def runs_in(target: Path, task_id: str) -> list[Run]:
@@ -58,7 +57,7 @@ def _trial_folders(target: Path) -> Iterator[Path]:
     if (target / "solution").is_dir() or any(target.glob("*.py")):
         return
     for parent, folders, files in os.walk(target):
-        if is_trial := "trial.log" in files and "config.json" in files:
+        if is_trial := "config.json" in files and ("trial.log" in files or "artifacts" in folders):
             yield Path(parent)
         goes_on = not is_trial and len(Path(parent).relative_to(target).parts) < _MAX_DEPTH
         folders[:] = sorted(name for name in folders if goes_on and not name.startswith("."))

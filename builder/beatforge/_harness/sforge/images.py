@@ -15,6 +15,7 @@ from typing import Any
 
 import docker
 
+from beatcommon.errors import InstallationFailed
 from beatcommon.installing import torch_index_options
 from beatforge._errors import UserError
 from beatforge._files import write_atomically
@@ -52,6 +53,8 @@ def build_images(package: Package, folder: Path) -> str:
         raise UserError(
             f"{error.image_name} did not build. {error.log_path} ends:\n" + "\n".join(log)
         ) from None
+    except InstallationFailed as error:
+        raise UserError(str(error)) from None
     except ENGINE_ERRORS as error:
         raise UserError(no_answer(error)) from None
     return f"""

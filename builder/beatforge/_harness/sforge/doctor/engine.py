@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from beatcommon.limits import GIB, Limits, container_gib
+from beatcommon.limits import GIB, Limits, container_bytes, container_gib
 from beatforge._harness.sforge.doctor.findings import Finding
 from beatforge._harness.sforge.doctor.settings import memory_bytes
 from beatforge._harness.sforge.engine import image_platform
@@ -67,15 +67,15 @@ def cpus(info: dict[str, Any], config: Any, limits: Limits) -> Finding:
 
 
 def memory(info: dict[str, Any], config: Any, limits: Limits) -> Finding:
-    present, needed = info["MemTotal"] / GIB, container_gib(limits)
+    present, needed = info["MemTotal"] / GIB, container_bytes(limits) / GIB
     work, judge = ((memory_bytes(config, side) or info["MemTotal"]) / GIB for side in _SIDES)
-    promise = f"the judge needs {needed} to give a solution its {limits.memory_mb:,} MB"
+    promise = f"the judge needs {needed:.2f} to give a solution its {limits.memory_mb:,} MB"
     if present < needed:
-        cause = f"the engine has {present:.1f} GiB, and {promise}"
+        cause = f"the engine has {present:.2f} GiB, and {promise}"
         return Finding("memory", "fail", f"{cause}. Use a larger machine")
     if judge < needed:
-        cause = f"the limit is {judge:.1f} GiB, and {promise}"
-        return Finding("memory", "fail", f"{cause}. Use --judge-mem-limit {needed}g")
+        cause = f"the limit is {judge:.2f} GiB, and {promise}"
+        return Finding("memory", "fail", f"{cause}. Use --judge-mem-limit {container_gib(limits)}g")
     if not info["MemoryLimit"]:
         cause = "the engine cannot limit memory, so an agent can exhaust the machine"
         return Finding("memory", "warning", f"{cause}. Turn on the kernel's memory cgroup")

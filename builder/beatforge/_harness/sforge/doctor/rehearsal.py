@@ -11,7 +11,7 @@ from beatforge._files import write_tree
 from beatforge._harness.sforge.doctor.findings import Finding
 from beatforge._judging.judge import open_judge
 from beatforge._package.archives import tar_gz
-from beatforge._package.operator_files import reference_solution, starter
+from beatforge._package.operator_files import NO_REFERENCE, reference_solution, starter
 from beatforge._package.reader import Package
 
 CHECK = "judge"
@@ -27,7 +27,7 @@ def rehearse(package: Package, client: Any, spec: Any, config: Any) -> Finding:
     if not files:
         name, files = "the reference solution", reference_solution(package)
     if not files:
-        return Finding(CHECK, "blocked", "this ZIP holds no solution to try. Build it again")
+        return Finding(CHECK, "blocked", NO_REFERENCE)
     with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
         archive = tar_gz("solution", files, private=False)
         with redirect_stdout(StringIO()):

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from dataclasses import replace
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ import docker
 import yaml
 
 from beatforge._errors import UserError
-from beatforge._harness.sforge.run_commands import run_options
+from beatforge._harness.sforge.run_commands import EXPERIMENT, run_options
 from beatforge._task.agent_run import AgentRun
 
 LIMITS = ("work_cpu_limit", "work_mem_limit", "judge_cpu_limit", "judge_mem_limit")
+_LEAST_THAT_DOCKER_TAKES = 6 << 20
 
 
 def run_config(
@@ -39,6 +41,8 @@ def run_config(
     config = replace(config, **chosen)
     for side in ("work", "judge"):
         memory_bytes(config, side)
+        if (cores := getattr(config, f"{side}_cpu_limit")) is not None and cores < 0:
+            raise UserError(f"{cores} is no limit on CPUs. Write --{side}-cpu-limit like 2.")
     return config
 
 
@@ -46,7 +50,7 @@ def memory_bytes(config: Any, side: str) -> int | None:
     if (text := getattr(config, f"{side}_mem_limit")) is None:
         return None
     with suppress(docker.errors.DockerException, OverflowError, ValueError):
-        if (size := int(docker.utils.parse_bytes(text))) > 0:
+        if (size := int(docker.utils.parse_bytes(text))) >= _LEAST_THAT_DOCKER_TAKES:
             return size
     raise UserError(f"{text!r} is no limit on memory. Write --{side}-mem-limit like 8g or 512m.")
 
@@ -55,17 +59,27 @@ def _from_experiment(path: Path, task_id: str) -> dict[str, Any]:
     from sforge.harness.experiment import load_experiment, resolve_task_overrides
 
     try:
-        experiment = load_experiment(path)
+        # Its warnings quote unknown fields, and a mistyped key is one.
+        with redirect_stderr(said := StringIO()):
+            experiment = load_experiment(path)
     except SystemExit:
-        raise UserError(f"sforge cannot read {path}; its message is above.") from None
-    except (yaml.YAMLError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        cause = said.getvalue().strip().rpartition("Error: ")[2]
+        raise UserError(f"sforge cannot read {path}: {cause}") from None
+    except (TypeError, AttributeError, RecursionError):
+        raise UserError(
+            f"sforge cannot read {path}: `model`, `defaults`, `tasks` and each task must be"
+            f" mappings, as in the {EXPERIMENT} that `beatforge images` writes"
+        ) from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         # Not YAML's own text, which quotes a line that may hold the key.
         mark = getattr(error, "problem_mark", None)
-        cause = f"line {mark.line + 1} is not YAML" if mark else error
+        cause = f"line {mark.line + 1} is not YAML" if mark else str(error)
         raise UserError(f"sforge cannot read {path}: {cause}") from None
     if task_id not in experiment.tasks:
         raise UserError(f"{path} does not list {task_id} under `tasks`. Add it.")
     task = resolve_task_overrides(experiment, task_id)
+    if task.internet:
+        raise UserError(f"{path} sets `internet`, so the agent could fetch hidden data. Remove it.")
     return {name: getattr(task, name) for name in LIMITS} | {
         "agent_api_key": experiment.model.api_key,
         "agent_model": task.model or experiment.model.model,
