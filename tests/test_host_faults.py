@@ -6,7 +6,7 @@ from beatforge._files import write_tree
 from beatforge._task.discovery import load_task
 from beatjudge import JudgeError, Mode
 from beatjudge._memory import MemoryGroup, MemoryWatch
-from support import ECG, cases, judged, only_result
+from support import ECG, judged, only_result
 from support.machines import Machine
 from support.spoil import Draft
 from support.standins import ALL_N
@@ -100,10 +100,11 @@ def test_a_shortage_replaces_a_verdict_unless_the_solution_took_too_much(
     draft, kernel = Draft(ecg_zip), Kernel(tmp_path, "v1 on a host", limit_gib=2)
     draft.replace("judge", "beatjudge/_memory.py", '"/proc"', f'"{kernel.proc}"')
     draft.replace("judge", "beatjudge/_memory.py", "kills = group.kills", "kills = 0")
-    package, greedy = draft.save(tmp_path / "a.zip"), cases.BY_NAME["exhaust_memory_in_children"]
+    package = draft.save(tmp_path / "a.zip")
     assert "ran out of its 2,147 MB" in judged(package, ALL_N, expect_status=None)["summary"]
-    limits = [f"--limit={limit}" for limit in greedy.limits]
-    result = judged(package, greedy.make(tmp_path / "greedy"), *limits)
+    greedy = b"import os, time; os.fork(); held = bytes([1]) * 5 * 10**8; time.sleep(60)"
+    write_tree(tmp_path / "greedy", {"predict.py": greedy})
+    result = judged(package, tmp_path / "greedy", "--limit=memory_mb=900")
     assert result["summary"].startswith("INVALID") and "more than 900 MB" in result["summary"]
 
 
