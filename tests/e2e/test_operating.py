@@ -75,7 +75,7 @@ def test_the_doctor_finds_limits_that_would_spoil_a_run(ecg, ecg_zip, tmp_path):
 
 
 def test_the_doctor_quotes_the_judges_own_fault(ecg, ecg_zip, tmp_path):
-    found = diagnosed(ecg_zip, ecg, "--judge-mem-limit", "100m", status=1, cwd=tmp_path)
+    found = diagnosed(ecg_zip, ecg, "--judge-mem-limit", "300m", status=1, cwd=tmp_path)
     assert "the starter gets JUDGE ERROR: the judge's container ran" in found["judge"]["detail"]
 
 
@@ -95,6 +95,16 @@ def test_push_and_pull_and_a_doctor_between(harness, heart_zip, engine, tmp_path
     assert {tag: engine.images.get(tag).id for tag in images} == images
     found = diagnosed(heart_zip, heart, status=0, cwd=tmp_path)
     assert "the reference solution scores 100" in found["judge"]["detail"]
+
+
+@pytest.mark.parametrize(("tar", "arrives"), [("tar", True), ("/bin/tar", False)])
+def test_sforge_submit_arrives_as_on_kubernetes(tar, arrives, harness, heart_zip, engine):
+    script = f"""sudo chown 1001 /usr/local/bin; touch /tmp/sforge-submit
+        tar cf - -C /tmp --transform 's,^,usr/local/bin/,' sforge-submit | {tar} xf - -C /
+        ls /usr/local/bin"""
+    image = harness(heart_zip).spec.work_image_key
+    listing = engine.containers.run(image, ["bash", "-c", script], remove=True)
+    assert (b"sforge-submit" in listing) == arrives
 
 
 def test_a_package_for_another_processor_is_named(harness, heart_zip, tmp_path):
