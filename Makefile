@@ -10,7 +10,7 @@ ifdef SOURCE
 export BEATFORGE_SOURCE := $(SOURCE)
 endif
 
-.PHONY: help package test lint e2e kubernetes bench extras ladder lock
+.PHONY: help package test lint e2e kubernetes arm64 bench extras ladder lock
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-16s %s\n", $$1, $$2}'
@@ -47,6 +47,9 @@ e2e: $(ENV) ## Run every task in sforge and Harbor on a private Docker engine (n
 
 kubernetes: $(ENV) ## Run an agent and the judge on a private one-node cluster (needs as e2e)
 	$(BIN)/python -m pytest tests/e2e/kubernetes
+
+arm64: $(ENV) ## Run the judge in a virtual machine for arm64, with cgroup v2 (needs root and SOURCE=)
+	$(BIN)/python -m pytest tests/arm64
 
 bench: $(ENV) ## Time the builder, judge and audit beside plain scripts (needs SOURCE=)
 	PYTHONPATH=tests $(BIN)/python -m bench

@@ -131,7 +131,6 @@ def doctor(options: Namespace) -> int:
 
 def export(options: Namespace) -> int:
     from beatforge._package.operator_files import NO_REFERENCE, reference_solution
-    from beatforge._package.reader import Package
 
     folder = beatforge.export(
         options.zip, out=options.out, format=options.format, open_network=options.open_network
