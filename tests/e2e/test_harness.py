@@ -6,9 +6,11 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 import zipfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -127,6 +129,12 @@ def test_the_cnn_from_the_kit_to_sforge(ecg, ecg_zip, open_tmp, tmp_path):
     assert local["score"] == pytest.approx(stated.hidden, abs=NETWORK_TOLERANCE)
 
 
+def is_a_librarys_own(name, data):
+    """As pip installed it here too. These are gigabytes, and minutes to search."""
+    ours = Path(sysconfig.get_path("purelib"), name.partition("/dist-packages/")[2])
+    return "/dist-packages/" in name and ours.is_file() and ours.read_bytes() == data
+
+
 def leaks_in_image(engine, tag, finder, folder):
     with (folder / "image.tar").open("wb") as file:
         file.writelines(engine.images.get(tag).save())
@@ -134,7 +142,8 @@ def leaks_in_image(engine, tag, finder, folder):
         for name in json.load(image.extractfile("manifest.json"))[0]["Layers"]:
             with tarfile.open(fileobj=image.extractfile(name)) as layer:
                 for member in filter(tarfile.TarInfo.isreg, layer):
-                    yield member.name, finder.search(member.name, layer.extractfile(member).read())
+                    if not is_a_librarys_own(member.name, data := layer.extractfile(member).read()):
+                        yield member.name, finder.search(member.name, data)
 
 
 def test_no_layer_of_the_work_image_holds_a_secret(ecg, ecg_zip, engine, tmp_path):
@@ -144,6 +153,7 @@ def test_no_layer_of_the_work_image_holds_a_secret(ecg, ecg_zip, engine, tmp_pat
         n: list(f) for n, f in leaks_in_image(engine, ecg.spec.work_image_key, finder, tmp_path)
     }
     assert "workspace/data/101.npz" in work and "usr/bin/python3.11" in work
+    assert "usr/local/lib/python3.11/dist-packages/workspace.pth" in work
     assert [leak for leaks in work.values() for leak in leaks] == []
     # The same search does find all three where they belong.
     judge = leaks_in_image(engine, ecg.spec.judge_image_key, finder, tmp_path)
