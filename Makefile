@@ -10,7 +10,7 @@ ifdef SOURCE
 export BEATFORGE_SOURCE := $(SOURCE)
 endif
 
-.PHONY: help package test lint e2e kubernetes arm64 bench extras ladder lock
+.PHONY: help package test lint e2e containers kubernetes arm64 bench extras ladder lock
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-16s %s\n", $$1, $$2}'
@@ -44,6 +44,9 @@ lint: $(ENV) ## Run ruff, mypy and import-linter
 
 e2e: $(ENV) ## Run every task in sforge and Harbor on a private Docker engine (needs root and SOURCE=)
 	$(BIN)/python -m pytest tests/e2e --ignore tests/e2e/kubernetes
+
+containers: $(ENV) ## The part of e2e that needs only one pair of ECG images
+	$(BIN)/python -m pytest tests/e2e --ignore tests/e2e/kubernetes -m "not reinstalls"
 
 kubernetes: $(ENV) ## Run an agent and the judge on a private one-node cluster (needs as e2e)
 	$(BIN)/python -m pytest tests/e2e/kubernetes

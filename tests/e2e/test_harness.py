@@ -79,6 +79,7 @@ def test_sforge_eval_agrees_with_beatforge_judge(ecg, ecg_zip, tmp_path):
     assert report["metrics"] == local["metrics"]
 
 
+@pytest.mark.reinstalls
 def test_the_cohort_task_scores_the_same_solution_by_patient(harness, cohort_zip, tmp_path):
     report = evaluated(harness(cohort_zip), packed(STARTER, tmp_path))
     local = judged(cohort_zip, STARTER)
@@ -96,6 +97,7 @@ def test_make_score_works_in_the_work_container_without_a_network(ecg, engine):
     assert re.search(r"torch +2\S+\+cpu", output) and not re.search("nvidia|cuda|triton", output)
 
 
+@pytest.mark.reinstalls
 def test_the_cnn_from_the_kit_to_sforge(ecg, ecg_zip, open_tmp, tmp_path):
     kit = Kit(ecg_zip, open_tmp / "kit")
     run("chown", "-R", NOBODY, open_tmp)
