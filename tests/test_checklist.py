@@ -75,6 +75,7 @@ def test_a_check_that_returns_false_does_not_pass(task, environment, heart_zip):
 def test_a_verdict_without_checks_gives_its_own_reason(task, environment, heart_zip):
     (task / "checks.py").unlink()
     shutil.rmtree(task / "reference/solution")
+    (task / "task.yaml").write_text((task / "task.yaml").read_text().replace("oracle:", "# "))
     report, checks = outcomes(heart_zip, 3, environment)
     assert list(report["verdicts"].values()) == ["blocked", "blocked", "pass"]
     assert report["reasons"] == {"coverage_sample": f"{task / 'checks.py'} has no check for it"}

@@ -18,8 +18,8 @@ from hypothesis.extra.numpy import arrays
 from sforge.harness.experiment import load_experiment
 
 from beatforge._files import atomic_writer, write_tree
+from beatforge._harness.containers import JUDGE_PACKAGES
 from beatforge._harness.sforge.loader import load_spec
-from beatforge._harness.sforge.task_json import _JUDGE_PACKAGES
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatkit.records import encode_record, read_record
@@ -118,7 +118,7 @@ def test_the_kit_is_the_work_payload_and_knows_only_its_own_side(ecg_zip):
 @pytest.mark.parametrize("task", [ECG, COHORT, SLEEP])
 def test_the_images_packages_are_the_locked_ones(task):
     locked = set(re.findall(r"^(\S+==\S+)", (REPOSITORY / "requirements.lock").read_text(), re.M))
-    assert set(load_task(task).packages + _JUDGE_PACKAGES) <= locked
+    assert set(load_task(task).packages + JUDGE_PACKAGES) <= locked
 
 
 @pytest.mark.parametrize(
