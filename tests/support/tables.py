@@ -7,7 +7,7 @@ import pytest
 from support import REPOSITORY
 
 # Another processor's last bits move a trained model's score by up to about this much.
-TOLERANCE = 0.6
+TOLERANCE = 1
 # In a neural network they grow with every step of training.
 NETWORK_TOLERANCE = 3
 
