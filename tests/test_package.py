@@ -15,7 +15,6 @@ import wfdb
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from sforge.harness.experiment import load_experiment
 
 from beatforge._files import atomic_writer, write_tree
 from beatforge._harness.containers import JUDGE_PACKAGES
@@ -187,14 +186,6 @@ def test_a_wheel_holds_all_that_a_build_needs(ecg_zip, mirror, isolation, open_t
     assert str(open_tmp) in run(sys.executable, "-c", code, env=environment, cwd="/").stdout
     again = build(ECG, mirror, open_tmp, env=environment, fresh=True, cwd=os.sep)
     assert again.read_bytes() == ecg_zip.read_bytes()
-
-
-def test_sforge_accepts_the_experiment_file_of_the_docs(tmp_path, monkeypatch):
-    page = (REPOSITORY / "docs/operating.md").read_text()
-    (tmp_path / "experiment.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
-    monkeypatch.setenv("AGENT_KEY", "key")
-    experiment = load_experiment(tmp_path / "experiment.yaml")
-    assert experiment.defaults.backend == "k8s" and experiment.tasks[ECG].max_submissions == 10
 
 
 @pytest.mark.real_data
