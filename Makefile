@@ -45,8 +45,8 @@ lint: $(ENV) ## Run ruff, mypy and import-linter
 e2e: $(ENV) ## Run every task in sforge and Harbor on a private Docker engine (needs root and SOURCE=)
 	$(BIN)/python -m pytest tests/e2e --ignore tests/e2e/kubernetes
 
-containers: $(ENV) ## The part of e2e that needs only one pair of ECG images
-	$(BIN)/python -m pytest tests/e2e --ignore tests/e2e/kubernetes -m "not reinstalls"
+containers: $(ENV) ## Run e2e without its seven slow tests that go through the large packages again
+	$(BIN)/python -m pytest tests/e2e --ignore tests/e2e/kubernetes -m "not gigabytes"
 
 kubernetes: $(ENV) ## Run an agent and the judge on a private one-node cluster (needs as e2e)
 	$(BIN)/python -m pytest tests/e2e/kubernetes

@@ -79,7 +79,7 @@ def test_sforge_eval_agrees_with_beatforge_judge(ecg, ecg_zip, tmp_path):
     assert report["metrics"] == local["metrics"]
 
 
-@pytest.mark.reinstalls
+@pytest.mark.gigabytes
 def test_the_cohort_task_scores_the_same_solution_by_patient(harness, cohort_zip, tmp_path):
     report = evaluated(harness(cohort_zip), packed(STARTER, tmp_path))
     local = judged(cohort_zip, STARTER)
@@ -97,7 +97,7 @@ def test_make_score_works_in_the_work_container_without_a_network(ecg, engine):
     assert re.search(r"torch +2\S+\+cpu", output) and not re.search("nvidia|cuda|triton", output)
 
 
-@pytest.mark.reinstalls
+@pytest.mark.gigabytes
 def test_the_cnn_from_the_kit_to_sforge(ecg, ecg_zip, open_tmp, tmp_path):
     kit = Kit(ecg_zip, open_tmp / "kit")
     run("chown", "-R", NOBODY, open_tmp)
@@ -148,6 +148,7 @@ def leaks_in_image(engine, tag, finder, folder):
                         yield member.name, finder.search(member.name, data)
 
 
+@pytest.mark.gigabytes
 def test_no_layer_of_the_work_image_holds_a_secret(ecg, ecg_zip, engine, tmp_path):
     with ExitStack() as resources:
         finder = leak_finder(Inspection(ecg_zip, resources))
