@@ -68,7 +68,9 @@ def report_local_score(package: Path, source: Path, out: Path) -> None:
         return
     checkout = released.check_out(out / "released")
     settings = [f"{name}={value}" for name, value in released.as_released(checkout).items()]
-    seconds(["env", *settings, BEATFORGE, "package", "--source", source, "--out", checkout])
+    # The installed script calls a function that the released commit lacks.
+    build = [sys.executable, "-m", "beatforge", "package", "--source", source, "--out", checkout]
+    seconds(["env", *settings, *build])
     kits = Kit(package, out / "kit"), Kit(checkout / package.name, out / "released-kit")
     score = ["make", "score", f"PYTHON={sys.executable}", "--directory"]
     ours, before = medians(*(partial(seconds, [*score, kit.folder]) for kit in kits))
