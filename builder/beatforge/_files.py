@@ -73,8 +73,11 @@ def write_new_tree(folder: Path, files: Files) -> None:
         write_tree(partial, files)
         for script in partial.rglob("*.sh"):
             script.chmod(0o755)
-        for source in list(partial.iterdir()) if stays else [partial]:
-            source.replace(folder / source.name if stays else folder.resolve())
+        if stays:
+            for child in list(partial.iterdir()):
+                child.replace(folder / child.name)
+        else:
+            partial.replace(folder.resolve())
     except OSError as error:
         raise _cannot_write(folder, error) from None
     finally:

@@ -41,6 +41,7 @@ def harbor_task(package: Package, *, open_network: bool) -> Files:
     from_torch_index = [str(pin) for pin in pins if is_from_torch_index(pin)]
     if from_torch_index:
         containers.require_public_url(torch_index(), TORCH_INDEX_SETTING)
+    digest = package.digest()
 
     def filled(template: str) -> bytes:
         return render(
@@ -49,7 +50,7 @@ def harbor_task(package: Package, *, open_network: bool) -> Files:
             name=f"{ORGANISATION}/{package.task_id}",
             title=spec["name"],
             notice=NOTICE,
-            digest=package.digest(),
+            digest=digest,
             base=base,
             packages=list(map(str, pins)),
             from_torch_index=from_torch_index,
