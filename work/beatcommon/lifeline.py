@@ -1,0 +1,56 @@
+"""Has Linux signal a child when this process ends, even if it ends by SIGKILL."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Self
+
+_SECONDS_TO_CLEAN_UP = 3
+
+
+class Lifeline:
+    """A pipe that carries nothing. The child needs no code for it, and may be stuck in any."""
+
+    def __init__(self) -> None:
+        self._ends: tuple[int, ...] = os.pipe() if sys.platform == "linux" else ()
+        self.for_the_child = self._ends[:1]
+        """Descriptors that the child must inherit."""
+
+    def tie(self, pid: int, number: int) -> None:
+        """A negative `pid` is a process group, as for `os.kill`."""
+        if sys.platform == "linux":
+            import fcntl
+
+            with suppress(ProcessLookupError):
+                fcntl.fcntl(self._ends[0], fcntl.F_SETOWN, pid)
+                fcntl.fcntl(self._ends[0], fcntl.F_SETSIG, number)
+                fcntl.fcntl(self._ends[0], fcntl.F_SETFL, os.O_ASYNC)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for end in reversed(self._ends):
+            os.close(end)
+
+
+@contextmanager
+def tied_process(
+    command: Sequence[str], number: int, **options: Any
+) -> Iterator["subprocess.Popen[Any]"]:
+    """A child that gets the signal `number` when the block ends, or this process does."""
+    with (
+        Lifeline() as lifeline,
+        subprocess.Popen(command, pass_fds=lifeline.for_the_child, **options) as process,
+    ):
+        try:
+            lifeline.tie(process.pid, number)
+            yield process
+        finally:
+            if os.name == "posix":
+                process.send_signal(number)
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_SECONDS_TO_CLEAN_UP)
+            process.kill()

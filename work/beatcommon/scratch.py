@@ -1,0 +1,151 @@
+"""Temporary folders and half-written outputs, which may hold hidden data.
+
+Each is locked while it is in use. So what a killed process left can be told from what a running
+one needs, and the next one removes it. Windows has no such locks, and keeps it.
+"""
+
+import errno
+import glob
+import os
+import re
+import secrets
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+try:
+    import fcntl
+except ImportError:
+    _CAN_LOCK = False
+else:
+    _CAN_LOCK = True
+
+_SCRATCH = re.compile(r"beat(forge|judge|kit)-[0-9a-f]{8}\.scratch")
+_PARTIAL = re.compile(r"\..+\.[0-9a-f]{8}\.partial", re.DOTALL)
+
+
+class DiskFull(OSError):
+    def __str__(self) -> str:
+        return str(self.strerror)
+
+
+@contextmanager
+def naming_a_full_disk(folder: Path, setting: str) -> Iterator[None]:
+    """A failed write does not say where it went."""
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, DiskFull) or error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        cure = f"Free some space there, or name another folder with {setting}."
+        raise DiskFull(error.errno, f"the disk of {folder} is full. {cure}") from None
+
+
+@contextmanager
+def scratch_folder(program: str = "beatforge") -> Iterator[Path]:
+    """An empty folder that only this user can open."""
+    remove_leftovers()
+    with (
+        naming_a_full_disk(Path(tempfile.gettempdir()), "TMPDIR"),
+        _held(lambda: _scratch_name(program), lambda path: path.mkdir(0o700)) as folder,
+    ):
+        yield folder
+
+
+@contextmanager
+def partial_beside(
+    target: Path, create: Callable[[Path], object] = Path.touch, setting: str = "--out"
+) -> Iterator[Path]:
+    """A new file, or what `create` makes, to be renamed to `target` within the block."""
+
+    def name() -> Path:
+        return target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+
+    with naming_a_full_disk(target.parent, setting), ExitStack() as held:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        for earlier in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+            _remove_if_abandoned(earlier)
+        partial = held.enter_context(_held(name, create))
+        # For a next command that writes elsewhere.
+        with suppress(OSError):
+            (note := _scratch_name("beatforge")).symlink_to(partial.absolute())
+            held.callback(note.unlink, missing_ok=True)
+        yield partial
+
+
+@contextmanager
+def atomic_writer(path: Path, setting: str = "--out") -> Iterator[BinaryIO]:
+    """`path` keeps its old content, or stays absent, unless the block completes."""
+    with partial_beside(path, setting=setting) as partial:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with atomic_writer(path) as file:
+        file.write(data)
+
+
+def remove_leftovers() -> None:
+    """Those of this user's killed processes, as the temporary folder holds or notes them."""
+    with suppress(OSError):
+        folder = Path(tempfile.gettempdir())
+        for name in filter(_SCRATCH.fullmatch, os.listdir(folder) if _CAN_LOCK else ()):
+            with suppress(OSError):
+                if not (path := folder / name).is_symlink():
+                    _remove_if_abandoned(path)
+                elif path.lstat().st_uid == os.geteuid():
+                    _remove_if_abandoned(path.readlink())
+                    if not path.exists():
+                        path.unlink()
+
+
+def _scratch_name(program: str) -> Path:
+    return Path(tempfile.gettempdir()).resolve() / f"{program}-{secrets.token_hex(4)}.scratch"
+
+
+@contextmanager
+def _held(name: Callable[[], Path], create: Callable[[Path], object]) -> Iterator[Path]:
+    while True:
+        with ExitStack() as held:
+            create(path := name())
+            held.callback(_remove, path)
+            # Some network drives have no locks, and then nobody else gets one either.
+            with suppress(OSError):
+                if _CAN_LOCK:
+                    held.callback(os.close, descriptor := os.open(path, os.O_RDONLY))
+                    fcntl.flock(descriptor, fcntl.LOCK_SH)
+            # Until it was locked, another process could take it for a leftover.
+            if path.exists():
+                yield path
+                return
+
+
+def _remove_if_abandoned(path: Path) -> None:
+    if not (_CAN_LOCK and (_SCRATCH.fullmatch(path.name) or _PARTIAL.fullmatch(path.name))):
+        return
+    with suppress(OSError), ExitStack() as opened:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        opened.callback(os.close, descriptor)
+        if os.fstat(descriptor).st_uid == os.geteuid():
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _remove(path)
+
+
+def _remove(path: Path) -> None:
+    if not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        # A solution may have closed its folders.
+        for parent, folders, _ in os.walk(path):
+            for inner in (Path(parent, name) for name in folders):
+                with suppress(OSError):
+                    if not inner.is_symlink():
+                        inner.chmod(0o700)
+        shutil.rmtree(path, ignore_errors=True)
