@@ -12,12 +12,17 @@ INSTALLED = Path(__file__).resolve().parent
 PROJECT = INSTALLED / "_bundled" if (INSTALLED / "_bundled").is_dir() else INSTALLED.parent.parent
 
 
+def as_path(path: AnyPath) -> Path:
+    """A `~` gets this far from quotes, from `make OUT=~/dist` and from `--out=~/dist`."""
+    return Path(os.path.expanduser(path))
+
+
 def cache_folder(chosen: AnyPath | None = None) -> Path:
     default = os.environ.get("BEATFORGE_CACHE") or platformdirs.user_cache_dir("beatforge")
-    return Path(chosen or default)
+    return as_path(chosen or default)
 
 
 def task_roots(chosen: AnyPath | None = None) -> list[Path]:
     """A task in a later root takes the place of one with the same ID in an earlier."""
     own = chosen or os.environ.get("BEATFORGE_TASKS")
-    return [PROJECT / "tasks", *([Path(own)] if own else [])]
+    return [PROJECT / "tasks", *([as_path(own)] if own else [])]

@@ -1,101 +1,137 @@
 """Downloads a database's files in parallel, through a cache that is checked on every use."""
 
-import contextlib
+import multiprocessing
 import threading
-from concurrent.futures import ThreadPoolExecutor, as_completed
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from statistics import mean
+from typing import TypeVar
 
-import requests
-
-from beatforge._errors import SourceError
-from beatforge._files import write_atomically, write_tree
-from beatforge._progress import Progress
+from beatforge._files import sha256, write_tree
+from beatforge._progress import Progress, ShowsTraffic, Traffic
 from beatforge._sources.content import MAX_FILE_BYTES, Wanted, WrongContent, pinned_bytes
+from beatforge._sources.places import MAX_ARCHIVE_BYTES, is_whole_archive
+from beatforge._sources.transfer import NotServed, Transfer
+from beatforge._sources.urls import OPEN_MIRROR, file_urls, shown
 from beatforge._task.task import Database
 
-TIMEOUT_SECONDS = 30.0
-SECONDS_BEFORE_RETRIES = (0.5, 1.0, 3.0)
+_Outcome = TypeVar("_Outcome")
 _CONNECTIONS = 6
-_CURE = "Try again, or name another copy of the data with --source."
-# S3 answers 403 for a file that it lacks, unless the bucket may be listed.
-_NOT_THERE = (403, 404, 410)
-
-
-class _NotServed(SourceError):
-    pass
+_SECONDS_BETWEEN_REPORTS = 0.25
 
 
 def download(
-    database: Database, wanted: Wanted, mirror: str, folder: Path, cache: Path, progress: Progress
+    database: Database, wanted: Wanted, url: str, folder: Path, cache: Path, progress: Progress
 ) -> None:
     given_up = threading.Event()
+    transfers = {
+        name: Transfer(cache / database.path / name, cache, MAX_FILE_BYTES, given_up)
+        for name in wanted
+    }
 
-    def obtain(name: str) -> None:
-        pin, cached = wanted[name], cache / database.path / name
-        data = None
-        with contextlib.suppress(FileNotFoundError, WrongContent):
-            data = pinned_bytes(cached.read_bytes(), pin) if pin else None
-        if data is None:
-            cached.unlink(missing_ok=True)
-            data = _fetch(_url(mirror, database, name), pin, given_up)
-            write_atomically(cached, data)
-        write_tree(folder, {name: data})
+    def obtain(name: str) -> tuple[str, bytes]:
+        pin, transfer, kept = wanted[name], transfers[name], []
 
-    with ThreadPoolExecutor(_CONNECTIONS) as pool:
-        futures = [pool.submit(obtain, name) for name in wanted]
+        def check(path: Path) -> None:
+            kept.append(pinned_bytes(path.read_bytes(), pin))
+
+        if pin and transfer.is_cached(check):
+            transfer.size = transfer.stored = len(kept[-1])
+            return name, kept[-1]
+        likeliest, *others = file_urls(url, database, name, is_pinned=bool(pin))
         try:
-            progress(database.path, 0, len(futures))
-            for done, future in enumerate(as_completed(futures), 1):
-                future.result()
-                progress(database.path, done, len(futures))
-        finally:
-            given_up.set()
-            pool.shutdown(cancel_futures=True)
+            transfer.run(likeliest, check, is_pinned=bool(pin))
+        except NotServed:
+            for other in others:
+                with suppress(NotServed):
+                    transfer.run(other, check, is_pinned=bool(pin))
+                    return name, kept[-1]
+            raise
+        return name, kept[-1]
+
+    watch = _Watch(database.path, url, list(transfers.values()), given_up, progress)
+    watch.run(
+        [partial(obtain, name) for name in wanted], lambda got: write_tree(folder, dict([got]))
+    )
 
 
-def read_if_present(database: Database, name: str, mirror: str) -> bytes | None:
-    try:
-        return _fetch(_url(mirror, database, name), None, threading.Event())
-    except _NotServed:
-        return None
+def download_archive(url: str, cache: Path, progress: Progress) -> Path:
+    """It is kept, as it may have taken hours. The pins then decide on what it holds."""
+    given_up, address = threading.Event(), shown(url)
+    target = cache / "archives" / sha256(url.encode(errors="replace"))[:16]
+    transfer = Transfer(target, cache, MAX_ARCHIVE_BYTES, given_up)
+
+    def check(path: Path) -> None:
+        if not is_whole_archive(path):
+            raise WrongContent("is not a whole ZIP or tar")
+
+    if not transfer.is_cached(check):
+        name = address.rstrip("/").rpartition("/")[2]
+        job = partial(transfer.run, url, check, is_pinned=True)
+        _Watch(name, url, [transfer], given_up, progress).run([job], lambda _: None)
+    return target
 
 
-def _url(mirror: str, database: Database, name: str) -> str:
-    return f"{mirror.rstrip('/')}/{database.path}/{name}"
+class _Watch:
+    """Runs downloads in threads, and reports on them from the caller's."""
+
+    def __init__(
+        self,
+        name: str,
+        url: str,
+        transfers: Sequence[Transfer],
+        given_up: threading.Event,
+        progress: Progress,
+    ) -> None:
+        self._name, self._transfers, self._given_up = name, transfers, given_up
+        self._progress, self._began = progress, time.monotonic()
+        self._other_source = None if url.startswith(OPEN_MIRROR) else OPEN_MIRROR
+
+    def run(
+        self, jobs: Sequence[Callable[[], _Outcome]], take: Callable[[_Outcome], object]
+    ) -> None:
+        # Nothing waits for this pool's threads after a failure: one may hang on a silent server.
+        with ThreadPool(_CONNECTIONS) as pool:
+            try:
+                outcomes, done = pool.imap_unordered(lambda job: job(), jobs), 0
+                while done < len(jobs):
+                    self._report(done)
+                    with suppress(multiprocessing.TimeoutError):
+                        take(outcomes.next(_SECONDS_BETWEEN_REPORTS))
+                        done += 1
+            finally:
+                self._given_up.set()
+            pool.close()
+            pool.join()
+        self._report(done)
+
+    def _report(self, done: int) -> None:
+        if not isinstance(self._progress, ShowsTraffic):
+            self._progress(self._name, done, len(self._transfers))
+            return
+        paused_until = max((each.paused_until for each in self._transfers), default=0)
+        self._progress.show_traffic(
+            Traffic(
+                name=self._name,
+                stored=sum(each.stored for each in self._transfers),
+                expected=_expected_bytes(self._transfers),
+                received=sum(each.received for each in self._transfers),
+                seconds=time.monotonic() - self._began,
+                seconds_to_wait=max(0, paused_until - time.monotonic()),
+                other_source=self._other_source,
+            )
+        )
 
 
-def _fetch(url: str, pin: str | None, given_up: threading.Event) -> bytes:
-    for pause in (*SECONDS_BEFORE_RETRIES, None):
-        try:
-            return pinned_bytes(_get(url, given_up), pin)
-        except WrongContent as error:
-            problem = str(error)
-        except requests.HTTPError as error:
-            status = error.response.status_code
-            problem = f"answered with HTTP {status}"
-            if status in _NOT_THERE:
-                raise _NotServed(f"{url} {problem}. {_CURE}") from None
-            if status < 500 and status not in (408, 429):
-                break
-        except requests.Timeout:
-            problem = f"did not answer within {TIMEOUT_SECONDS:g} s"
-        except requests.exceptions.SSLError:
-            problem = "has a TLS certificate that could not be verified"
-        except requests.exceptions.ChunkedEncodingError:
-            problem = "was truncated on the way"
-        except (requests.RequestException, ValueError):
-            problem = "could not be reached"
-        if pause is None or given_up.wait(pause):
-            break
-    raise SourceError(f"{url} {problem}. {_CURE}")
-
-
-def _get(url: str, given_up: threading.Event) -> bytes:
-    body = bytearray()
-    with requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response:
-        response.raise_for_status()
-        for chunk in response.iter_content(1 << 16):
-            body += chunk
-            if len(body) > MAX_FILE_BYTES or given_up.is_set():
-                break
-    return bytes(body)
+def _expected_bytes(transfers: Sequence[Transfer]) -> int:
+    """A pin has no size. A file that is not begun is taken to be like the others of its kind."""
+    sizes: dict[str, list[int]] = {}
+    for each in transfers:
+        if each.size is not None:
+            sizes.setdefault(each.target.suffix, []).append(each.size)
+    usual = {kind: round(mean(known)) for kind, known in sizes.items()}
+    return sum(max(t.stored, t.size or usual.get(t.target.suffix, 0)) for t in transfers)

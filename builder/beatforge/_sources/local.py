@@ -1,141 +1,128 @@
-"""Finds a database's files in whatever copy of it someone has: a folder or a ZIP."""
+"""Takes a database's files from whatever copy of it someone has."""
 
-import io
-import zipfile
-import zlib
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+import re
+from collections.abc import Callable, Collection
 from pathlib import Path, PurePosixPath
-from typing import IO
 
 from beatforge._errors import SourceError
 from beatforge._files import write_tree
 from beatforge._sources.content import MAX_FILE_BYTES, Missing, Wanted, WrongContent, pinned_bytes
+from beatforge._sources.places import DAMAGE, Candidate, Search
 from beatforge._task.task import Database
+from beatforge._text import printable
 
 _PROBLEMS_SHOWN = 4
+_A_DATABASES_FOLDER = re.compile(r"/[\w-]+/\d+\.\d+\.\d+/")
+_TAR = re.compile(r"\.(tar|tgz|tar\.\w+)$")
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    path: PurePosixPath
-    """In lower case."""
-    place: str
-    """For messages."""
-    open: Callable[[], IO[bytes]]
-
-    def read(self, pin: str | None) -> bytes:
-        try:
-            with self.open() as file:
-                return pinned_bytes(file.read(MAX_FILE_BYTES + 1), pin)
-        except WrongContent as problem:
-            raise WrongContent(f"{self.place} {problem}") from None
-        except (OSError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise WrongContent(f"{self.place} cannot be read ({error})") from None
-
-
-_ByBaseName = dict[str, list[_Candidate]]
-
-
-def copy(database: Database, wanted: Wanted, source: str, folder: Path) -> None:
-    problems = []
-    with _candidates(database, wanted, source) as candidates:
-        for name, pin in wanted.items():
-            try:
-                write_tree(folder, {name: _find(database, candidates, name, pin)})
-            except WrongContent as problem:
-                problems.append(str(problem))
+def copy(database: Database, wanted: Wanted, source: Path, folder: Path, title: str = "") -> None:
+    """`title` stands for the source in messages."""
+    search = Search(database, wanted, source)
+    problems, seen = _take(database, wanted, search, lambda *file: write_tree(folder, dict([file])))
     if problems:
-        raise _not_a_copy(database, source, problems)
+        remarks = _remarks(search, seen, [n for n, p in problems.items() if isinstance(p, Missing)])
+        raise _not_a_copy(database, title or source, list(map(str, problems.values())), remarks)
 
 
-def read_if_present(database: Database, name: str, source: str) -> bytes | None:
-    with _candidates(database, [name], source) as candidates:
-        try:
-            return _find(database, candidates, name, None)
-        except Missing:
-            return None
-        except WrongContent as problem:
-            raise _not_a_copy(database, source, [str(problem)]) from None
+def read_if_present(database: Database, name: str, source: Path) -> bytes | None:
+    files: dict[str, bytes] = {}
+    search = Search(database, [name], source)
+    problem = _take(database, {name: None}, search, files.__setitem__)[0].get(name)
+    if problem and not isinstance(problem, Missing):
+        raise _not_a_copy(database, source, [str(problem)], [])
+    return files.get(name)
 
 
-def _not_a_copy(database: Database, source: str, problems: list[str]) -> SourceError:
-    shown = [f"  {problem}" for problem in problems[:_PROBLEMS_SHOWN]]
-    if len(problems) > _PROBLEMS_SHOWN:
-        shown.append(f"  and {len(problems) - _PROBLEMS_SHOWN} more")
-    return SourceError(
-        f"{source} is not a whole copy of {database.path}:\n" + "\n".join(shown) + "\n"
-        f"Get the files from {database.url}, or leave out --source and BEATFORGE_SOURCE"
-        " to download them."
-    )
+def _take(
+    database: Database, wanted: Wanted, search: Search, keep: Callable[[str, bytes], object]
+) -> tuple[dict[str, WrongContent], list[Candidate]]:
+    """Return what is wrong with each file that was not kept, and all the files that were seen."""
+    problems: dict[str, WrongContent] = {name: Missing(f"{name} is missing") for name in wanted}
+    seen: list[Candidate] = []
+    for group in search:
+        seen += group
+        by_name: dict[str, list[Candidate]] = {}
+        for candidate in group:
+            by_name.setdefault(candidate.path.name, []).append(candidate)
+        is_mirror = any(f"/{database.path.lower()}/" in f"/{each.path}" for each in group)
+        for name in list(problems):
+            alike, pin = by_name.get(PurePosixPath(name).name.lower(), []), wanted[name]
+            try:
+                keep(
+                    name, _read(alike if pin else _by_place(database, name, alike, is_mirror), pin)
+                )
+                del problems[name]
+            except WrongContent as problem:
+                if isinstance(problems[name], Missing) and not isinstance(problem, Missing):
+                    problems[name] = problem
+        # Without pins, the files of two copies must not mix: the first with records is the one.
+        has_records = any(each.path.suffix == ".hea" for each in group)
+        if not any(wanted[n] or not has_records for n in problems):
+            break
+    return problems, seen
 
 
-def _find(database: Database, candidates: _ByBaseName, name: str, pin: str | None) -> bytes:
-    alike = candidates.get(PurePosixPath(name).name.lower(), [])
-    if pin is None:
-        return _by_place(database, candidates, name, alike).read(None)
+def _read(alike: list[Candidate], pin: str | None) -> bytes:
     problems = []
     for candidate in alike:
         try:
-            return candidate.read(pin)
+            with candidate.open() as file:
+                return pinned_bytes(file.read(MAX_FILE_BYTES + 1), pin)
         except WrongContent as problem:
-            problems.append(problem)
-    raise problems[0] if problems else Missing(f"{name} is missing")
+            problems.append(f"{candidate.place} {problem}")
+        except (OSError, *DAMAGE) as error:
+            problems.append(f"{candidate.place} cannot be read ({error})")
+    raise WrongContent(problems[0]) if problems else Missing
 
 
 def _by_place(
-    database: Database, candidates: _ByBaseName, name: str, alike: list[_Candidate]
-) -> _Candidate:
+    database: Database, name: str, alike: list[Candidate], is_mirror: bool
+) -> list[Candidate]:
     """Without a pin, only its place tells the file from another of the same name."""
-    own = f"/{database.path}/".lower()
-    is_mirror = any(own in f"/{each.path}" for group in candidates.values() for each in group)
-    ending = (own if is_mirror else "/") + name.lower()
-    fitting = [candidate for candidate in alike if f"/{candidate.path}".endswith(ending)]
-    if not fitting:
-        raise Missing(f"{name} is missing")
-    depth = min(len(candidate.path.parts) for candidate in fitting)
-    first, *others = (candidate for candidate in fitting if len(candidate.path.parts) == depth)
-    if others:
-        raise WrongContent(f"{name} may be {first.place} or {others[0].place}")
-    return first
+    ending = ((f"/{database.path}/" if is_mirror else "/") + name).lower()
+    fitting = [
+        each
+        for each in alike
+        if f"/{each.path}".endswith(ending)
+        and (is_mirror or not _A_DATABASES_FOLDER.search(f"/{each.path}"))
+    ]
+    depth = min((len(each.path.parts) for each in fitting), default=0)
+    nearest = [each for each in fitting if len(each.path.parts) == depth]
+    if len(nearest) > 1:
+        raise WrongContent(f"{name} may be {nearest[0].place} or {nearest[1].place}")
+    return nearest
 
 
-@contextmanager
-def _candidates(database: Database, names: Collection[str], source: str) -> Iterator[_ByBaseName]:
-    found: _ByBaseName = {}
-
-    def add(path: str, place: str, opener: Callable[[], IO[bytes]]) -> None:
-        candidate = _Candidate(PurePosixPath(path.lower()), place, opener)
-        found.setdefault(candidate.path.name, []).append(candidate)
-
-    location = Path(source).expanduser()
-    if location.is_dir():
-        for path in _likely_files(database, names, location):
-            add(path.relative_to(location).as_posix(), str(path), partial(io.FileIO, path))
-        yield found
-        return
-    if not location.exists():
-        raise SourceError(f"the source {location} does not exist. Name a folder, a ZIP or a URL.")
-    try:
-        archive = zipfile.ZipFile(location)
-    except zipfile.BadZipFile:
-        raise SourceError(
-            f"the source {location} is not a whole ZIP. Download it again, or name a folder."
-        ) from None
-    with archive:
-        for member in archive.namelist():
-            add(member, f"{member} in the ZIP", partial(archive.open, member))
-        yield found
+def _remarks(search: Search, seen: list[Candidate], missing: Collection[str]) -> list[str]:
+    if not missing:
+        return []
+    records = "|".join({re.escape(PurePosixPath(name).stem.lower()) for name in missing})
+    export = re.compile(rf"(mitbih_\w+|({records})(_\w+)?)\.csv")
+    remarks = []
+    if table := next((each for each in seen if export.fullmatch(each.path.name)), None):
+        remarks.append(
+            f"{table.place} is of a CSV export, such as Kaggle's. No export will do: the original"
+            " .hea, .dat and .atr files are needed."
+        )
+    if tar := next((each for each in seen if _TAR.search(each.path.name)), None):
+        remarks.append(f"If they are in {tar.place}, name that file itself.")
+    if search.limit:
+        remarks.append(f"The search ended {search.limit}: name a place nearer to the files.")
+    return remarks
 
 
-def _likely_files(database: Database, names: Collection[str], source: Path) -> Iterator[Path]:
-    """A mirror, what `wget -r` leaves, the database itself, or PhysioNet's ZIP unpacked."""
-    mirrors = (source, source / "files", source / "physionet.org/files")
-    roots = [mirror / database.path for mirror in mirrors if (mirror / database.path).is_dir()]
-    roots = roots or [source, *sorted(source.glob(f"*{database.version}"))]
-    subfolders = sorted({".", *(str(PurePosixPath(name).parent) for name in names)})
-    for folder in (root / subfolder for root in roots for subfolder in subfolders):
-        if folder.is_dir():
-            yield from filter(Path.is_file, sorted(folder.iterdir()))
+def _not_a_copy(
+    database: Database, source: object, problems: list[str], remarks: list[str]
+) -> SourceError:
+    shown = [f"  {problem}" for problem in problems[:_PROBLEMS_SHOWN]]
+    if len(problems) > _PROBLEMS_SHOWN:
+        shown.append(f"  and {len(problems) - _PROBLEMS_SHOWN} more")
+    lines = [
+        f"{source} is not a whole copy of {database.path}:",
+        *shown,
+        *remarks,
+        f"Get the files from {database.url}, or leave out --source and BEATFORGE_SOURCE"
+        " to download them.",
+    ]
+    return SourceError("\n".join(map(printable, lines)))

@@ -1,0 +1,63 @@
+"""The command line's progress bars."""
+
+import sys
+from contextlib import ExitStack
+from typing import Any
+
+from beatforge._progress import Traffic
+
+SECONDS_TO_TELL_THE_RATE = 10.0
+_SLOW_BYTES_A_SECOND = 100_000
+_SECONDS_BETWEEN_LOG_LINES = 30
+
+
+class Bars(ExitStack):
+    """One for each stage, on a terminal. A log gets only a line now and then, of a download."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._stage: object = None
+        self._bar: Any = None
+        self._has_advised = False
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if self._stage != (stage, total):
+            self._open((stage, total), total=total, desc=stage, unit="", disable=None)
+        self._bar.update(done - self._bar.n)
+
+    def show_traffic(self, traffic: Traffic) -> None:
+        self._advise(traffic)
+        if self._stage != traffic.name:
+            if not (traffic.received or traffic.seconds_to_wait):
+                return
+            log = {"delay": SECONDS_TO_TELL_THE_RATE, "mininterval": _SECONDS_BETWEEN_LOG_LINES}
+            options = {"miniters": 0, "smoothing": 0} | ({} if sys.stderr.isatty() else log)
+            self._open(traffic.name, desc=traffic.name, unit="B", unit_scale=True, **options)
+        self._bar.n, self._bar.total = traffic.stored, traffic.expected
+        # What an earlier run stored does not count towards the rate.
+        self._bar.initial = traffic.stored - traffic.received
+        waiting = f"the server asks to wait {traffic.seconds_to_wait:.0f} s"
+        self._bar.set_postfix_str(waiting if traffic.seconds_to_wait else "", refresh=False)
+        self._bar.update(0)
+
+    def _advise(self, traffic: Traffic) -> None:
+        if self._has_advised or traffic.seconds < SECONDS_TO_TELL_THE_RATE:
+            return
+        rate = traffic.received / traffic.seconds
+        if rate < _SLOW_BYTES_A_SECOND and traffic.other_source:
+            from tqdm import tqdm
+
+            self._has_advised = True
+            tqdm.write(
+                f"This source gives {rate / 1000:.0f} kB/s. Ctrl-C loses nothing, and PhysioNet's"
+                f" open mirror may be faster: --source {traffic.other_source} (in make, SOURCE=)",
+                file=sys.stderr,
+            )
+
+    def _open(self, stage: object, **options: Any) -> None:
+        from tqdm import tqdm
+
+        self.close()
+        # Its monitor thread would keep `map_in_processes` from forking.
+        tqdm.monitor_interval = 0
+        self._stage, self._bar = stage, self.enter_context(tqdm(**options))

@@ -1,0 +1,184 @@
+"""Downloads one URL over a bad line, going on from where this run or an earlier one got to."""
+
+import re
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+import filelock
+import requests
+import urllib3
+
+from beatcommon.scratch import naming_a_full_disk
+from beatforge._errors import SourceError
+from beatforge._files import sha256
+from beatforge._sources.content import WrongContent
+from beatforge._sources.urls import OPEN_MIRROR, shown
+
+TIMEOUT_SECONDS = 30.0
+SECONDS_BEFORE_RETRIES = (0.5, 1.0, 3.0)
+"""They start over whenever an attempt gets further than any before it."""
+MAX_SECONDS_TO_OBEY = 600
+"""For all that `Retry-After` asks of one file."""
+CURE = (
+    "Run the command again to go on, or name another copy of the data,"
+    f" such as PhysioNet's open mirror: --source {OPEN_MIRROR}"
+)
+# S3 answers 403 for a file that it lacks, unless the bucket may be listed.
+_NOT_THERE = (403, 404, 410)
+_SECONDS_BETWEEN_LOOKS = 0.2
+
+
+class NotServed(SourceError):
+    pass
+
+
+class _Setback(Exception):
+    """The text follows the URL."""
+
+    def __init__(self, problem: str, *, is_final: bool = False, asked_pause: float = 0) -> None:
+        super().__init__(problem)
+        self.is_final, self.asked_pause = is_final, asked_pause
+
+
+class Transfer:
+    """Other threads may read its public fields."""
+
+    def __init__(self, target: Path, cache: Path, max_bytes: int, given_up: threading.Event):
+        self.target = target
+        self.size: int | None = None
+        self.stored = 0
+        self.received = 0
+        """In this run, with what had to be fetched twice."""
+        self.paused_until = 0.0
+        stem = cache / "unfinished" / sha256(bytes(target.relative_to(cache)))[:16]
+        self._part, self._version, self._lock = map(stem.with_suffix, (".part", ".tag", ".lock"))
+        self._cache, self._max_bytes, self._given_up = cache, max_bytes, given_up
+
+    def run(self, url: str, check: Callable[[Path], object], *, is_pinned: bool) -> None:
+        """`check` raises WrongContent. Only a pinned file is taken from an earlier download."""
+        with naming_a_full_disk(self._cache, "BEATFORGE_CACHE"):
+            self._part.parent.mkdir(parents=True, exist_ok=True)
+            with self._locked():
+                if not (is_pinned and self.is_cached(check)):
+                    self._with_retries(url, check, is_pinned)
+                    self.target.parent.mkdir(parents=True, exist_ok=True)
+                    self._part.replace(self.target)
+                    self._version.unlink(missing_ok=True)
+        self.size = self.stored = self.target.stat().st_size
+
+    def is_cached(self, check: Callable[[Path], object]) -> bool:
+        with suppress(FileNotFoundError, WrongContent):
+            check(self.target)
+            return True
+        return False
+
+    def _locked(self) -> AbstractContextManager[object]:
+        """Another run may be at work on the same file."""
+        lock = filelock.FileLock(self._lock)
+        while not self._given_up.is_set():
+            with suppress(filelock.Timeout):
+                return lock.acquire(_SECONDS_BETWEEN_LOOKS)
+        raise SourceError("the download was given up")
+
+    def _with_retries(self, url: str, check: Callable[[Path], object], is_pinned: bool) -> None:
+        pauses, furthest, obeyed = list(SECONDS_BEFORE_RETRIES), 0, 0.0
+        while True:
+            try:
+                self._attempt(url, is_pinned)
+                check(self._part)
+                return
+            except WrongContent as error:
+                self._start_over()
+                setback = _Setback(str(error))
+            except _Setback as error:
+                setback = error
+            except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
+                setback = _setback_from(error)
+            if self.stored > furthest:
+                pauses, furthest = list(SECONDS_BEFORE_RETRIES), self.stored
+            pause = setback.asked_pause or (pauses.pop(0) if pauses else None)
+            if (obeyed := obeyed + setback.asked_pause) > MAX_SECONDS_TO_OBEY:
+                setback = _Setback(f"{setback}, and asks to wait {pause:,.0f} s", is_final=True)
+            self.paused_until = time.monotonic() + setback.asked_pause
+            if setback.is_final or pause is None or self._given_up.wait(pause):
+                raise SourceError(f"{shown(url)} {setback}. {CURE}")
+
+    def _start_over(self) -> None:
+        self._part.unlink(missing_ok=True)
+        self._version.unlink(missing_ok=True)
+        self.stored = 0
+
+    def _attempt(self, url: str, is_pinned: bool) -> None:
+        # A range counts the bytes that are sent, so they must be the file's own.
+        headers = {"Accept-Encoding": "identity"}
+        version = self._version.read_bytes() if self._version.exists() else b""
+        self.stored = self._part.stat().st_size if self._part.exists() else 0
+        # Only a digest, or the server, can tell that two parts are of one file.
+        if self.stored and (is_pinned or version):
+            headers["Range"] = f"bytes={self.stored}-"
+            headers |= {"If-Range": version.decode("latin-1")} if version else {}
+        with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
+            if response.status_code == 416 and "Range" in headers:
+                raise WrongContent("is shorter than the part that was stored")
+            _require_success(response, url)
+            self._receive(response)
+
+    def _receive(self, response: requests.Response) -> None:
+        headers = response.headers
+        if response.status_code != 206:
+            self._start_over()
+            tag = headers.get("ETag", "W/")
+            version = headers.get("Last-Modified", "") if tag.startswith("W/") else tag
+            self._version.write_bytes(version.encode("latin-1"))
+        elif not re.match(rf"bytes {self.stored}-", headers.get("Content-Range", "")):
+            raise WrongContent("sent another part than was asked for")
+        if (length := headers.get("Content-Length", "")).isdecimal():
+            self.size = self.stored + int(length)
+        with self._part.open("ab") as part:
+            # `read1` returns what has come, so a drip is stored, shown and stopped in good time.
+            while max(self.stored, self.size or 0) <= self._max_bytes:
+                piece = response.raw.read1(1 << 20, decode_content=True)
+                if self._given_up.is_set():
+                    raise _Setback("was given up", is_final=True)
+                if not piece:
+                    return
+                part.write(piece)
+                part.flush()
+                self.stored, self.received = self.stored + len(piece), self.received + len(piece)
+        self._start_over()
+        raise _Setback(f"is larger than {self._max_bytes // 1_000_000:,} MB", is_final=True)
+
+
+def _require_success(response: requests.Response, url: str) -> None:
+    status = response.status_code
+    problem = f"answered with HTTP {status}"
+    if status in _NOT_THERE:
+        raise NotServed(f"{shown(url)} {problem}. {CURE}")
+    if status == 401:
+        raise _Setback(f"{problem}: the user or the password is wrong, or missing", is_final=True)
+    if status >= 500 or status in (408, 429):
+        asked = 0.0
+        with suppress(urllib3.exceptions.InvalidHeader, OverflowError):
+            asked = urllib3.Retry().get_retry_after(response.raw) or 0
+        raise _Setback(problem, asked_pause=asked)
+    if status not in (200, 206):
+        raise _Setback(problem, is_final=True)
+
+
+def _setback_from(error: Exception) -> _Setback:
+    match error:
+        case requests.TooManyRedirects():
+            problem = "redirects in a loop, as a site may that wants a sign-in or a cookie"
+            return _Setback(problem, is_final=True)
+        case requests.Timeout() | urllib3.exceptions.TimeoutError():
+            return _Setback(f"did not answer within {TIMEOUT_SECONDS:g} s")
+        case requests.exceptions.SSLError():
+            return _Setback("has a TLS certificate that could not be verified")
+        case requests.exceptions.ProxyError():
+            return _Setback("could not be reached through the proxy of HTTP_PROXY or HTTPS_PROXY")
+        case urllib3.exceptions.HTTPError():
+            return _Setback("was truncated on the way")
+    return _Setback("could not be reached")

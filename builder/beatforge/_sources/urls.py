@@ -1,0 +1,54 @@
+"""What a URL that is given as a source may mean."""
+
+import re
+from urllib.parse import urlsplit
+
+from beatforge._errors import SourceError
+from beatforge._task.task import Database
+from beatforge._text import without_passwords
+
+OPEN_MIRROR = "https://physionet-open.s3.amazonaws.com"
+_ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$|/get-zip/", re.IGNORECASE)
+_ANY_DATABASE = re.compile(r"/[\w-]+/\d+\.\d+\.\d+$")
+
+
+def shown(url: str) -> str:
+    """A signed URL has its secret in the query."""
+    return without_passwords(url.replace(" ", "%20")).partition("?")[0]
+
+
+def require_usable(url: str) -> None:
+    try:
+        is_usable = urlsplit(url).hostname and urlsplit(url).port != 0
+    except ValueError:
+        is_usable = False
+    if not is_usable:
+        raise SourceError(
+            f"the source {shown(url)} is no valid URL. Check its host and port. In a password,"
+            " write / as %2F, ? as %3F and # as %23."
+        )
+
+
+def is_archive(url: str) -> bool:
+    return bool(_ARCHIVE.search(urlsplit(url).path))
+
+
+def file_urls(url: str, database: Database, name: str, *, is_pinned: bool) -> list[str]:
+    """Where to ask for a file, the likeliest place first."""
+    parts = urlsplit(url)
+    path = parts.path.rstrip("/")
+    if parts.hostname in ("physionet.org", "www.physionet.org"):
+        # A database's page, as a browser shows it.
+        path = re.sub("^/content(?=/)", "/files", path)
+    if path.endswith(f"/{database.path}"):
+        folders = [path]
+    elif path.endswith(f"/{database.name}"):
+        folders = [f"{path}/{database.version}", f"{path}/{database.path}"]
+    elif other := _ANY_DATABASE.search(path):
+        folders = [f"{path[: other.start()]}/{database.path}", f"{path}/{database.path}"]
+    else:
+        folders = [f"{path}/{database.path}"]
+    # Without a pin, nothing would tell that this folder holds another database.
+    if is_pinned and path not in folders:
+        folders.append(path)
+    return [parts._replace(path=f"{folder}/{name}", fragment="").geturl() for folder in folders]
