@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,21 +14,27 @@ from beatforge._validation import FieldPath, dotted, validated
 
 _MAX_BYTES = 1_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# A zero or a slip of the pen would be the earliest time, and win.
+_YEARS = range(2001, 2100)
+_DATE_IN_DIGITS = re.compile(r"20\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])(([01]\d|2[0-3])(\d\d){0,2})?")
 
 
 def _time(value: object) -> datetime:
     text = str(value).strip()
-    try:
-        # In a string, eight digits are as likely a date.
-        if type(value) in (int, float) or re.fullmatch(r"[0-9]{9,}(\.[0-9]+)?", text):
-            return _EPOCH + timedelta(microseconds=round(float(text) * 1e6))
-        moment = datetime.fromisoformat(text.upper())
-        if moment.tzinfo is not None:
+    problem = f"is {text[:40]!r}"
+    with suppress(ValueError, OverflowError):
+        if re.fullmatch(r"[0-9]{9,}(\.[0-9]+)?", text) or type(value) in (int, float):
+            moment = _EPOCH + timedelta(microseconds=round(float(text) * 1e6))
+        else:
+            moment = datetime.fromisoformat(text.upper())
+        if _DATE_IN_DIGITS.fullmatch(text):
+            problem += ", which looks like a date"
+        elif moment.year not in _YEARS:
+            problem += f", which lies in the year {moment.year}"
+        elif moment.tzinfo is not None:
             return moment.astimezone(UTC)
-    except (ValueError, OverflowError):
-        pass
     raise ValueError(
-        f"is {text[:40]!r}. Write ISO 8601 with a zone, like 2026-09-25T03:30:00Z,"
+        f"{problem}. Write ISO 8601 with a zone, like 2026-09-25T03:30:00Z,"
         " or Unix seconds (not milliseconds)"
     )
 
@@ -60,10 +67,12 @@ class Entry(BaseModel, frozen=True):
                 f"leads nowhere: the submission is not at {path!r}."
                 " Put it there, or correct the path, using /"
             )
-        if (info.context / path).is_symlink():
-            raise ValueError(
-                f"({path!r}) is a link, perhaps to another's work. Put the submission itself there"
-            )
+        for step in (Path(path), *Path(path).parents[:-1]):
+            if (info.context / step).is_symlink():
+                raise ValueError(
+                    f"({path!r}) cannot be used: {step.as_posix()!r} is a link, perhaps to"
+                    " another's work. Put the submission itself there"
+                )
         return path
 
 
