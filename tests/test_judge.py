@@ -1,16 +1,11 @@
 """`beatforge judge`: what it takes, what it tells, and when it refuses."""
 
-import gzip
 import hashlib
-import io
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import tarfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -21,13 +16,11 @@ import yaml
 from beatforge._files import write_tree
 from beatforge._judging.judge import open_judge
 from beatforge._package.reader import Package
-from beatjudge import InvalidSubmission, Limits, Result, staged_submission
+from beatjudge import Result
 from beatkit._trial import trial_steps
-from support import BEATFORGE, beatforge, cases, judged, machines, only_result, refusal, run
+from support import beatforge, cases, judged, machines, only_result, refusal
 from support.spoil import Draft
 from support.standins import ALL_N, LEARNER, STARTER
-
-LIMITS = Limits(1, 10, 1, 1, 1, 1, 1)
 
 
 def solution(folder, code):
@@ -220,28 +213,6 @@ def test_the_judge_answers_before_the_harness_gives_up(ecg_zip, isolation, tmp_p
     assert result["summary"] == "JUDGE ERROR: the judge ran out of time"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_judge_leaves_nothing_behind(number, ecg_zip, isolation, tmp_path):
-    mark = f"600.{os.getpid()}{number}"
-    hanging = solution(tmp_path, f"import os; os.system('exec sleep {mark}')")
-    (tmp_path / "temp").mkdir()
-
-    def sleeping():
-        return f"sleep {mark}" in run("ps", "-eo", "args").stdout.splitlines()
-
-    with subprocess.Popen(
-        [*BEATFORGE, "judge", ecg_zip, hanging],
-        env=os.environ | {"TMPDIR": str(tmp_path / "temp")},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        while not sleeping():
-            assert process.poll() is None
-            time.sleep(0.1)
-        process.send_signal(number)
-    assert process.returncode == 128 + number
-    assert not sleeping() and not list((tmp_path / "temp").iterdir())
-
-
 def test_it_warns_where_the_hosts_packages_differ(ecg_zip, isolation, tmp_path):
     assert beatforge("judge", ecg_zip, ALL_N).stderr == ""
     draft = Draft(ecg_zip)
@@ -259,51 +230,6 @@ def test_bad_arguments_get_a_message(ecg_zip, tmp_path):
     assert "does not match the ledger" in refusal("judge", draft.save(tmp_path / "a.zip"), ALL_N)
     draft.ledger["format_version"] = 99
     assert "newer beatforge" in refusal("judge", draft.save(tmp_path / "b.zip"), ALL_N)
-
-
-def archive_of(*names):
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode="w:gz") as tar:
-        for name in names:
-            tar.addfile(tarfile.TarInfo(name))
-    return data.getvalue()
-
-
-@pytest.mark.parametrize(
-    ("data", "cause"),
-    [
-        (archive_of("./solution/predict.py"), "only names that start with solution/"),
-        (archive_of("/etc/x"), "points outside"),
-        (archive_of("solution/a", "solution/a/b"), "both a file and a folder"),
-        (archive_of("solution/" + "x" * 300), "name is too long"),
-        (archive_of("solution/" + "x" * 2_000_000), "header is too large"),
-        (archive_of(*(f"other/{n}" for n in range(101))), "too many files and folders"),
-        (archive_of("solution/predict.py")[:60], "not a whole .tar.gz"),
-        (archive_of("solution/predict.py")[:-8] + bytes(8), "CRC check failed"),
-        (archive_of("solution/" + ("x" * 200 + "/") * 20 + "x"), "more than 1,000 bytes"),
-        (archive_of(*(f"solution/{n}{'/d' * 30}" for n in range(4))), "too many files and folders"),
-        (gzip.compress(b"no tar"), "not a whole .tar.gz"),
-        (b"PK\3\4", "not a whole .tar.gz"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_bad_archive_is_refused_with_its_cause(data, cause, tmp_path):
-    (tmp_path / "a.tar.gz").write_bytes(data)
-    with (
-        pytest.raises(InvalidSubmission, match=cause),
-        staged_submission(tmp_path / "a.tar.gz", LIMITS),
-    ):
-        pass
-
-
-@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to("/")])
-def test_a_folder_may_hold_regular_files_only(make, tmp_path):
-    make(tmp_path / "b")
-    with (
-        pytest.raises(InvalidSubmission, match="special file"),
-        staged_submission(tmp_path, LIMITS),
-    ):
-        pass
 
 
 @pytest.mark.parametrize("score", [float("nan"), float("inf"), -1, 100.01])

@@ -16,7 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from beatforge._files import atomic_writer, write_tree
+from beatcommon.scratch import atomic_writer
+from beatforge._files import write_tree
 from beatforge._harness.containers import JUDGE_PACKAGES
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.reader import Package

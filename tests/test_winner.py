@@ -22,6 +22,7 @@ def folder(tmp_path):
     write_tree(tmp_path / "bounty", {"bad/solution/heart_rate.csv": b"time;bpm"})
     (tmp_path / "bounty/link/solution").mkdir(parents=True)
     (tmp_path / "bounty/link/solution/heart_rate.csv").symlink_to("../../a/solution/heart_rate.csv")
+    (tmp_path / "bounty/alias").symlink_to("a")
     return tmp_path / "bounty"
 
 
@@ -37,7 +38,7 @@ def manifest(folder, *entries):
     ("entries", "winner", "verdicts"),
     [
         (
-            [("a", DEADLINE, "01"), ("b", NOON, "02"), ("bad", 1, "03")],
+            [("a", DEADLINE, "01"), ("b", NOON, "02"), ("bad", NOON_UNIX - 9, "03")],
             "b",
             ["valid", "valid", "invalid"],
         ),
@@ -97,6 +98,13 @@ def test_another_person_gets_the_same_bytes(heart_zip, folder, tmp_path):
         ([("a", "2026-09-25T12:00:00", "01")], "with a zone"),
         ([("a", NOON_UNIX * 1000, "01")], "not milliseconds"),
         ([("a", "20260925", "01")], "with a zone"),
+        *(([("a", n, "01")], "looks like a date") for n in (20260926, 2026092612, 202609261200)),
+        *(([("a", n, "01")], "the year 1970") for n in (0, 1.5, 2026, "1970-01-01T00:00:00Z")),
+        ([("a", "0026-09-25T12:00:00Z", "01")], "the year 26"),
+        ([("a", -1, "01")], "the year 1969"),
+        ([("a", 5e9, "01")], "the year 2128"),
+        *(([(p, NOON, "01")], "'alias' is a link") for p in ("alias/solution", "./alias/../b")),
+        ([("link/../alias/solution/", NOON, "01")], "'link/../alias' is a link"),
         ([("link/solution/heart_rate.csv", NOON, "01")], "is a link"),
         ([("a", True, "01")], "submitted_at of submission 1"),
         ([("a", NOON, "0xzz")], "must be hex"),
@@ -116,8 +124,9 @@ def test_a_bad_entry_stops_it(entries, cause, heart_zip, folder):
         ("{", "not JSON"),
         ("[" * 100_000, "not JSON"),
         (" " * 1_000_001, "larger than"),
+        ('{"submission_deadline": 20260926, "submissions": []}', "looks like a date"),
         ("[]", '"submission_deadline"'),
-        ('{"submission_deadline": 1, "submissions": {}}', "must be a list"),
+        ('{"submission_deadline": 2e9, "submissions": {}}', "must be a list"),
         ('{"submission_deadline": 1, "submission_deadline": 2}', "same key twice"),
     ],
     ids=lambda value: value[:12],
@@ -132,3 +141,23 @@ def test_a_fault_of_the_judge_stops_it(heart_zip, folder):
     draft.judge["evaluator/trace.py"] = b"1 / 0"
     broken = draft.save(folder / "broken.zip")
     assert "JUDGE ERROR" in refusal("winner", broken, manifest(folder, ("a", NOON, "01")))
+
+
+def test_small_litter_changes_nothing_and_nothing_else_is_forgiven(heart_zip, folder):
+    extras = {
+        "clean": {},
+        "mac": {".DS_Store": 6148, "._heart_rate.csv": 4096, "Icon\r": 0, "__MACOSX/._a": 163},
+        "windows": {"Thumbs.db": 20_000, "Desktop.ini": 282, "a.csv:Zone.Identifier": 26},
+        "large": {"._x.bin": 500_000},
+        "split": {f"._x{number}": 50_000 for number in range(10)},
+        "lookalike": {".DS_Store.txt": 1},
+        "inside": {"._x/notes.txt": 1},
+    }
+    for name, sizes in extras.items():
+        shutil.copytree(folder / "a/solution", folder / name)
+        write_tree(folder / name, {file: bytes(size) for file, size in sizes.items()})
+    entries = [(name, NOON, f"{number:02}") for number, name in enumerate(extras)]
+    record = json.loads(beatforge("winner", heart_zip, manifest(folder, *entries), "--json").stdout)
+    clean = record["winner"]["sha256"]
+    found = [(each["failed_rules"], each["sha256"] == clean) for each in record["submissions"]]
+    assert found == [([], True)] * 3 + [(["files"], False)] * 4

@@ -4,39 +4,17 @@ import json
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 import beatforge
+from beatforge._bars import Bars
 from beatforge._judging.judge import open_judge
 from beatforge._judging.packages import install_packages, package_differences
 from beatforge._library import csv_beside
 from beatforge._package.reader import Package
 
 _EXIT_STATUS = {"pass": 0, "fail": 1, "blocked": 3}
-
-
-@contextmanager
-def _progress_bars() -> Iterator[beatforge.Progress]:
-    """One bar for each stage, on a terminal only."""
-    with ExitStack() as current:
-        shown, bar = None, None
-
-        def show(stage: str, done: int, total: int) -> None:
-            nonlocal shown, bar
-            from tqdm import tqdm
-
-            if bar is None or shown != (stage, total):
-                current.close()
-                # Its monitor thread would keep `map_in_processes` from forking.
-                tqdm.monitor_interval = 0
-                shown = stage, total
-                bar = current.enter_context(tqdm(total=total, desc=stage, unit="", disable=None))
-            bar.update(done - bar.n)
-
-        yield show
 
 
 def _warn(options: Namespace) -> Package:
@@ -54,7 +32,7 @@ def _show(options: Namespace, as_json: object, as_text: str) -> None:
 
 
 def package(options: Namespace) -> int:
-    with _progress_bars() as progress:
+    with Bars() as progress:
         built = beatforge.build(
             options.task,
             source=options.source,
@@ -69,7 +47,7 @@ def package(options: Namespace) -> int:
 
 
 def pin(options: Namespace) -> int:
-    with _progress_bars() as progress:
+    with Bars() as progress:
         files = beatforge.pin(options.task, source=options.source, progress=progress)
     for file in files:
         notes = [f"{file.count:,} pins"]
@@ -149,7 +127,7 @@ def audit(options: Namespace) -> int:
     name = options.target.resolve().name.removesuffix(".tar.gz")
     report = options.out or Path(f"{name}-audit.html")
     _warn(options)
-    with _progress_bars() as progress:
+    with Bars() as progress:
         outcome = beatforge.audit(
             options.zip,
             options.target,
@@ -168,7 +146,7 @@ def rank(options: Namespace) -> int:
     from beatforge._results.rank_outputs import as_text
 
     _warn(options)
-    with _progress_bars() as progress:
+    with Bars() as progress:
         ranking = beatforge.rank(
             options.zip,
             options.targets,

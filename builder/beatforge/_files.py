@@ -2,13 +2,9 @@
 
 import hashlib
 import json
-import secrets
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
+from beatcommon.scratch import DiskFull, partial_beside
 from beatforge._errors import UserError
 
 Files = dict[str, bytes]
@@ -43,23 +39,6 @@ def write_tree(folder: Path, files: Files) -> None:
         (folder / name).write_bytes(data)
 
 
-def _partial(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
-
-
-@contextmanager
-def atomic_writer(path: Path) -> Iterator[BinaryIO]:
-    """`path` keeps its old content, or stays absent, unless the block completes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = _partial(path)
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def write_new_tree(folder: Path, files: Files) -> None:
     """All of it or nothing, and over no other content. Shell scripts become executable."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -68,20 +47,18 @@ def write_new_tree(folder: Path, files: Files) -> None:
         raise UserError(f"{folder} holds something else. Remove it, or give --out a new folder.")
     # An empty folder stays: it may be a mount point, or where the user's shell is.
     stays = folder.exists()
-    partial = _partial(folder / "new" if stays else folder.resolve())
     try:
-        write_tree(partial, files)
-        for script in partial.rglob("*.sh"):
-            script.chmod(0o755)
-        if stays:
-            for child in list(partial.iterdir()):
-                child.replace(folder / child.name)
-        else:
-            partial.replace(folder.resolve())
+        with partial_beside(folder / "new" if stays else folder.resolve(), Path.mkdir) as partial:
+            write_tree(partial, files)
+            for script in partial.rglob("*.sh"):
+                script.chmod(0o755)
+            if stays:
+                for child in list(partial.iterdir()):
+                    child.replace(folder / child.name)
+            else:
+                partial.replace(folder.resolve())
     except OSError as error:
         raise _cannot_write(folder, error) from None
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _holds_only(folder: Path, files: Files) -> bool:
@@ -96,6 +73,8 @@ def _holds_only(folder: Path, files: Files) -> bool:
 
 
 def _cannot_write(path: Path, error: OSError) -> UserError:
+    if isinstance(error, DiskFull):
+        return UserError(str(error))
     return UserError(f"cannot write {path}: {error.strerror}. Give --out another place.")
 
 
@@ -104,13 +83,7 @@ def require_writable(path: Path) -> None:
     if path.is_dir():
         raise UserError(f"{path} is a folder. Give --out the name of an HTML file.")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (trial := _partial(path)).touch()
-        trial.unlink()
+        with partial_beside(path):
+            pass
     except OSError as error:
         raise _cannot_write(path, error) from None
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    with atomic_writer(path) as file:
-        file.write(data)

@@ -7,9 +7,10 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from beatcommon.scratch import write_atomically
 from beatforge._errors import JudgeFault, TaskError, UserError
-from beatforge._files import require_writable, write_atomically, write_new_tree
-from beatforge._folders import AnyPath, cache_folder
+from beatforge._files import require_writable, write_new_tree
+from beatforge._folders import AnyPath, as_path, cache_folder
 from beatforge._harness.containers import PLATFORMS, require_public_url
 from beatforge._judging.judgement import Judgement
 from beatforge._package.outputs import Built, PinFile
@@ -17,7 +18,7 @@ from beatforge._progress import Progress, silent
 from beatforge._results.outcome import AuditOutcome
 from beatforge._results.ranking import Ranking
 from beatforge._verify.report import Verification
-from beatjudge import JudgeError, Limits, Result
+from beatjudge import JudgeError, Limits
 
 if TYPE_CHECKING:
     from beatforge._judging.judge import Judge
@@ -54,7 +55,7 @@ def build(
     if platform not in PLATFORMS:
         raise UserError(f"the platform is {platform!r}, not one of {', '.join(PLATFORMS)}")
     loaded, deployment = load_task(*_id_and_root(task, tasks)), Deployment(payload_url, platform)
-    return write_package(loaded, _source(source, cache, progress), Path(out), deployment)
+    return write_package(loaded, _source(source, cache, progress), as_path(out), deployment)
 
 
 def pin(
@@ -128,7 +129,7 @@ def audit(
     """
     from beatforge._results.audit import audit_target
 
-    audited, report = _existing(target), None if out is None else Path(out)
+    audited, report = _existing(target), None if out is None else as_path(out)
     with _task_and_judge(package, [report] if report else [], isolated, tasks, cache) as (
         task,
         ready,
@@ -158,7 +159,7 @@ def rank(
     given = [targets] if isinstance(targets, str | os.PathLike) else targets
     if not (ranked := list(map(_existing, given))):
         raise UserError("there is nothing to rank. Name a submission, a run or a folder of runs.")
-    outputs = [] if out is None else [Path(out), csv_beside(Path(out))]
+    outputs = [] if out is None else [as_path(out), csv_beside(as_path(out))]
     with _task_and_judge(package, outputs, isolated, tasks, cache) as (task, ready):
         ranking = rank_targets(task, ready, ranked, _source(source, cache, progress))
     if outputs:
@@ -180,8 +181,8 @@ def export(
     if format not in EXPORT_FORMATS:
         raise UserError(f"the format is {format!r}, not one of {', '.join(EXPORT_FORMATS)}")
     files = harbor_task(Package.open(_existing(package)), open_network=open_network)
-    write_new_tree(Path(out), files)
-    return Path(out)
+    write_new_tree(as_path(out), files)
+    return as_path(out)
 
 
 def csv_beside(page: Path) -> Path:
@@ -210,13 +211,13 @@ def _task_and_judge(
         try:
             yield task, ready
         except JudgeError as error:
-            raise JudgeFault(Result.judge_error(str(error)).summary) from None
+            raise JudgeFault(error.as_result().summary) from None
 
 
 def _existing(path: AnyPath) -> Path:
-    if not os.path.exists(path):
+    if not os.path.exists(os.path.expanduser(path)):
         raise UserError(f"{os.fspath(path)!r} does not exist")
-    return Path(path)
+    return as_path(path)
 
 
 def _id_and_root(task: AnyPath, tasks: AnyPath | None) -> tuple[str, AnyPath | None]:

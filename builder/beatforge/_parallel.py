@@ -8,10 +8,16 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import TypeVar
 
+from beatcommon.stopping import STOP_SIGNALS
+
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
 # More would add memory and save little.
 _MAX_WORKERS = 4
+
+
+def worker_count() -> int:
+    return min(os.cpu_count() or 1, _MAX_WORKERS)
 
 
 def map_in_processes(
@@ -20,9 +26,9 @@ def map_in_processes(
     """Like `map`. Forks, as a fresh process would take longer to import wfdb than to use it.
 
     A program that runs other threads gets threads instead: a fork would copy the locks that
-    they hold, and could wait on one for ever.
+    they hold, and could wait on one for ever. So does one on Windows.
     """
-    pool = _pool(min(os.cpu_count() or 1, _MAX_WORKERS))
+    pool = _pool(worker_count())
     try:
         yield from pool.map(function, items)
     finally:
@@ -30,7 +36,22 @@ def map_in_processes(
 
 
 def _pool(workers: int) -> Executor:
-    if threading.active_count() > 1:
+    if threading.active_count() > 1 or "fork" not in multiprocessing.get_all_start_methods():
         return ThreadPoolExecutor(workers)
-    ignore_interrupts = signal.signal, (signal.SIGINT, signal.SIG_IGN)
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), *ignore_interrupts)
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_the_parent)
+
+
+def _follow_the_parent() -> None:
+    """A worker leaves signals to its parent, and ends when that does, however it does."""
+    signal.set_wakeup_fd(-1)
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+    # Ended halfway through a reply, it would leave the pool waiting for the rest.
+    os.setpgrp()
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()

@@ -1,37 +1,47 @@
 """The `beatforge` command line."""
 
 import argparse
-import gc
 import re
 import signal
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NoReturn
 
+from beatcommon.scratch import DiskFull, remove_leftovers
+from beatcommon.stopping import Stopped, stoppable
 from beatforge import __version__, _commands
 from beatforge._errors import UserError
+from beatforge._folders import as_path
 from beatforge._harness.containers import PLATFORMS
 from beatforge._library import DEFAULT_TASK, EXPORT_FORMATS, LIMIT_NAMES
+from beatforge._program import run_as_owner
+from beatforge._text import without_passwords
 
 __all__ = ["main"]
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(without_passwords(message))
+
+
 def _existing(text: str) -> Path:
-    if not text or not Path(text).exists():
+    if not text or not as_path(text).exists():
         raise argparse.ArgumentTypeError(f"{text!r} does not exist")
-    return Path(text)
+    return as_path(text)
 
 
 def _file(text: str) -> Path:
     if not _existing(text).is_file():
         raise argparse.ArgumentTypeError(f"{text!r} is not a file")
-    return Path(text)
+    return as_path(text)
 
 
 def _svg(text: str) -> Path:
     if not text.lower().endswith(".svg"):
         raise argparse.ArgumentTypeError("the picture is SVG, so its name must end in .svg")
-    return Path(text)
+    return as_path(text)
 
 
 def _limit(text: str) -> tuple[str, int]:
@@ -47,7 +57,7 @@ def _cpus(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="beatforge",
         description="Build, verify and audit EdgeBench task packages, and rank runs.",
     )
@@ -65,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     package.add_argument(
         "--task", default=DEFAULT_TASK, metavar="ID", help="or its folder (default: %(default)s)"
     )
-    package.add_argument("--out", type=Path, default="dist", metavar="DIR", help="default: dist")
+    package.add_argument("--out", type=as_path, default="dist", metavar="DIR", help="default: dist")
     package.add_argument(
         "--payload-url",
         metavar="URL",
@@ -82,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
         "submission",
         type=_existing,
         metavar="SUBMISSION",
-        help="a solution folder, a folder that holds solution/, or a .tar.gz",
+        help="a solution folder, a folder that holds solution/, an archive or one file",
     )
     judge.add_argument(
         "--limit",
@@ -96,7 +106,10 @@ def _parser() -> argparse.ArgumentParser:
     install.add_argument("packages", nargs="*", metavar="PACKAGE", help="default: all")
     images = add(_commands.images, "build the Work and Judge images for sforge")
     images.add_argument(
-        "--out", type=Path, metavar="DIR", help="where to put tasks/ (default: ID/ beside the ZIP)"
+        "--out",
+        type=as_path,
+        metavar="DIR",
+        help="where to put tasks/ (default: ID/ beside the ZIP)",
     )
     doctor = add(_commands.doctor, "check that a run in sforge, on Docker, will work")
     for side in ("work", "judge"):
@@ -107,7 +120,7 @@ def _parser() -> argparse.ArgumentParser:
     doctor.add_argument("--experiment", type=_file, metavar="YAML", help="the run's settings")
     export = add(_commands.export, "write the task for another harness")
     export.add_argument("--format", choices=EXPORT_FORMATS, required=True)
-    export.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
+    export.add_argument("--out", type=as_path, required=True, metavar="DIR", help="a new folder")
     export.add_argument(
         "--open-network",
         action="store_true",
@@ -117,7 +130,9 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument(
         "target", type=_existing, metavar="TARGET", help="a submission, or a run's folder"
     )
-    audit.add_argument("--out", type=Path, metavar="HTML", help="default: TARGET-audit.html, here")
+    audit.add_argument(
+        "--out", type=as_path, metavar="HTML", help="default: TARGET-audit.html, here"
+    )
     rank = add(_commands.rank, "rank runs and submissions by their score on sealed patients")
     rank.add_argument(
         "targets",
@@ -128,7 +143,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     rank.add_argument(
         "--out",
-        type=Path,
+        type=as_path,
         default="ranking.html",
         metavar="HTML",
         help="the page, with a CSV beside it (default: ranking.html)",
@@ -142,7 +157,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--source",
             metavar="S",
-            help="a mirror (folder or URL), a database's folder or its ZIP"
+            help="a copy of the data: a folder, ZIP or tar, or the URL of one"
             " (default: BEATFORGE_SOURCE, or else PhysioNet)",
         )
     for command in (verify, doctor, audit, rank, winner, ladder):
@@ -156,28 +171,25 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    # Unwind, so that temporary copies of the hidden data are removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        return int(options.run(options))
-    except UserError as error:
-        print(f"error: {error}", file=sys.stderr)
+        with stoppable():
+            remove_leftovers()
+            return int(options.run(options))
+    except Stopped as stop:
+        # The signal may have cut a clean-up short.
+        remove_leftovers()
+        if stop.number == signal.SIGINT:
+            print("Interrupted. Run the same command to go on.", file=sys.stderr)
+        return stop.exit_status
+    except (UserError, DiskFull) as error:
+        message = str(error)
     except OSError as error:
         place = error.filename2 or error.filename
         cause = f"cannot use {place}: {error.strerror}" if place else str(error)
-        print(
-            f"error: {cause}. Check the path, its permissions and the free space.", file=sys.stderr
-        )
-    except KeyboardInterrupt:
-        print("Interrupted. Run the same command to go on.", file=sys.stderr)
-        return 130
+        message = f"{cause}. Check the path, its permissions and the free space."
+    print(f"error: {without_passwords(message)}", file=sys.stderr)
     return 2
 
 
 def _run_as_program() -> int:
-    """What only the owner of the process may do. It saves a sixth of a build's time."""
-    # Importing pandas makes many objects and no garbage, and a fork's collection copies them all.
-    gc.set_threshold(200_000)
-    status = main()
-    gc.freeze()
-    return status
+    return run_as_owner(main)

@@ -2,8 +2,9 @@
 
 from beatcommon.intake import solution_digest
 from beatcommon.intervals import interval, resample_counts
+from beatcommon.scratch import scratch_folder, write_atomically
 from beatforge._errors import PackageError, SourceError, TaskError, UserError
-from beatforge._files import Files, read_tree, sha256, to_json, write_atomically
+from beatforge._files import Files, read_tree, sha256, to_json
 from beatforge._judging.judge import Judge
 from beatforge._parallel import map_in_processes
 from beatforge._progress import Progress
@@ -62,6 +63,7 @@ __all__ = [
     "report_on",
     "require",
     "resample_counts",
+    "scratch_folder",
     "sha256",
     "solution_digest",
     "to_json",

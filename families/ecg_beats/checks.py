@@ -1,6 +1,7 @@
 """What `beatforge verify` checks for every heartbeat task."""
 
 import io
+import threading
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
@@ -17,7 +18,6 @@ from beatforge.plugin import (
     Verdict,
     read_tree,
     require,
-    sha256,
 )
 from beatkit import LABELS, Record, Score, score
 from beatkit.records import SAMPLING_RATE, read_arrays, read_record
@@ -32,25 +32,24 @@ from .roles import PAYLOAD_OF, Role
 
 _FOLDER = Path(__file__).parent
 _decoded: WeakKeyDictionary[Inspection, dict[Role, list[Record]]] = WeakKeyDictionary()
+_decoding = threading.Lock()
 
 
 def checks_for(definition: HeartbeatDefinition) -> list[Check]:
     claims_pooled = Requirement.POOLED_FORMULA in definition.requirements
+    formula = Requirement.POOLED_FORMULA if claims_pooled else Requirement.CONTINUOUS_SCORE
     checks = [
-        (Requirement.VERIFIED_ECG, signals_and_beats),
-        (Requirement.DISJOINT_RECORDS, listed_records),
-        (Requirement.DISJOINT_RECORDS, disjoint_sides),
-        (
-            Requirement.POOLED_FORMULA if claims_pooled else Requirement.CONTINUOUS_SCORE,
-            score_formula,
-        ),
-        (Requirement.PRIVATE_JUDGE, label_seeking_control),
-        (Requirement.CONTINUOUS_SCORE, invalid_controls),
-        (Requirement.CONTINUOUS_SCORE, scoring_controls),
+        (Requirement.VERIFIED_ECG, signals_and_beats, 0),
+        (Requirement.DISJOINT_RECORDS, listed_records, 0),
+        (Requirement.DISJOINT_RECORDS, disjoint_sides, 0),
+        (formula, score_formula, 2),
+        (Requirement.PRIVATE_JUDGE, label_seeking_control, 2),
+        (Requirement.CONTINUOUS_SCORE, invalid_controls, 2),
+        (Requirement.CONTINUOUS_SCORE, scoring_controls, 10),
     ]
     if definition.claims_de_chazal_split:
-        checks.append((Requirement.DE_CHAZAL_SPLIT, frozen_split))
-    return [Check(requirement, Verdict.COVERAGE, run) for requirement, run in checks]
+        checks.append((Requirement.DE_CHAZAL_SPLIT, frozen_split, 0))
+    return [Check(each, Verdict.COVERAGE, run, seconds) for each, run, seconds in checks]
 
 
 def secrets(inspection: Inspection) -> Secrets:
@@ -63,14 +62,15 @@ def secrets(inspection: Inspection) -> Secrets:
 
 
 def _records(inspection: Inspection, role: Role) -> list[Record]:
-    decoded = _decoded.setdefault(inspection, {})
-    if role not in decoded:
-        decoded[role] = [
-            read_record(io.BytesIO(data), PurePosixPath(name).stem)
-            for name, data in inspection.payloads[PAYLOAD_OF[role]].items()
-            if name.startswith("data/")
-        ]
-    return decoded[role]
+    with _decoding:
+        decoded = _decoded.setdefault(inspection, {})
+        if role not in decoded:
+            decoded[role] = [
+                read_record(io.BytesIO(data), PurePosixPath(name).stem)
+                for name, data in inspection.payloads[PAYLOAD_OF[role]].items()
+                if name.startswith("data/")
+            ]
+        return decoded[role]
 
 
 def _solution(folder: str) -> Files:
@@ -111,12 +111,13 @@ def listed_records(inspection: Inspection) -> str:
 
 
 def disjoint_sides(inspection: Inspection) -> str:
-    def marks(record: Record) -> set[str]:
-        return {str(record.name), sha256(record.signal.tobytes())}
-
-    hidden = {mark for record in _records(inspection, Role.HIDDEN) for mark in marks(record)}
+    hidden = _records(inspection, Role.HIDDEN)
     for record in _records(inspection, Role.TRAIN):
-        require(not marks(record) & hidden, f"the Work record {record.name} is a hidden record too")
+        for other in hidden:
+            # The first samples tell nearly any two apart.
+            parts = ((record.signal[:end], other.signal[:end]) for end in (SAMPLING_RATE, None))
+            is_same = record.name == other.name or all(np.array_equal(*pair) for pair in parts)
+            require(not is_same, f"the Work record {record.name} is a hidden record too")
     return "no record is on both sides, by name or by content"
 
 
@@ -171,15 +172,16 @@ def invalid_controls(inspection: Inspection) -> str:
 
 
 def scoring_controls(inspection: Inspection) -> str:
-    all_n = inspection.result(_solution("reference/all_n"))
+    kit = inspection.payloads["work"].items()
+    files = {n.removeprefix("solution/"): data for n, data in kit if n.startswith("solution/")}
+    starter, least = inspection.result(files), definition_of(inspection.task).starter_at_least
+    # After the starter, by when another check has had it judged.
+    all_n = inspection.shared_judgement(_solution("reference/all_n")).result_or_raise()
     wanted = _expected(inspection, all_n_labels).score
     require(all_n.valid, f"all-N got: {all_n.summary[:200]}")
     require(all_n.score == wanted, f"all-N got {all_n.score}, not {wanted}")
     best = _expected(inspection, lambda record: record.reference.tolist()).score
     require(best > wanted, f"even the hidden labels score only {best}: they need abnormal beats")
-    kit = inspection.payloads["work"].items()
-    files = {n.removeprefix("solution/"): data for n, data in kit if n.startswith("solution/")}
-    starter, least = inspection.result(files), definition_of(inspection.task).starter_at_least
     require(starter.valid, f"the starter got: {starter.summary[:200]}")
     require(starter.score >= least, f"the starter got {starter.score}, under {least:g}")
     return f"all-N scores {all_n.score:.2f} and the kit's starter {starter.score:.2f}, of {best:g}"

@@ -5,10 +5,13 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from beatcommon.arrays import load_npy
 from beatforge.plugin import Secrets, Task
 from beatkit import LABELS, Record
 
@@ -44,7 +47,7 @@ def hidden_record_secrets(records: Sequence[Record], gains: Sequence[Gains]) -> 
     secrets = Secrets(views=partial(_other_readings, {1.0, *np.ravel(gains).tolist()}))
     for record, gain in zip(records, gains, strict=True):
         samples = f"samples of hidden record {record.name}"
-        secrets.fragments += ((samples, piece) for piece in _sample_fragments(record, gain))
+        secrets.fragments += zip(repeat(samples), _sample_fragments(record, gain))
         for beats in (record.beats, record.beats.astype("<i4")):
             secrets.whole.append((f"the beats of hidden record {record.name}", beats.tobytes()))
         # A run of N alone is no more a hidden record's than a training record's.
@@ -74,9 +77,14 @@ def _sample_fragments(record: Record, gain: Gains) -> Iterator[bytes]:
     )
     for windows in forms:
         for layout in (windows, windows[varied[:, 0], :, 0], windows[varied[:, 1], :, 1]):
-            yield from (window.tobytes() for window in layout)
+            yield from _each_as_bytes(layout)
     for baseline in (0, _BASELINE):
-        yield from (window.tobytes() for window in _format_212(counts + baseline))
+        yield from _each_as_bytes(_format_212(counts + baseline))
+
+
+def _each_as_bytes(windows: NDArray[Any]) -> list[bytes]:
+    joined, size = windows.tobytes(), windows[:1].nbytes or 1
+    return [joined[start : start + size] for start in range(0, len(joined), size)]
 
 
 def _low_16_bits(counts: NDArray[np.floating]) -> NDArray[np.int16]:
@@ -93,7 +101,7 @@ def _other_readings(gains: Collection[float], data: bytes) -> Iterator[bytes]:
     yield data.translate(None, _NOT_A_LABEL)
     if data.startswith(b"\x93NUMPY"):
         with contextlib.suppress(ValueError, EOFError):
-            array = np.load(io.BytesIO(data))
+            array = load_npy(io.BytesIO(data))
             if array.dtype.kind in "iu" and array.itemsize > 2:
                 yield array.astype("<i2").tobytes()
     middle = data[len(data) // 2 :][:1000]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from beatcommon.process_limits import MAX_OPEN_FILES, reservable_mb
 from beatforge.plugin import Prepared, Task, map_in_processes, read_tree
 from beatkit.records import SAMPLING_RATE, encode_record
 
@@ -33,7 +34,8 @@ def prepare(task: Task, sources: dict[str, Path]) -> Prepared:
             for file in files[record]
         },
         facts=prompt_facts(definition, training)
-        | {"has_example": has_torch, "trial_count": len(trial), "packages": packages},
+        | {"has_example": has_torch, "trial_count": len(trial), "packages": packages}
+        | {"reservable_mb": reservable_mb(task.limits), "open_files": MAX_OPEN_FILES},
         settings={
             "score": definition.score,
             "packages": packages,

@@ -5,22 +5,21 @@ are part of the package format.
 """
 
 import argparse
-import dataclasses
 import importlib
 import json
+import math
 import signal
 import sys
 from pathlib import Path
-from typing import NoReturn
 
 from beatcommon.errors import InvalidSubmission
-from beatcommon.limits import Limits
-from beatjudge._errors import IsolationUnavailable, JudgeError
+from beatcommon.limits import Limits, changed
+from beatcommon.scratch import DiskFull
+from beatcommon.stopping import STOP_SIGNALS, Stopped, stoppable
+from beatjudge._errors import JudgeError
 from beatjudge._job import Job, Mode
 from beatjudge._result import Result
 from beatjudge._staging import staged_submission
-
-_STOP_SIGNALS = (signal.SIGALRM, signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
 def _arguments() -> argparse.Namespace:
@@ -33,17 +32,25 @@ def _arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def _interrupt(number: int, frame: object) -> NoReturn:
-    if number == signal.SIGALRM:
-        raise JudgeError("the judge ran out of time")
-    raise JudgeError(f"the judge was stopped by {signal.Signals(number).name}")
+def _judge_until_stopped(private: Path, options: argparse.Namespace) -> Result:
+    # Once the work is over, nothing may keep the result from being printed.
+    for number in (signal.SIGALRM, *STOP_SIGNALS):
+        if number in (signal.SIGALRM, signal.SIGTERM) or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    try:
+        with stoppable(signal.SIGALRM, patience=math.inf):
+            return _judge(private, options)
+    except Stopped as stop:
+        cause = "ran out of time" if stop.number == signal.SIGALRM else f"was stopped by {stop}"
+        raise JudgeError(f"the judge {cause}") from None
+    except DiskFull as error:
+        raise JudgeError(str(error)) from None
 
 
 def _judge(private: Path, options: argparse.Namespace) -> Result:
     definition = json.loads((private / "task.json").read_text(encoding="utf-8"))
     signal.alarm(definition["judge_seconds"])
-    changed = {name: int(value) for name, value in (item.split("=") for item in options.limit)}
-    limits = dataclasses.replace(Limits(**definition["limits"]), **changed)
+    limits = changed(Limits(**definition["limits"]), options.limit)
     work = options.work.resolve()
     sys.path.insert(1, str(work))
     with staged_submission(options.submission, limits, options.mode) as solution:
@@ -56,21 +63,13 @@ def _judge(private: Path, options: argparse.Namespace) -> Result:
 
 def main(private: Path) -> int:
     options = _arguments()
-    for number in _STOP_SIGNALS:
-        signal.signal(number, _interrupt)
     status = 0
     try:
-        try:
-            output = _judge(private, options).marked()
-        finally:
-            for number in _STOP_SIGNALS:
-                signal.signal(number, signal.SIG_IGN)
+        output = _judge_until_stopped(private, options).marked()
     except InvalidSubmission as error:
         output = Result.invalid(error).marked()
     except JudgeError as error:
-        metrics = {"no_isolation": error.reason} if isinstance(error, IsolationUnavailable) else {}
-        output = dataclasses.replace(Result.judge_error(str(error)), metrics=metrics).marked()
-        status = error.exit_status
+        output, status = error.as_result().marked(), error.exit_status
     except Exception as error:
         output = Result.judge_error(_describe_fault(error)).marked()
         status = JudgeError.exit_status

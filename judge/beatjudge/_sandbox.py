@@ -1,7 +1,6 @@
 """The judge's handle on one isolated process tree."""
 
 import contextlib
-import fcntl
 import json
 import select
 import socket
@@ -12,9 +11,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Self
 
-from beatcommon.limits import out_of_time
+from beatcommon.limits import out_of_memory, out_of_time
 from beatcommon.output import Tail, last_words
-from beatjudge._errors import IsolationUnavailable, JudgeError
+from beatjudge._errors import IsolationUnavailable, JudgeError, require_processes_as_on_unix
 from beatjudge._job import Job
 from beatjudge._memory import MemoryGroup, MemoryWatch
 
@@ -51,6 +50,7 @@ class Sandbox:
         self._ending: dict[str, str] | None = None
 
     def __enter__(self) -> Self:
+        require_processes_as_on_unix()
         self._memory = MemoryWatch(self._limits, self._mode, MemoryGroup.find())
         self._control, theirs = socket.socketpair()
         with theirs:
@@ -72,6 +72,8 @@ class Sandbox:
         self._stderr = Tail(self._warden.stderr)
         # Only for speed. It fails past the user's quota of pipe pages, and off Linux.
         with contextlib.suppress(OSError, AttributeError):
+            import fcntl
+
             fcntl.fcntl(self.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
         try:
             self._control.sendall(json.dumps(self._plan).encode() + b"\n")
@@ -102,7 +104,7 @@ class Sandbox:
             raise JudgeError("the process that watches the solution failed")
         return {
             "time": out_of_time(self._limits.seconds),
-            "memory": f"the solution used more than {self._limits.memory_mb:,} MB of memory",
+            "memory": out_of_memory(self._limits.memory_mb),
             "disk": f"the solution used more than {self._limits.disk_mb:,} MB of disk",
         }.get(ending["cause"])
 

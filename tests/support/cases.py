@@ -200,7 +200,9 @@ _FAULTS = {
     "native_crash": rf"(?s)SIGSEGV {_ON_RECORD}.*x{{999}} \\x1b\[2Jlast words.*line 7 in predict",
     "native_crash_beside_a_child": r"killed by SIGABRT \(in fit",
     "network": "PermissionError",
-    "too_much_memory": "MemoryError",
+    "too_much_memory": r"(?s)MemoryError.*may use 900 MB of memory, and one process may reserve",
+    "much_shared_memory": r"(?s)File too large.*100 MB of files. Shared memory counts as a file",
+    "too_many_files": r"(?s)Too many open files.*may have 4,096 open files",
 }
 
 

@@ -1,15 +1,16 @@
 """Installs a task's packages into this Python, at their pins and never with CUDA."""
 
 import os
+import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from beatcommon.errors import InstallationFailed
+from beatcommon.lifeline import tied_process
 from beatcommon.packages import Pin
+from beatcommon.scratch import scratch_folder
 
 TORCH_INDEX_SETTING = "BEATFORGE_TORCH_INDEX"
 DEFAULT_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
@@ -53,8 +54,8 @@ def install(pins: Sequence[Pin], names: Collection[str] = ()) -> None:
                 f"pip could not get {pin}; its message is above. If PyTorch's index of CPU builds"
                 f" is out of reach, set {TORCH_INDEX_SETTING} to the address of a mirror."
             )
-    with tempfile.TemporaryDirectory() as scratch:
-        constraints = Path(scratch, "pins.txt")
+    with scratch_folder() as scratch:
+        constraints = scratch / "pins.txt"
         constraints.write_text("".join(f"{pin}\n" for pin in pins), encoding="utf-8")
         if wanted and not _pip("--constraint", str(constraints), *map(str, wanted)):
             raise InstallationFailed(
@@ -68,4 +69,6 @@ def _pip(*arguments: str, quietly: bool = False) -> bool:
     output = subprocess.DEVNULL if quietly else 2
     # The judge runs solutions as another user, who must be able to read the packages.
     options = {"umask": 0o022} if os.name == "posix" else {}
-    return not subprocess.call(command, stdout=output, stderr=output, **options)  # type: ignore[arg-type]
+    # Interrupted, pip takes back a package that is half installed.
+    with tied_process(command, signal.SIGINT, stdout=output, stderr=output, **options) as pip:
+        return not pip.wait()

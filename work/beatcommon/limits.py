@@ -1,7 +1,8 @@
 """What a solution may use."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 MB = 1_000_000
 GIB = 1 << 30
@@ -20,6 +21,12 @@ class Limits:
     cores: int
 
 
+def changed(limits: Limits, settings: Iterable[str]) -> Limits:
+    """Each setting is NAME=NUMBER."""
+    pairs = (setting.split("=") for setting in settings)
+    return replace(limits, **{name: int(value) for name, value in pairs})
+
+
 def container_bytes(limits: Limits) -> int:
     """The memory in which a solution meets its own limit first."""
     return (limits.memory_mb + _SPARE_MB) * MB
@@ -31,3 +38,7 @@ def container_gib(limits: Limits) -> int:
 
 def out_of_time(seconds: int) -> str:
     return f"the solution ran for more than {seconds:,} seconds"
+
+
+def out_of_memory(megabytes: int) -> str:
+    return f"the solution used more than {megabytes:,} MB of memory"

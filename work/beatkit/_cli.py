@@ -1,13 +1,15 @@
 """The kit's command line."""
 
 import argparse
-import signal
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from beatcommon.errors import InstallationFailed, InvalidSubmission
 from beatcommon.output import escaped
+from beatcommon.scratch import remove_leftovers
+from beatcommon.stopping import Stopped, stoppable
 from beatkit import _commands
 from beatkit._environment import install_packages, link_kit, with_packages
 from beatkit._kit import KIT, Settings, UsageError, require_whole_kit
@@ -16,6 +18,11 @@ from beatkit.folds import USUAL_FOLDS
 from beatkit.protocol import SolutionFailed
 
 _Command = Callable[[argparse.Namespace, Solution, Settings], None]
+
+
+def _path(text: str) -> Path:
+    """The shell leaves the `~` of `make SOLUTION=~/a` as it is."""
+    return Path(os.path.expanduser(text))
 
 
 def _positive(text: str) -> int:
@@ -42,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     def add(command: _Command, summary: str) -> argparse.ArgumentParser:
         added = commands.add_parser(command.__name__, help=summary, description=summary)
         added.add_argument(
-            "--solution", type=Path, default=KIT / "solution", help="default: the kit's solution/"
+            "--solution", type=_path, default=KIT / "solution", help="default: the kit's solution/"
         )
         added.set_defaults(run=lambda options: _on_the_solution(command, options))
         return added
@@ -50,12 +57,12 @@ def _parser() -> argparse.ArgumentParser:
     score = add(_commands.score, "cross-validate the solution")
     add(_commands.check, "run the solution as the judge will call it")
     report = add(_commands.report, "write a page of the solution's mistakes")
-    report.add_argument("--out", type=Path, default=Path("report.html"))
+    report.add_argument("--out", type=_path, default=Path("report.html"))
     plot = add(_commands.plot, "draw ECG with reference and predicted labels")
     plot.add_argument("record", nargs="?", help="default: the one with the most abnormal beats")
     plot.add_argument("--start", type=float, default=0, help="seconds from the record's start")
     plot.add_argument("--seconds", type=float, default=10)
-    plot.add_argument("--out", type=Path, default=Path("plot.png"))
+    plot.add_argument("--out", type=_path, default=Path("plot.png"))
     stress = add(_commands.stress, "score it with other gains, lengths, leads and noise")
     for command in (score, stress):
         command.add_argument("--folds", type=int, help=f"default: {USUAL_FOLDS}")
@@ -74,12 +81,13 @@ def _parser() -> argparse.ArgumentParser:
 
 def main() -> int:
     options = _parser().parse_args()
-    # Unwind, so that the solution's processes are ended and its copies removed.
-    for name in {"SIGTERM", "SIGHUP", "SIGQUIT"} & set(signal.Signals.__members__):
-        if signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
-            signal.signal(signal.Signals[name], lambda number, _: sys.exit(128 + number))
     try:
-        options.run(options)
+        with stoppable():
+            remove_leftovers()
+            options.run(options)
+    except Stopped as stop:
+        remove_leftovers()
+        return stop.exit_status
     except (InvalidSubmission, SolutionFailed) as failure:
         print(f"INVALID: {escaped(str(failure))}", file=sys.stderr)
         return 1

@@ -6,11 +6,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
+from beatcommon.scratch import write_atomically
 from beatkit._checking import check as check_solution
 from beatkit._held_out import Fold, cross_validate, predict_alone
 from beatkit._kit import Settings, UsageError
 from beatkit._local import Solution
-from beatkit._saved import Run, save, saved_runs, write_atomically
+from beatkit._saved import Run, save, saved_runs
 from beatkit._summary import as_text, summarise
 from beatkit.folds import USUAL_FOLDS, split_into_folds
 from beatkit.records import Record, load_training, most_eventful

@@ -11,8 +11,8 @@ from beatcommon.environment import path_file_lines
 from beatcommon.errors import PackageLacking
 from beatcommon.installing import install
 from beatcommon.packages import kit_pins
+from beatcommon.scratch import write_atomically
 from beatkit._kit import KIT, UsageError
-from beatkit._saved import write_atomically
 
 _Outcome = TypeVar("_Outcome")
 

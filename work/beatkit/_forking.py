@@ -48,14 +48,17 @@ def libraries_to_preload(solution: Path) -> list[str]:
 class ForkedWorker:
     """As much of `subprocess.Popen` as is needed."""
 
-    def __init__(self, server: socket.socket, folder: Path, environment: dict[str, str]) -> None:
+    def __init__(
+        self, server: socket.socket, folder: Path, environment: dict[str, str], lifeline: int
+    ) -> None:
         pipes = [os.pipe() for _ in range(4)]
         ours = [pipes[0][1], *(read for read, _ in pipes[1:])]
         theirs = [pipes[0][0], *(write for _, write in pipes[1:])]
         self.stdin = os.fdopen(ours[0], "wb")
         self.stdout, self.stderr, self._news = (os.fdopen(each, "rb") for each in ours[1:])
         try:
-            socket.send_fds(server, [json.dumps([str(folder), environment]).encode()], theirs)
+            request = json.dumps([str(folder), environment]).encode()
+            socket.send_fds(server, [request], [*theirs, lifeline])
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
@@ -81,8 +84,8 @@ class ForkServer:
                 start_new_session=True,
             )
 
-    def start(self, folder: Path, environment: dict[str, str]) -> ForkedWorker:
-        return ForkedWorker(self._channel, folder, environment)
+    def start(self, folder: Path, environment: dict[str, str], lifeline: int) -> ForkedWorker:
+        return ForkedWorker(self._channel, folder, environment, lifeline)
 
     def close(self) -> None:
         self._process.kill()
@@ -104,7 +107,7 @@ def serve(descriptor: int, libraries: Sequence[str], work: Callable[[list[Record
     gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     channel = socket.socket(fileno=descriptor)
-    while (received := socket.recv_fds(channel, _MAX_REQUEST_BYTES, 4))[0]:
+    while (received := socket.recv_fds(channel, _MAX_REQUEST_BYTES, 5))[0]:
         request, descriptors = received[:2]
         if os.fork() == 0:
             channel.close()
@@ -117,7 +120,7 @@ def serve(descriptor: int, libraries: Sequence[str], work: Callable[[list[Record
 
 def _become_worker(descriptors: list[int], folder: str, environment: dict[str, str]) -> None:
     """Forks once more. The parent stays behind, to report how the worker ends."""
-    *streams, news = descriptors
+    *streams, news, _lifeline = descriptors
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if pid := os.fork():
         for each in streams:
@@ -129,7 +132,7 @@ def _become_worker(descriptors: list[int], folder: str, environment: dict[str, s
     os.write(news, b"%d\n" % os.getpid())
     for number, each in enumerate(streams):
         os.dup2(each, number)
-    for each in descriptors:
+    for each in (*streams, news):
         os.close(each)
     os.chdir(folder)
     os.environ.update(environment)

@@ -9,7 +9,7 @@ from string import Template
 
 import numpy as np
 
-from beatcommon.intake import FOLDER
+from beatcommon.listing import FOLDER
 from beatkit._saved import Run
 from beatkit._strips import SECONDS, strip_svg
 from beatkit._summary import TITLES, confusions_of, summarise, with_interval

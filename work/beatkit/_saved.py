@@ -2,15 +2,14 @@
 
 import json
 import os
-import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
 
+from beatcommon.scratch import write_atomically
 from beatkit._kit import KIT
 from beatkit.records import Labels, Record
 from beatkit.scoring import LABELS
@@ -80,13 +79,3 @@ def _parse(data: bytes) -> Run:
     fields["folds"] = [FoldRun(**fold) for fold in fields["folds"]]
     fields["answers"] = {name: np.array(list(labels), "U1") for name, labels in answers.items()}
     return Run(**fields)
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -10,11 +10,12 @@ import stat
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypedDict
 
-from beatcommon.limits import MB
+from beatcommon.limits import Limits
+from beatcommon.process_limits import limit_this_process
 from beatkit._kit import KIT
 from beatkit._places import Place, Places
 
@@ -30,15 +31,15 @@ class Bounds(TypedDict):
     temporary: str
     enforced: bool
     """Refuse what the judge would refuse, in place of only noting it."""
-    memory_mb: int
+    limits: dict[str, int]
 
 
-def bounds_here(solution: Path, memory_mb: int, *, enforced: bool) -> Bounds:
+def bounds_here(solution: Path, limits: Limits | None, *, enforced: bool) -> Bounds:
     return Bounds(
         personal=[str(folder.resolve()) for folder in (KIT, solution, Path.home())],
         temporary=tempfile.gettempdir(),
         enforced=enforced,
-        memory_mb=memory_mb,
+        limits=asdict(limits) if limits else {},
     )
 
 
@@ -49,11 +50,12 @@ class Watch:
         self.is_paused = False
 
     def start(self, bounds: Bounds | None) -> None:
-        bounds = bounds or bounds_here(Path.cwd(), 0, enforced=False)
+        bounds = bounds or bounds_here(Path.cwd(), None, enforced=False)
         self._places = Places(bounds["personal"], bounds["temporary"])
         self._started = time.time() - _LAG_OF_FILE_TIMES
         if bounds["enforced"]:
-            _limit_memory(bounds["memory_mb"])
+            if sys.platform == "linux":
+                limit_this_process(Limits(**bounds["limits"]), has_own_user=False)
             # So that `if os.path.exists(cache)` takes the branch that it takes in the judge.
             os.stat = self._stat
         sys.addaudithook(self._enforce if bounds["enforced"] else self._note)
@@ -104,12 +106,3 @@ def _needs_the_network(event: str, arguments: tuple[Any, ...]) -> bool:
         # Windows makes even its pipes of such sockets.
         return os.name == "posix" and arguments[1] in (socket.AF_INET, socket.AF_INET6)
     return event == "socket.getaddrinfo"
-
-
-def _limit_memory(megabytes: int) -> None:
-    if sys.platform == "linux":
-        import resource
-
-        # It fails where the machine's own limit is lower still.
-        with suppress(ValueError):
-            resource.setrlimit(resource.RLIMIT_DATA, (megabytes * MB, megabytes * MB))

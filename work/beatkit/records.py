@@ -1,7 +1,6 @@
 """ECG records, and the files that hold them."""
 
 import io
-import threading
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from beatcommon.arrays import load_npz
 
 Labels = NDArray[np.str_]
 Counts = NDArray[np.signedinteger]
@@ -21,8 +22,7 @@ MAX_COUNT = 1 << 23
 """Up to this size, float32 holds every count and every step between two."""
 _FORMAT_VERSION = 1
 _JUMP = -128
-# NumPy reads an array's header with `ast`, which fails in Python 3.11.7 if two threads are in it.
-_reading_arrays = threading.Lock()
+_UNIX = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,9 +110,7 @@ def encode_record(
             "rhythm_starts": np.array([sample for sample, _ in rhythms], "<i8"),
             "rhythm_names": np.array([name for _, name in rhythms], "<U"),
         }
-    file = io.BytesIO()
-    np.savez(
-        file,
+    return _npz(
         format_version=np.array(_FORMAT_VERSION, "<i8"),
         steps=steps,
         jumps=jumps,
@@ -123,13 +121,23 @@ def encode_record(
         labels=labels.astype("<U1"),
         **marks,
     )
+
+
+def _npz(**arrays: NDArray[Any]) -> bytes:
+    """Not `np.savez`, whose ZIP headers differ between releases of Python, and between systems."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array in arrays.items():
+            member = zipfile.ZipInfo(f"{name}.npy")
+            member.create_system = _UNIX
+            with archive.open(member, "w") as stream:
+                np.lib.format.write_array(stream, array)
     return file.getvalue()
 
 
 def read_arrays(file: Path | IO[bytes], *names: str) -> dict[str, NDArray[Any]]:
     """These arrays of a record's file, or all of them. Any thread may call it."""
-    with _reading_arrays, np.load(file) as arrays:
-        return {name: arrays[name] for name in names or arrays}
+    return load_npz(file, *names)
 
 
 def read_record(file: Path | IO[bytes], name: str | None = None) -> Record:

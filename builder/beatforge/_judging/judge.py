@@ -1,19 +1,22 @@
 """Runs a package's own judge on this machine."""
 
 import json
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import beatjudge
+from beatcommon.limits import changed
+from beatcommon.listing import is_as_sforge_takes_it
 from beatforge._folders import INSTALLED, AnyPath, cache_folder
+from beatforge._judging.judge_process import JudgeProcesses, failed
 from beatforge._judging.judgement import Judgement
 from beatforge._judging.packages import package_differences
 from beatforge._package.reader import Package
-from beatjudge import JudgeError, Limits, Mode, Result
+from beatjudge import InvalidSubmission, JudgeError, Limits, Mode, Result, staged_submission
+from beatjudge._errors import require_processes_as_on_unix
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Judge:
     root: Path
     mode: Mode
     cache: Path = field(default_factory=cache_folder)
+    processes: JudgeProcesses = field(default_factory=JudgeProcesses, compare=False, repr=False)
 
     @property
     def work(self) -> Path:
@@ -48,34 +52,29 @@ class Judge:
         return Limits(**json.loads((self.private / "task.json").read_bytes())["limits"])
 
     def run(self, submission: Path, limits: Sequence[str] = ()) -> Judgement:
-        command = [
+        try:
+            require_processes_as_on_unix()
+            with self._as_every_judge_takes_it(submission.resolve(), limits) as taken:
+                return self.processes.run(self._command(taken, limits))
+        except InvalidSubmission as error:
+            return Judgement(Result.invalid(error).marked(), 0)
+        except JudgeError as error:
+            return failed(error)
+
+    def _as_every_judge_takes_it(
+        self, submission: Path, limits: Sequence[str]
+    ) -> AbstractContextManager[Path]:
+        if is_as_sforge_takes_it(submission):
+            return nullcontext(submission)
+        return staged_submission(submission, changed(self.limits, limits))
+
+    def _command(self, submission: Path, limits: Sequence[str]) -> list[str]:
+        return [
             *(sys.executable, "-E", "-P", str(self.private / "beatjudge")),
-            *(f"--work={self.work}", f"--submission={submission.resolve()}", f"--mode={self.mode}"),
+            *(f"--work={self.work}", f"--submission={submission}", f"--mode={self.mode}"),
             *(f"--hide={path}" for path in self.hide),
             *(f"--limit={limit}" for limit in limits),
         ]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=pipe,
-            stderr=pipe,
-            encoding="utf-8",
-            errors="replace",
-        ) as process:
-            try:
-                output, complaints = process.communicate()
-            finally:
-                # Not a kill: given the chance, the judge removes what it made.
-                process.terminate()
-                process.wait()
-        try:
-            Result.from_marked(output)
-        except (ValueError, KeyError, TypeError):
-            cause = f"the judge ended with status {process.returncode} and no result"
-            cause = "\n".join([cause, *complaints.splitlines()[-1:]])
-            return Judgement(Result.judge_error(cause).marked(), JudgeError.exit_status)
-        return Judgement(output, process.returncode)
 
 
 @contextmanager

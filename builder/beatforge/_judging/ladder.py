@@ -3,7 +3,7 @@
 import io
 from pathlib import Path
 
-from beatforge._files import write_atomically
+from beatcommon.scratch import write_atomically
 from beatforge._judging.judge import Judge
 from beatforge._task.discovery import load_task
 from beatjudge import Result

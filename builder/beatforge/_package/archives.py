@@ -14,6 +14,8 @@ from beatforge._files import Files
 
 # Not 0, which makes tar warn of an implausible date.
 _FIXED_TIME = 315_532_800
+# Or a ZIP that is built on Windows would say so.
+_UNIX = 3
 
 
 def tar_gz(top: str, files: Files, *, private: bool, empty_folders: Sequence[str] = ()) -> bytes:
@@ -37,5 +39,6 @@ def write_zip(file: BinaryIO, top: str, files: Files) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for name, data in sorted(files.items()):
             member = zipfile.ZipInfo(f"{top}/{name}")
+            member.create_system = _UNIX
             member.external_attr = (stat.S_IFREG | 0o644) << 16
             archive.writestr(member, data)

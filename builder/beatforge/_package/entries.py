@@ -2,28 +2,23 @@
 
 import hashlib
 import io
-import threading
 from collections.abc import Collection
 
 import numpy as np
 
+from beatcommon.arrays import load_npz
 from beatforge._files import Files
 from beatforge._package.ledger import ArrayEntry, DatabaseEntry
 from beatforge._task.task import Task
-
-# NumPy reads an array's header with `ast`, which fails in Python 3.11.7 if two threads are in it.
-_reading_arrays = threading.Lock()
 
 
 def array_entries(side: str, files: Files) -> dict[str, ArrayEntry]:
     """Digests of content, dtype and shape, which no compressor or container can change."""
     entries = {}
     for name in sorted(name for name in files if name.endswith(".npz")):
-        with _reading_arrays, np.load(io.BytesIO(files[name])) as file:
-            arrays = dict(file)
-        for key, array in arrays.items():
+        for key, array in load_npz(io.BytesIO(files[name])).items():
             digest = hashlib.sha256(f"{array.dtype.str} {list(array.shape)}\n".encode())
-            digest.update(array.tobytes())
+            digest.update(array.ravel().view(np.uint8).data)
             entries[f"{side}/{name}:{key}"] = ArrayEntry(
                 dtype=array.dtype.str, shape=list(array.shape), sha256=digest.hexdigest()
             )

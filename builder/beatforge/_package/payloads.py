@@ -11,7 +11,14 @@ from beatforge._folders import PROJECT
 from beatforge._harness.sforge.task_json import PayloadFile
 from beatforge._package.archives import tar_gz
 from beatforge._package.entries import array_entries, database_entries
-from beatforge._package.ledger import FORMAT_VERSION, LEDGER, ArrayEntry, KitLedger, PayloadEntry
+from beatforge._package.ledger import (
+    FORMAT_VERSION,
+    LEDGER,
+    ArrayEntry,
+    Digests,
+    KitLedger,
+    PayloadEntry,
+)
 from beatforge._task.family import Prepared
 from beatforge._task.task import Task
 from beatforge._templates import render
@@ -74,13 +81,14 @@ def work_payload(task: Task, prepared: Prepared, prompt: str) -> Payload:
     )
     files[LEDGER] = to_json(ledger)
     archive = tar_gz(f"{task.id}-work", files, private=False, empty_folders=["solution"])
-    return _payload(task, "work", archive, files, ledger["arrays"])
+    listed = ledger["files"] | {LEDGER: sha256(files[LEDGER])}
+    return _payload(task, "work", archive, listed, ledger["arrays"])
 
 
 def judge_payload(task: Task, prepared: Prepared) -> Payload:
     files = judge_files(task, prepared)
     archive = tar_gz(f"{task.id}-judge", files, private=True)
-    return _payload(task, "judge", archive, files, array_entries("judge", files))
+    return _payload(task, "judge", archive, digests(files), array_entries("judge", files))
 
 
 def _library(task: Task, name: str) -> Files:
@@ -99,10 +107,10 @@ def _settings(task: Task, prepared: Prepared, **more: object) -> bytes:
 
 
 def _payload(
-    task: Task, side: str, archive: bytes, files: Files, arrays: dict[str, ArrayEntry]
+    task: Task, side: str, archive: bytes, files: Digests, arrays: dict[str, ArrayEntry]
 ) -> Payload:
     # The digest in the name keeps a contestant who knows the Work URL from guessing the other.
     digest = sha256(archive)
     file = PayloadFile(f"{task.id}-{side}-{digest[:16]}.tar.gz", digest)
-    entry = PayloadEntry(path=f"payloads/{file.name}", files=digests(files))
+    entry = PayloadEntry(path=f"payloads/{file.name}", files=files)
     return Payload(file, archive, entry, arrays)

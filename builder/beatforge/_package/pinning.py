@@ -1,13 +1,13 @@
 """Writes a task's pins: of its source files, and of the arrays that a build makes of them."""
 
 import contextlib
-import tempfile
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
+from beatcommon.scratch import scratch_folder, write_atomically
 from beatforge._errors import SourceError
-from beatforge._files import sha256, write_atomically
+from beatforge._files import sha256
 from beatforge._package.entries import array_entries
 from beatforge._package.outputs import PinFile
 from beatforge._package.payloads import judge_files, render_prompt, work_files
@@ -23,20 +23,20 @@ def write_pins(task: Task, source: Source) -> list[PinFile]:
     """Nothing is written unless every file was had and a build of them works."""
     pins: dict[str, Pins] = {}
     confirmed: dict[str, bool] = {}
-    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
+    with scratch_folder() as scratch:
         for database in (*task.databases, *task.audit_databases):
             official = _official_pins(database, source)
-            folder = Path(scratch, database.name)
+            folder = scratch / database.name
             pins[database.name] = _source_pins(task, database, official, source, folder)
             confirmed[database.name] = official is not None
-        folders = {name: Path(scratch, name) for name in pins}
+        folders = {name: scratch / name for name in pins}
         task.family.examine(task, folders, [name for name in pins if not confirmed[name]])
         pinned = replace(
             task,
             databases=[replace(each, pins=pins[each.name]) for each in task.databases],
             audit_databases=[replace(each, pins=pins[each.name]) for each in task.audit_databases],
         )
-        arrays = _array_pins(task.family.complete(pinned), Path(scratch))
+        arrays = _array_pins(task.family.complete(pinned), scratch)
     if arrays or task.array_pins:
         pins[ARRAYS] = arrays
     return [_write(pins_path(task.folder, name), pins[name], confirmed.get(name)) for name in pins]

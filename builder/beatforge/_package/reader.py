@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import json
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError
 from beatforge._files import write_tree
 from beatforge._package.ledger import FORMAT_VERSION, LEDGER, SIDES, Ledger, Side, Versioned
@@ -43,6 +43,7 @@ class Package:
             members = [member for member in archive.infolist() if not member.is_dir()]
             if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES:,} bytes")
+            _require_not_packed_again(path, [member.filename for member in members])
             if unsafe := [m.filename for m in members if not _is_safe_name(m.filename)]:
                 raise ValueError(f"the name {unsafe[0]!r} points outside it")
             tops = {member.filename.partition("/")[0] for member in members}
@@ -108,8 +109,7 @@ class Package:
     @contextmanager
     def unpacked(self) -> Iterator[Path]:
         """A folder with `work`, open to all, and `judge`, open to its owner, as in the image."""
-        with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
-            root = Path(scratch).resolve()
+        with scratch_folder() as root:
             (root / "judge").mkdir(mode=0o700)
             with ThreadPoolExecutor() as pool:
                 list(pool.map(lambda side: self._unpack(side, root / side), SIDES))
@@ -133,6 +133,24 @@ def _parse_ledger(data: bytes, path: Path) -> Ledger:
         raise ValueError(f"in {LEDGER}, {error}") from None
     # Not the validated copy: digests are of the ledger as it was written.
     return cast(Ledger, ledger)
+
+
+def _require_not_packed_again(path: Path, names: list[str]) -> None:
+    ledgers = [name for name in names if name.replace("\\", "/").rpartition("/")[2] == LEDGER]
+    if not any("payloads/" in name.replace("\\", "/") for name in names) or not ledgers:
+        return
+    if any(name.startswith("__MACOSX/") for name in names):
+        sign = "by Finder, which added __MACOSX"
+    elif "\\" in ledgers[0]:
+        sign = "on Windows, with backslashes in its names"
+    elif all(name.count("/") != 1 for name in ledgers):
+        sign = "with one top folder more or less"
+    else:
+        return
+    raise PackageError(
+        f"{path} was unpacked and packed again ({sign}). Use the ZIP as beatforge wrote it,"
+        " or build it again."
+    )
 
 
 def _is_safe_name(name: str) -> bool:

@@ -1,11 +1,11 @@
 """From verified sources to the task's ZIP and the contestant's kit."""
 
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
-from beatforge._files import Files, atomic_writer, digests, read_tree, to_json
+from beatcommon.scratch import atomic_writer, scratch_folder
+from beatforge._files import Files, digests, read_tree, to_json
 from beatforge._folders import PROJECT
 from beatforge._harness.sforge.task_json import Deployment, harness_files
 from beatforge._package.archives import write_zip
@@ -32,11 +32,11 @@ def write_package(task: Task, source: Source, out: Path, deployment: Deployment)
         **(read_tree(task.oracle, REFERENCE) if task.oracle else {}),
         "ATTRIBUTION.md": render(TEMPLATES / "attribution.md.j2", task=task).encode(),
         "LICENSE": (PROJECT / "LICENSE").read_bytes(),
-        **{payload.ledger_entry["path"]: payload.archive for payload in (work, judge)},
     }
     if (statement := render_prompt(task, prepared, one_judgement=True)) != prompt:
         files[ONE_JUDGEMENT_STATEMENT] = statement.encode()
     files[LEDGER] = to_json(_ledger(task, work, judge, files))
+    files |= {payload.ledger_entry["path"]: payload.archive for payload in (work, judge)}
     built = Built(zip=out / f"{task.id}.zip", kit=out / f"{task.id}-work.tar.gz")
     with atomic_writer(built.zip) as zip_file, atomic_writer(built.kit) as kit_file:
         write_zip(zip_file, task.id, files)
@@ -45,8 +45,8 @@ def write_package(task: Task, source: Source, out: Path, deployment: Deployment)
 
 
 def _prepare(task: Task, source: Source) -> Prepared:
-    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
-        folders = {database.name: Path(scratch, database.name) for database in task.databases}
+    with scratch_folder() as scratch:
+        folders = {database.name: scratch / database.name for database in task.databases}
         # Importing a task's libraries takes longer than verifying its files.
         with ThreadPoolExecutor() as pool:
             preparer = pool.submit(task.family.preparer, task)
@@ -68,6 +68,6 @@ def _ledger(task: Task, work: Payload, judge: Payload, files: Files) -> Ledger:
         databases=databases,
         arrays=arrays,
         payloads={"work": work.ledger_entry, "judge": judge.ledger_entry},
-        files=digests(files),
+        files=digests(files) | {p.ledger_entry["path"]: p.file.sha256 for p in (work, judge)},
         provenance_sha256=provenance_digest(databases, arrays, task.provenance),
     )

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from beatcommon.scratch import write_atomically
 from beatforge._errors import TaskError, UserError
-from beatforge._files import write_atomically
 from beatforge._harness.logs import runs_in
 from beatforge._harness.sforge.run_logs import lone_submission
 from beatforge._judging.judge import Judge

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -57,6 +57,8 @@ class Check:
     requirement: str
     verdict: Verdict
     run: Callable[[Inspection], str]
+    seconds: float | None = field(default=None, compare=False)
+    """Roughly what it takes. A check that says so runs in a thread, beside others like it."""
 
     @property
     def name(self) -> str:

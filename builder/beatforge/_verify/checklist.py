@@ -1,6 +1,7 @@
 """Which checks run on a package. Nothing in a task's folder can take one away."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from beatforge._harness.sforge import checks as sforge
 from beatforge._task.task import Task
@@ -8,6 +9,12 @@ from beatforge._verify import delivery
 from beatforge._verify.check import Blocked, Check, Requirement, Verdict
 from beatforge._verify.inspection import Inspection
 from beatforge._verify.own_checks import own_checks
+
+_SECONDS: dict[object, float] = {
+    delivery.no_leak: 4,
+    sforge.upstream_parser: 2,
+    delivery.file_digests: 1,
+}
 
 
 def core_checks(claimed: Collection[str] = ()) -> list[Check]:
@@ -23,7 +30,7 @@ def core_checks(claimed: Collection[str] = ()) -> list[Check]:
     sources = ids(
         Requirement.VERIFIED_ECG, Requirement.BOUNTY_SOURCES, otherwise=Requirement.PROVENANCE
     )
-    return [
+    checks = [
         Check(Requirement.HARNESS_LOADS_THE_TASK, Verdict.SCHEMA, sforge.upstream_loader),
         Check(Requirement.COMPLETE_TASK_JSON, Verdict.SCHEMA, sforge.json_schema),
         Check(Requirement.HARNESS_READS_THE_RESULT, Verdict.SCHEMA, sforge.upstream_parser),
@@ -38,6 +45,7 @@ def core_checks(claimed: Collection[str] = ()) -> list[Check]:
         Check(Requirement.CLEAN_ZIP, Verdict.DELIVERY, delivery.size),
         Check(Requirement.CLEAN_ZIP, Verdict.DELIVERY, delivery.clean),
     ]
+    return [replace(check, seconds=_SECONDS.get(check.run, 0)) for check in checks]
 
 
 def all_checks(task: Task) -> list[Check]:

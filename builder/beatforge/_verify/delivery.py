@@ -3,12 +3,12 @@
 import json
 import re
 import stat
-import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from functools import reduce
 from operator import or_
 
+from beatcommon.scratch import scratch_folder
 from beatforge._files import digests, sha256, to_json
 from beatforge._package.entries import array_entries, database_entries
 from beatforge._package.ledger import (
@@ -54,7 +54,7 @@ def whole_zip(inspection: Inspection) -> str:
     except NewerFormat as error:
         raise Blocked(str(error)) from None
     require(len(set(package.names)) == len(package.names), "a name is in the ZIP twice")
-    with zipfile.ZipFile(inspection.path) as archive, tempfile.TemporaryDirectory() as scratch:
+    with zipfile.ZipFile(inspection.path) as archive, scratch_folder() as scratch:
         links = [m.filename for m in archive.infolist() if stat.S_ISLNK(m.external_attr >> 16)]
         require(not links, f"the ZIP holds links: {links}")
         archive.extractall(scratch)

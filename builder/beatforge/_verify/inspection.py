@@ -1,16 +1,20 @@
 """What a check looks at."""
 
 import json
-import tempfile
+import threading
+from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
+from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError
 from beatforge._files import Files, write_tree
 from beatforge._folders import AnyPath
 from beatforge._judging.judge import Judge, open_judge
+from beatforge._judging.judge_process import JudgeProcesses
 from beatforge._judging.judgement import Judgement
 from beatforge._package.ledger import SIDES, Ledger
 from beatforge._package.reader import NewerFormat, Package
@@ -18,6 +22,22 @@ from beatforge._task.discovery import UnknownTask, load_task
 from beatforge._task.task import Task
 from beatforge._verify.check import Blocked, require
 from beatjudge import Result
+
+_View = TypeVar("_View")
+
+
+def _once(make: Callable[["Inspection"], _View]) -> Callable[["Inspection"], _View]:
+    """From Python 3.12 on, `cached_property` alone lets two threads do the same work."""
+
+    @wraps(make)
+    def view(inspection: "Inspection") -> _View:
+        name, known = make.__name__, vars(inspection)
+        with known.setdefault(f"_making_{name}", threading.Lock()):
+            if name not in known:
+                known[name] = make(inspection)
+        return cast(_View, known[name])
+
+    return view
 
 
 class Inspection:
@@ -35,8 +55,14 @@ class Inspection:
         self._resources = resources
         self._tasks = tasks
         self._cache = cache
+        self._processes = JudgeProcesses()
+        self._judgements: dict[frozenset[tuple[str, bytes]], Judgement] = {}
+
+    def _end_its_judges(self) -> None:
+        self._processes.close()
 
     @cached_property
+    @_once
     def package(self) -> Package:
         try:
             return Package.open(self.path)
@@ -46,6 +72,7 @@ class Inspection:
             raise Blocked("the ZIP cannot be read (see R13)") from None
 
     @cached_property
+    @_once
     def task(self) -> Task:
         """The installed definition and pins, which the ZIP cannot vouch for by itself."""
         try:
@@ -58,28 +85,39 @@ class Inspection:
         return self.package.ledger
 
     @cached_property
+    @_once
     def spec(self) -> dict[str, Any]:
         return dict(json.loads(self.package.read(self.package.spec_name)))
 
     @cached_property
+    @_once
     def payloads(self) -> dict[str, Files]:
         """The files of `work` and of `judge`."""
         return {side: dict(self.package.payload_files(side)) for side in SIDES}
 
     @cached_property
+    @_once
     def judge(self) -> Judge:
         try:
-            return self._resources.enter_context(open_judge(self.package, cache=self._cache))
+            judge = self._resources.enter_context(open_judge(self.package, cache=self._cache))
         except PackageError:
             raise Blocked("a payload does not match the ledger, so its judge was not run") from None
+        return replace(judge, processes=self._processes)
 
     def judgement(self, submission: Files) -> Judgement:
-        with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
-            write_tree(Path(scratch, "solution"), submission)
-            judgement = self.judge.run(Path(scratch))
+        with scratch_folder() as scratch:
+            write_tree(scratch / "solution", submission)
+            judgement = self.judge.run(scratch)
         if judgement.lacked_isolation:
             raise Blocked(f"cannot isolate the solution: {judgement.why_no_isolation}")
         return judgement
+
+    def shared_judgement(self, submission: Files) -> Judgement:
+        """Like `judgement`, but checks that ask about the same files share one run."""
+        key = frozenset(submission.items())
+        if key not in self._judgements:
+            self._judgements[key] = self.judgement(submission)
+        return self._judgements[key]
 
     def result(self, submission: Files) -> Result:
         """What the package's own judge makes of a submission of these files."""

@@ -1,11 +1,13 @@
 """Runs the checks on a ZIP."""
 
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 from beatforge._errors import UserError
 from beatforge._folders import AnyPath
+from beatforge._parallel import worker_count
 from beatforge._text import printable
 from beatforge._verify.check import Blocked, Check, Failed, Verdict
 from beatforge._verify.checklist import all_checks, core_checks
@@ -22,9 +24,23 @@ def verify_package(path: Path, tasks: AnyPath | None, cache: AnyPath | None) -> 
         except Blocked as error:
             checks, why_none = core_checks(), str(error)
         checks.sort(key=lambda check: check.requirement)
-        outcomes = [run_check(check, inspection) for check in checks]
+        outcomes = _run_all(checks, inspection)
     unchecked = [v for v in Verdict if not any(check.verdict == v for check in checks)]
     return Verification(outcomes, {str(verdict): printable(why_none) for verdict in unchecked})
+
+
+def _run_all(checks: list[Check], inspection: Inspection) -> list[CheckOutcome]:
+    """First those that may run at once, from the longest down. Then the others, one by one."""
+    timed = sorted((-c.seconds, n) for n, c in enumerate(checks) if c.seconds is not None)
+    with ThreadPoolExecutor(worker_count()) as pool:
+        try:
+            futures = {n: pool.submit(run_check, checks[n], inspection) for _, n in timed}
+            done = {n: future.result() for n, future in futures.items()}
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            inspection._end_its_judges()
+            raise
+    return [done.get(n) or run_check(check, inspection) for n, check in enumerate(checks)]
 
 
 def run_check(check: Check, inspection: Inspection) -> CheckOutcome:

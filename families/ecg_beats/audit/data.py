@@ -1,13 +1,19 @@
 """The audit's records: the hidden ones from the package, the sealed and noise from the source."""
 
 import io
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from beatforge.plugin import AuditRequest, PackageError, SourceError, sha256, to_json
+from beatforge.plugin import (
+    AuditRequest,
+    PackageError,
+    SourceError,
+    scratch_folder,
+    sha256,
+    to_json,
+)
 from beatjudge import Job
 from beatkit._noise import Signal, mixed
 from beatkit.records import Labels, Record, read_arrays, read_record, record_files
@@ -59,8 +65,8 @@ def load_data(request: AuditRequest) -> AuditData:
     job = Job(Path(), judge.work, judge.private, judge.limits, judge.mode, judge.hide)
     _require_the_tasks_records(request, definition, job)
     databases, records = request.task.audit_databases[:-1], definition.in_role(Role.SEALED)
-    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
-        folders = {database.name: Path(scratch, database.name) for database in databases}
+    with scratch_folder() as scratch:
+        folders = {database.name: scratch / database.name for database in databases}
         for database in databases:
             request.fetch(database, folders[database.name])
         pairs = zip(records, encode_all(records, folders), strict=True)
@@ -79,12 +85,12 @@ def load_data(request: AuditRequest) -> AuditData:
 
 def load_noise(request: AuditRequest) -> tuple[Signal | None, str | None]:
     """The mixed noise, or why there is none. It has no part in whether a submission is flagged."""
-    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
+    with scratch_folder() as scratch:
         try:
-            request.fetch(request.task.audit_databases[-1], Path(scratch))
+            request.fetch(request.task.audit_databases[-1], scratch)
         except SourceError as error:
             return None, str(error)
-        paths = [header.with_suffix("") for header in sorted(Path(scratch).glob("*.hea"))]
+        paths = [header.with_suffix("") for header in sorted(scratch.glob("*.hea"))]
         return mixed([read_samples(path).counts.astype(np.float32) for path in paths]), None
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from beatcommon.errors import PackageLacking
 from beatcommon.packages import lacking_package
+from beatcommon.process_limits import with_the_limit_named
 from beatjudge import InvalidSubmission, Job, JudgeError, Sandbox
 from beatkit._trial import trial_record, trial_steps
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
@@ -53,7 +54,7 @@ def _trial_run(job: Job, sandbox: Sandbox, client: SolutionClient) -> None:
         # A child process's error shows only there.
         if package := lacking_package(job.work, sandbox.last_words()):
             raise PackageLacking(package) from None
-        raise InvalidSubmission("trial_run", cause) from None
+        raise InvalidSubmission("trial_run", with_the_limit_named(cause, job.limits)) from None
 
 
 def hidden_record_files(job: Job) -> list[Path]:

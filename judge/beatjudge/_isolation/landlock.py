@@ -13,7 +13,7 @@ _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 # By the version that brought them: the first 13, moving between folders, truncating, and
 # connecting to a Unix socket by its path.
 _RIGHTS_SINCE = {1: (1 << 13) - 1, 2: 1 << 13, 3: _TRUNCATE, 9: 1 << 16}
-_TCP_SINCE, _SCOPES_SINCE = 4, 6
+_MOVES_SINCE, _TCP_SINCE, _SCOPES_SINCE = 2, 4, 6
 
 
 def version() -> int:
@@ -25,7 +25,8 @@ def version() -> int:
 
 def restrict(cell: Cell) -> None:
     abi = version()
-    if not abi:
+    # The first version refuses every move between folders, so it is kept for where nothing else is.
+    if abi < (1 if cell.exposed else _MOVES_SINCE):
         return
     everything = sum(rights for since, rights in _RIGHTS_SINCE.items() if abi >= since)
     bind_and_connect = 3 if abi >= _TCP_SINCE else 0

@@ -3,34 +3,23 @@
 import contextlib
 import errno
 import os
-import re
-import resource
 import signal
 from collections.abc import Iterator
 from glob import glob
 from pathlib import Path
 
 from beatcommon.limits import MB, Limits
+from beatcommon.process_limits import kilobyte_fields, limit_this_process, resident_bytes
 from beatjudge._isolation import kernel
 from beatjudge._isolation.cell import Cell
 
 MAX_FILES_ON_DISK = 50_000
-_MAX_OPEN_FILES = 1024
 # Without Landlock, anyone may write to these.
 _WORLD_WRITABLE = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
 
 
 def limit_each_process(limits: Limits) -> None:
-    for kind, wanted in (
-        (resource.RLIMIT_DATA, limits.memory_mb * MB),
-        (resource.RLIMIT_FSIZE, limits.disk_mb * MB),
-        (resource.RLIMIT_NPROC, limits.processes),
-        (resource.RLIMIT_NOFILE, _MAX_OPEN_FILES),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        ceiling = resource.getrlimit(kind)[1]
-        value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
-        resource.setrlimit(kind, (value, value))
+    limit_this_process(limits, has_own_user=True)
 
 
 def exceeded(cell: Cell, limits: Limits) -> str | None:
@@ -40,7 +29,7 @@ def exceeded(cell: Cell, limits: Limits) -> str | None:
         # Resident sizes are cheap but count shared pages again and again.
         if all(
             sum(map(measure, tasks)) > limits.memory_mb * MB
-            for measure in (_resident_bytes, _proportional_bytes)
+            for measure in (resident_bytes, _proportional_bytes)
         ):
             return "memory"
         used = sum({inode: size for task in tasks for inode, size in _unlinked(task)}.values())
@@ -114,22 +103,14 @@ def _descendants() -> list[int]:
 
 def _live_task(pid: int) -> str | None:
     """A process whose first thread has exited shows its memory only under another thread."""
-    if _resident_bytes(f"/proc/{pid}"):
+    if resident_bytes(f"/proc/{pid}"):
         return f"/proc/{pid}"
-    return next(filter(_resident_bytes, glob(f"/proc/{pid}/task/*")), None)
-
-
-def _sum_kilobytes(path: str, names: bytes) -> int:
-    return 1024 * sum(map(int, re.findall(rb"^(?:%b):\s+(\d+) kB" % names, _read(path), re.M)))
-
-
-def _resident_bytes(task: str) -> int:
-    return _sum_kilobytes(f"{task}/status", b"RssAnon|RssShmem|VmSwap")
+    return next(filter(resident_bytes, glob(f"/proc/{pid}/task/*")), None)
 
 
 def _proportional_bytes(task: str) -> int:
-    exact = _sum_kilobytes(f"{task}/smaps_rollup", b"Pss_Anon|Pss_Shmem|SwapPss")
-    return exact or _resident_bytes(task)
+    exact = kilobyte_fields(f"{task}/smaps_rollup", b"Pss_Anon|Pss_Shmem|SwapPss")
+    return exact or resident_bytes(task)
 
 
 def _unlinked(task: str) -> Iterator[tuple[tuple[int, int], int]]:

@@ -31,7 +31,7 @@ def upstream_parser(inspection: Inspection) -> str:
             f"{task.folder / 'reference'} holds no solution to get a real result from."
             " Add one, as a folder in it"
         )
-    judgement = inspection.judgement(read_tree(task.references[0]))
+    judgement = inspection.shared_judgement(read_tree(task.references[0]))
     result = judgement.result_or_raise()
     printed = json.loads("".join(judgement.output.splitlines()[1:-1]))
     require(parse_structured_json(judgement.output) == printed, "sforge reads another result")

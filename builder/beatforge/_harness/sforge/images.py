@@ -10,6 +10,7 @@ import textwrap
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
@@ -17,20 +18,20 @@ import docker
 
 from beatcommon.errors import InstallationFailed
 from beatcommon.installing import torch_index_options
+from beatcommon.scratch import write_atomically
 from beatforge._errors import UserError
-from beatforge._files import write_atomically
 from beatforge._harness.sforge.engine import ENGINE_ERRORS, image_platform, no_answer
 from beatforge._harness.sforge.loader import load_spec, task_files
 from beatforge._harness.sforge.run_commands import EXPERIMENT, experiment_file, run_commands
 from beatforge._harness.sforge.task_json import PAYLOAD_HOST, TORCH_INDEX_FILE
+from beatforge._harness.sforge.tied_containers import tying
 from beatforge._package.archives import tar_gz
 from beatforge._package.ledger import SIDES
 from beatforge._package.operator_files import Terms
 from beatforge._package.reader import Package
 
 _LOG_LINES_SHOWN = 12
-# It ends by itself, in case this process is killed before it can remove the container.
-_SERVER = "timeout 7200 python -m http.server 80 --directory /srv"
+_SERVER = "python -m http.server 80 --directory /srv"
 
 
 def build_images(package: Package, folder: Path) -> str:
@@ -47,7 +48,10 @@ def build_images(package: Package, folder: Path) -> str:
         base = docker_build.build_base_image(spec, config, client)
         with _payload_server(client, base, package) as address:
             config.extra_hosts = (config.extra_hosts or {}) | {PAYLOAD_HOST: address}
-            docker_build.build_all_images(spec, config, client)
+            builders = docker_build.build_work_image, docker_build.build_judge_image
+            # Unlike sforge's own, this pool does not keep an interrupted process alive.
+            with ThreadPool(len(builders)) as pool:
+                pool.map(lambda build: build(spec, config, client), builders, chunksize=1)
     except docker_build.BuildImageError as error:
         log = Path(error.log_path).read_text(encoding="utf-8").splitlines()[-_LOG_LINES_SHOWN:]
         raise UserError(
@@ -77,8 +81,8 @@ def _payload_server(client: Any, image: str, package: Package) -> Iterator[str]:
     # An index page keeps the server from listing the Judge payload's name.
     files = {Path(name).name: package.read(name) for name in map(package.payload_name, SIDES)}
     files[TORCH_INDEX_FILE] = " ".join(torch_index_options()).encode()
-    server = client.containers.create(image, _SERVER)
-    try:
+    with tying(client) as tied:
+        server = tied.containers.create(image, _SERVER)
         server.put_archive("/", tar_gz("srv", files | {"index.html": b""}, private=False))
         server.start()
         for _ in range(100):
@@ -87,8 +91,6 @@ def _payload_server(client: Any, image: str, package: Package) -> Iterator[str]:
             time.sleep(0.1)
         server.reload()
         yield next(iter(server.attrs["NetworkSettings"]["Networks"].values()))["IPAddress"]
-    finally:
-        server.remove(force=True)
 
 
 def hand_over(package: Package, folder: Path) -> str:

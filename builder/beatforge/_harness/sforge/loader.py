@@ -1,9 +1,8 @@
 """A package as sforge's own loader sees it."""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
+from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError
 from beatforge._files import Files, write_tree
 from beatforge._package.reader import Package
@@ -21,12 +20,13 @@ def load_spec(package: Package) -> Any:
     from sforge.harness.benchmark import load_benchmark
     from sforge.harness.task_spec import load_all_tasks
 
-    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
-        write_tree(Path(scratch), task_files(package))
+    with scratch_folder() as scratch:
+        write_tree(scratch, task_files(package))
         try:
-            specs = load_all_tasks(Path(scratch), load_benchmark(Path(scratch)))
+            specs = load_all_tasks(scratch, load_benchmark(scratch))
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}".replace(scratch, "tasks").splitlines()[0]
+            cause = f"{type(error).__name__}: {error}".replace(str(scratch), "tasks")
+            cause = cause.splitlines()[0]
             raise PackageError(f"sforge cannot load the package's tasks/ ({cause})") from None
     if [spec.task_id for spec in specs] != [package.task_id]:
         raise PackageError(f"the package's tasks/ must hold the one task {package.task_id}")

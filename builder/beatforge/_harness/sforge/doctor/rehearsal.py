@@ -1,14 +1,15 @@
 """Has a solution judged in the real container, and on this machine for comparison."""
 
-import tempfile
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
+from beatcommon.scratch import scratch_folder
 from beatforge._errors import JudgeFault
 from beatforge._files import write_tree
 from beatforge._harness.sforge.doctor.findings import Finding
+from beatforge._harness.sforge.tied_containers import tying
 from beatforge._judging.judge import open_judge
 from beatforge._package.archives import tar_gz
 from beatforge._package.operator_files import NO_REFERENCE, reference_solution, starter
@@ -28,17 +29,17 @@ def rehearse(package: Package, client: Any, spec: Any, config: Any) -> Finding:
         name, files = "the reference solution", reference_solution(package)
     if not files:
         return Finding(CHECK, "blocked", NO_REFERENCE)
-    with tempfile.TemporaryDirectory(prefix="beatforge-") as scratch:
+    with scratch_folder() as scratch:
         archive = tar_gz("solution", files, private=False)
-        with redirect_stdout(StringIO()):
+        with redirect_stdout(StringIO()), tying(client) as tied:
             report = judge_submission(
-                spec, archive, config, DockerBackend(client), log_dir=Path(scratch, "log")
+                spec, archive, config, DockerBackend(tied), log_dir=scratch / "log"
             )
         if report.score is None or not report.valid:
             cause = report.summary or f"no result: {report.raw_output.strip()[-300:]}"
             return Finding(CHECK, "fail", f"in the container, {name} gets {cause}")
-        write_tree(Path(scratch, "solution"), files)
-        return _compared(package, name, Path(scratch, "solution"), report.score)
+        write_tree(scratch / "solution", files)
+        return _compared(package, name, scratch / "solution", report.score)
 
 
 def _compared(package: Package, name: str, solution: Path, score: float) -> Finding:

@@ -1,0 +1,241 @@
+"""After any signal: a prompt end, no process left, and no hidden data once a command has run."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from beatcommon.scratch import atomic_writer, remove_leftovers, scratch_folder
+from beatforge._files import write_tree
+from support import BEATFORGE, ECG, HEART, beatforge, run
+from support.server import Trouble, mirror_server
+from support.spoil import Draft
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+INT, HUP, TERM, KILL = signal.SIGINT, signal.SIGHUP, signal.SIGTERM, signal.SIGKILL
+# A terminal signals the whole group, and `kill` one process.
+WAYS = [(INT, os.killpg), (HUP, os.killpg), (TERM, os.kill), (KILL, os.kill), (KILL, os.killpg)]
+# Far less than the solutions and the servers here would take.
+PATIENCE = 120
+
+
+def name_of(value):
+    return getattr(value, "name", None) or value.__name__
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def family_of(pid):
+    listing = run("ps", "-eo", "pid=,ppid=").stdout.splitlines()
+    pairs, family = [tuple(map(int, line.split())) for line in listing], [pid]
+    for member in family:
+        family += [child for child, parent in pairs if parent == member]
+    return family
+
+
+def is_alive(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    return False
+
+
+class Scene:
+    def __init__(self, folder):
+        self.folder, self.temporary = folder, folder / "temp"
+        self.temporary.mkdir()
+        self.env = {"TMPDIR": str(self.temporary), "BEATFORGE_CACHE": str(folder / "cache")}
+        self._mark = f"6000.{time.time_ns()}"
+        self.hanging_code = f"import os; os.system('exec sleep {self._mark}')".encode()
+        write_tree(folder, {"solution/predict.py": self.hanging_code})
+        self.solution = folder / "solution"
+
+    def is_hanging(self):
+        return f"sleep {self._mark}" in run("ps", "-eo", "args").stdout.splitlines()
+
+    @contextmanager
+    def started(self, command, when, ignoring=(), cwd=None):
+        def as_in_a_terminal():
+            for number in (INT, HUP):
+                signal.signal(number, signal.SIG_IGN if number in ignoring else signal.SIG_DFL)
+
+        with subprocess.Popen(
+            list(map(str, command)),
+            env=os.environ | self.env,
+            cwd=cwd or self.folder,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            preexec_fn=as_in_a_terminal,
+        ) as process:
+            try:
+                wait_for(lambda: process.poll() is not None or when())
+                assert process.poll() is None, process.stderr.read()
+                yield process
+            finally:
+                process.kill()
+
+    def interrupt(self, command, when, number, send, times=1, cwd=None):
+        with self.started(command, when, cwd=cwd) as process:
+            family = family_of(process.pid)
+            for _ in range(times):
+                send(process.pid, number)
+                time.sleep(0.01)
+            (self.folder / "signalled").touch()
+            complaints = process.communicate(timeout=PATIENCE)[1]
+        assert process.returncode in (128 + number, -number) and "Traceback" not in complaints
+        wait_for(lambda: not any(map(is_alive, family)))
+        assert bool(self.leftovers()) == (number == KILL), self.leftovers()
+
+    def leftovers(self):
+        return [*self.temporary.iterdir(), *self.folder.rglob("*.partial")]
+
+    def require_clean_after_another_command(self):
+        beatforge("package", "--task", HEART, "--out", self.folder / "elsewhere", env=self.env)
+        assert not self.leftovers()
+
+
+@pytest.fixture
+def scene(tmp_path):
+    yield (scene := Scene(tmp_path))
+    scene.require_clean_after_another_command()
+
+
+@pytest.mark.parametrize(("number", "send"), WAYS, ids=name_of)
+def test_judge(number, send, scene, ecg_zip, isolation):
+    scene.interrupt([*BEATFORGE, "judge", ecg_zip, scene.solution], scene.is_hanging, number, send)
+
+
+def test_a_volley_of_ctrl_c_does_not_cut_the_clean_up_short(scene, ecg_zip, isolation):
+    command = [*BEATFORGE, "judge", ecg_zip, scene.solution, "--no-isolation"]
+    scene.interrupt(command, scene.is_hanging, INT, os.killpg, times=30)
+
+
+def test_under_nohup_a_closed_terminal_ends_nothing(scene, ecg_zip, isolation):
+    command = [*BEATFORGE, "judge", ecg_zip, scene.solution]
+    with scene.started(command, scene.is_hanging, ignoring=[HUP]) as process:
+        os.killpg(process.pid, HUP)
+        time.sleep(1)
+        assert process.poll() is None and scene.is_hanging()
+        process.terminate()
+        assert process.wait(PATIENCE) == 128 + TERM
+
+
+@pytest.mark.parametrize(("command", "number"), [("audit", HUP), ("rank", TERM), ("rank", KILL)])
+def test_audit_and_rank(command, number, scene, other_zip, other_mirror, isolation):
+    arguments = [command, other_zip, scene.solution, "--source", other_mirror]
+    scene.interrupt([*BEATFORGE, *arguments], scene.is_hanging, number, os.kill)
+
+
+@pytest.mark.parametrize("number", [TERM, KILL], ids=name_of)
+def test_verify(number, scene, other_zip, isolation):
+    draft = Draft(other_zip)
+    draft.work["solution/predict.py"] = scene.hanging_code
+    command = [*BEATFORGE, "verify", draft.save(scene.folder / "a.zip")]
+    scene.interrupt(command, scene.is_hanging, number, os.kill)
+
+
+@pytest.mark.parametrize(("number", "send"), WAYS[:2] + WAYS[3:4], ids=name_of)
+def test_a_download_from_a_dripping_and_a_silent_server(number, send, scene, mirror):
+    def tamper(name, data):
+        return Trouble(data, 9, drips=True) if name.endswith(".dat") else time.sleep(9) or 500
+
+    def has_a_part():
+        return any(part.stat().st_size for part in scene.folder.rglob("*.part"))
+
+    with mirror_server(mirror) as server:
+        server.tamper = tamper
+        scene.interrupt([*BEATFORGE, "package", "--source", server.url], has_a_part, number, send)
+    assert has_a_part()
+
+
+@pytest.mark.parametrize("number", [HUP, KILL], ids=name_of)
+@pytest.mark.parametrize(
+    "stall",
+    [
+        "from beatkit import records; records.sample_steps = stall",
+        "from beatforge._package import writer; writer.write_zip = stall",
+    ],
+    ids=["in its workers", "while it writes"],
+)
+def test_a_build(stall, number, scene, mirror):
+    code = f"""
+import os, time, beatforge.cli
+def stall(*_):
+    open("stalled", "w").close()
+    # A build lets its workers finish the record that they are at.
+    while not os.path.exists("signalled") or {number == KILL or "writer" in stall}:
+        time.sleep(0.1)
+{stall}
+raise SystemExit(beatforge.cli.main(["package", "--source", {str(mirror)!r}]))
+"""
+    scene.interrupt(
+        [sys.executable, "-c", code], (scene.folder / "stalled").exists, number, os.kill
+    )
+    assert not (scene.folder / f"dist/{ECG}.zip").exists()
+
+
+@pytest.mark.parametrize(("command", "number"), [("score", KILL), ("check", KILL), ("score", HUP)])
+def test_the_kit(command, number, scene, kit):
+    shutil.copy(scene.solution / "predict.py", kit.folder / "solution")
+    python = [sys.executable, "-m", "beatkit"]
+    scene.interrupt([*python, command], scene.is_hanging, number, os.kill, cwd=kit.folder)
+    run(*python, "plot", "no such record", status=2, env=scene.env, cwd=kit.folder)
+    assert not scene.leftovers()
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        "threading.Timer(0.2, lambda: signal.pthread_kill(threading.get_ident(), 15)).start()",
+        "type('Finalised', (), {'__del__': lambda _: signal.raise_signal(15)})()",
+        "with contextlib.suppress(BaseException): signal.raise_signal(15)",
+    ],
+    ids=["in another thread", "in a finaliser", "in a bare except"],
+)
+def test_a_signal_that_gets_lost_still_stops_it(loss):
+    code = f"""
+import contextlib, signal, threading, time
+from beatcommon.stopping import stoppable
+with stoppable(patience=6000):
+    {loss}
+    time.sleep(6000)
+"""
+    assert "Stopped: SIGTERM" in run(sys.executable, "-c", code, status=1, timeout=PATIENCE).stderr
+
+
+def test_a_clean_up_that_hangs_is_left():
+    code = """
+import signal, time
+from beatcommon.stopping import stoppable
+with stoppable(patience=0.3):
+    try:
+        signal.raise_signal(15)
+    finally:
+        time.sleep(6000)
+"""
+    run(sys.executable, "-c", code, status=128 + TERM, timeout=PATIENCE)
+
+
+def test_only_what_is_ours_and_abandoned_is_removed(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    others = ["beatforge-main/a", "beatforge-12345678/a", "thesis/a", ".b.zip.12345678.partial"]
+    abandoned = ["beatforge-12345678.scratch/a", ".a.zip.12345678.partial"]
+    write_tree(tmp_path, dict.fromkeys(others + abandoned, b""))
+    (tmp_path / "beatforge-aaaaaaaa.scratch").symlink_to(tmp_path / "thesis")
+    with scratch_folder() as in_use, atomic_writer(tmp_path / "a.zip") as file:
+        remove_leftovers()
+        assert in_use.exists() and Path(file.name).exists()
+    assert all((tmp_path / name).exists() for name in others)
+    assert not any((tmp_path / name).exists() for name in abandoned)
