@@ -3,8 +3,10 @@ TASK ?= mitbih_ecg_classification
 OUT ?= dist
 # One more than two cores can keep busy, as many tests wait for a time limit.
 WORKERS ?= 3
+ZIP = $(OUT)/$(notdir $(TASK:/=)).zip
 BIN := .venv/bin
 ENV := .venv/.installed
+DEV := .venv/.installed-for-development
 
 ifdef SOURCE
 export BEATFORGE_SOURCE := $(SOURCE)
@@ -16,24 +18,51 @@ help: ## List the targets
 	@sed -n 's/^\([a-z0-9]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-16s %s\n", $$1, $$2}'
 
 # The judge runs solutions as another user, who must be able to read the packages.
+OPEN := umask 022 &&
+PINNED_UV := sed -n '/^uv==/,/[^\\]$$/p' requirements.lock >.venv/uv.txt
+PIP_INSTALL := install --quiet --require-hashes
+UV_INSTALL := $(BIN)/uv --quiet --cache-dir .venv/cache pip install --python $(BIN)/python
+COMPILE := $(BIN)/python -m compileall -qq -j0 -x '/tests/'
+# That user cannot store bytecode either. Everything else is compiled when it is first imported.
+FOR_SOLUTIONS := numpy scipy sklearn joblib narwhals pywt lightgbm
+unexport PYTHONDONTWRITEBYTECODE
+
+# uv is ten times as fast as pip, but knows nothing of pip's mirrors and certificates.
+define install
+$(OPEN) $(UV_INSTALL) --require-hashes -c requirements.lock -r pyproject.toml --group $(1) \
+	|| { echo "Going on with pip, which takes a minute or two" && $(PYTHON) -m venv .venv \
+	&& $(BIN)/python -m pip $(PIP_INSTALL) -r requirements.lock; }
+endef
+
 $(ENV): requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else \
 		"beatforge needs Python 3.11 to 3.13. Name one: make PYTHON=python3.11 ...")'
-	@echo "Setting up .venv (a minute or two, once)"
-	@umask 022 && $(PYTHON) -m venv .venv \
-		&& $(BIN)/python -m pip install --quiet --require-hashes -r requirements.lock \
-		&& $(BIN)/python -m pip install --quiet --no-deps --editable .
+	@echo "Setting up .venv (once)"
+	@$(OPEN) $(PYTHON) -m venv --without-pip .venv && $(PINNED_UV)
+	@# Giving .venv a pip of its own first would take longer than all the packages.
+	@$(OPEN) $(PYTHON) -m pip --python $(BIN)/python $(PIP_INSTALL) -r .venv/uv.txt 2>/dev/null \
+		|| { $(PYTHON) -m venv .venv && $(BIN)/python -m pip $(PIP_INSTALL) -r .venv/uv.txt; }
+	@$(call install,setup)
+	@$(OPEN) $(UV_INSTALL) --offline --no-deps --no-build-isolation --editable .
+	@$(OPEN) $(COMPILE) $(addprefix .venv/lib/*/site-packages/,$(FOR_SOLUTIONS))
+	@touch $@
+
+$(DEV): $(ENV)
+	@echo "Adding the tools for development (once)"
+	@$(call install,dev)
+	@# Some packages ship files that are not meant to compile.
+	@$(OPEN) $(COMPILE) .venv/lib || true
 	@touch $@
 
 package: $(ENV) ## Build and verify a task: [TASK=id] [SOURCE=folder, ZIP or URL] [OUT=dist]
 	@$(BIN)/beatforge package --task "$(TASK)" --out "$(OUT)"
-	@$(BIN)/beatforge verify "$(OUT)/$(TASK).zip" || { [ $$? -eq 3 ] \
+	@$(BIN)/beatforge verify "$(ZIP)" || { [ $$? -eq 3 ] \
 		&& echo "warning: some checks could not run here, so the package is not fully verified" >&2; }
 
-test: $(ENV) ## Run the tests; with SOURCE= also those on the real records
+test: $(DEV) ## Run the tests; with SOURCE= also those on the real records
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal
 
-lint: $(ENV) ## Run ruff, mypy and import-linter
+lint: $(DEV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --exclude '/reference/(de_chazal|strongest)/' builder judge work families tasks bench
@@ -42,27 +71,27 @@ lint: $(ENV) ## Run ruff, mypy and import-linter
 		MYPYPATH=$$solution $(BIN)/mypy $$solution || exit; done
 	PYTHONPATH=. $(BIN)/lint-imports
 
-e2e: $(ENV) ## Run every task in sforge and Harbor on a private Docker engine (needs root and SOURCE=)
+e2e: $(DEV) ## Run every task in sforge and Harbor on a private Docker engine (needs root and SOURCE=)
 	$(BIN)/python -m pytest tests/e2e --ignore tests/e2e/kubernetes
 
-containers: $(ENV) ## Run e2e without its seven slow tests that go through the large packages again
+containers: $(DEV) ## Run e2e without its seven slow tests that go through the large packages again
 	$(BIN)/python -m pytest tests/e2e --ignore tests/e2e/kubernetes -m "not gigabytes"
 
-kubernetes: $(ENV) ## Run an agent and the judge on a private one-node cluster (needs as e2e)
+kubernetes: $(DEV) ## Run an agent and the judge on a private one-node cluster (needs as e2e)
 	$(BIN)/python -m pytest tests/e2e/kubernetes
 
-arm64: $(ENV) ## Run the judge in a virtual machine for arm64, with cgroup v2 (needs root and SOURCE=)
+arm64: $(DEV) ## Run the judge in a virtual machine for arm64, with cgroup v2 (needs root and SOURCE=)
 	$(BIN)/python -m pytest tests/arm64
 
-bench: $(ENV) ## Time the builder, judge and audit beside plain scripts (needs SOURCE=)
+bench: $(DEV) ## Time the commands beside plain scripts and the first release (needs SOURCE=)
 	PYTHONPATH=tests $(BIN)/python -m bench
 
 extras: package ## Install the task's other Python packages, PyTorch among them
-	@$(BIN)/beatforge install "$(OUT)/$(TASK).zip"
+	@$(BIN)/beatforge install "$(ZIP)"
 
 ladder: extras ## Score the task's reference solutions with its judge
-	@$(BIN)/beatforge ladder "$(OUT)/$(TASK).zip"
+	@$(BIN)/beatforge ladder "$(ZIP)"
 
-lock: ## Write requirements.lock again (needs uv)
-	uv pip compile --quiet pyproject.toml --group dev --universal --fork-strategy fewest \
+lock: ## Write requirements.lock again, with the uv of an earlier set-up
+	$(BIN)/uv pip compile --quiet pyproject.toml --group dev --universal --fork-strategy fewest \
 		--python-version 3.11 --generate-hashes --no-header --no-annotate -o requirements.lock

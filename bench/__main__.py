@@ -1,7 +1,9 @@
-"""`make bench`: beatforge beside plain scripts, as ratios from one run."""
+"""`make bench`: beatforge beside plain scripts and the first release, as ratios from one run."""
 
+import math
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -11,9 +13,11 @@ from pathlib import Path
 
 import docker
 
+from beatcommon.stopping import stoppable
+from beatforge._folders import as_path
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.reader import Package
-from bench.measure import medians, peak_megabytes, seconds
+from bench.measure import ROUNDS_OF_A_LONG_JOB, medians, peak_megabytes, seconds
 from bench.tenfold import write_tenfold_task
 from e2e.engine import build_stand_in, private_engine, torch_mirror
 from support import released
@@ -61,20 +65,36 @@ def judge_in_container(package: Path) -> Iterator[Callable[[], float]]:
         yield timer
 
 
-def report_local_score(package: Path, source: Path, out: Path) -> None:
-    what = f"make score, beside {released.RELEASED}"
+def fresh_clone(folder: Path) -> Path:
+    """With the changes that are not committed yet."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=HERE.parent, text=True).split("\0")[:-1]:
+        if (HERE.parent / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(HERE.parent / name, folder / name)
+    return folder
+
+
+def report_beside_the_release(out: Path) -> None:
+    """Each side runs in the environment that its own `make package` has set up."""
+    beside = f"beside {released.RELEASED}"
     if not released.is_in_the_history():
-        print(f"{what}: blocked, as it needs git and the repository's history")
+        print(f"the rows {beside}: blocked, as they need git and the repository's history")
         return
-    checkout = released.check_out(out / "released")
-    settings = [f"{name}={value}" for name, value in released.as_released(checkout).items()]
-    # The installed script calls a function that the released commit lacks.
-    build = [sys.executable, "-m", "beatforge", "package", "--source", source, "--out", checkout]
-    seconds(["env", *settings, *build])
-    kits = Kit(package, out / "kit"), Kit(checkout / package.name, out / "released-kit")
-    score = ["make", "score", f"PYTHON={sys.executable}", "--directory"]
-    ours, before = medians(*(partial(seconds, [*score, kit.folder]) for kit in kits))
-    report_speed(what, ours, before, 2.5)
+    clones = fresh_clone(out / "clone"), released.check_out(out / "released")
+    uncached = ["env", "-u", "PYTHONPATH", "PIP_NO_CACHE_DIR=1", f"BEATFORGE_CACHE={out}/empty"]
+    make = [*uncached, "make", f"PYTHON={sys.base_prefix}/bin/python3", "package", "--directory"]
+    ours, before = (seconds([*make, clone]) for clone in clones)
+    report_speed(f"fresh clone, {beside}", ours, before, 3)
+
+    packages = [clone / f"dist/{TASK}.zip" for clone in clones]
+    verify = [[each.parents[1] / ".venv/bin/beatforge", "verify", each] for each in packages]
+    kits = [Kit(each, each.with_name("kit")).folder for each in packages]
+    score = [["make", "score", f"PYTHON={sys.executable}", "--directory", kit] for kit in kits]
+    for job, commands, target in (("verify", verify, 2), ("make score", score, 2.5)):
+        timers = (partial(seconds, command) for command in commands)
+        ours, before = medians(*timers, count=ROUNDS_OF_A_LONG_JOB)
+        report_speed(f"{job}, {beside}", ours, before, target)
 
 
 def main(source: Path, out: Path) -> None:
@@ -98,10 +118,10 @@ def main(source: Path, out: Path) -> None:
         with tempfile.TemporaryDirectory() as cache:
             return seconds(["env", f"BEATFORGE_CACHE={cache}", *audit])
 
-    audit_time, plain_time = medians(first_audit, plain("audit"))
+    audit_time, plain_time = medians(first_audit, plain("audit"), count=ROUNDS_OF_A_LONG_JOB)
     report_speed("audit", audit_time, plain_time, 0.5)
 
-    report_local_score(package, source, out)
+    report_beside_the_release(out)
 
     folder, mirror = write_tenfold_task(TASK, source, out / "ten")
     tenfold = seconds([*build[:2], "--task", folder, "--source", mirror, "--out", out / "ten"])
@@ -127,5 +147,8 @@ if __name__ == "__main__":
         sys.exit(
             "make bench needs a mirror folder with mitdb, svdb and nstdb: make bench SOURCE=..."
         )
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(os.environ["BEATFORGE_SOURCE"]).resolve(), Path(scratch))
+    mirror = as_path(os.environ["BEATFORGE_SOURCE"]).resolve()
+    os.environ["BEATFORGE_SOURCE"] = str(mirror)
+    # The engine's bridge and firewall rules must be undone, however long that takes.
+    with stoppable(patience=math.inf), tempfile.TemporaryDirectory() as scratch:
+        main(mirror, Path(scratch))

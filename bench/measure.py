@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 ROUNDS = 5
+ROUNDS_OF_A_LONG_JOB = 3
 Command = Sequence[object]
 
 
@@ -18,9 +19,9 @@ def seconds(command: Command) -> float:
     return time.perf_counter() - started
 
 
-def medians(*timers: Callable[[], float]) -> list[float]:
+def medians(*timers: Callable[[], float], count: int = ROUNDS) -> list[float]:
     """In turns, so that a slow spell of the machine falls on each alike."""
-    rounds = [[timer() for timer in timers] for _ in range(ROUNDS)]
+    rounds = [[timer() for timer in timers] for _ in range(count)]
     return [median(times) for times in zip(*rounds, strict=True)]
 
 
