@@ -126,7 +126,7 @@ def test_a_package_for_another_processor_is_named(harness, heart_zip, tmp_path):
         ("2g", HOLDING.format(gigabytes=1), "score 12.04"),
         ("2g", "1 / 0", "INVALID: ZeroDivisionError"),
         ("8g", HOLDING.format(gigabytes=3), "score 12.04"),
-        ("8g", HOLDING.format(gigabytes=9), "INVALID: MemoryError"),
+        ("8g", HOLDING.format(gigabytes=9), "INVALID: the solution used more than 6,000 MB"),
     ],
     ids=["short", "short for a child", "small", "crashing", "ample", "past its own limit"],
 )
