@@ -60,6 +60,11 @@ def test_the_judge_scores_each_form_alike(ecg_zip, isolation, tmp_path):
     assert "it holds 'model.py'" in judged(ecg_zip, tmp_path / "model.py")["summary"]
 
 
+def test_an_archive_of_another_kind_is_called_that(tmp_path):
+    with pytest.raises(InvalidSubmission, match="packed in a way that is not read"):
+        staged(write_copy("tar.xz", tmp_path / "a.tar.xz", SOLUTION))
+
+
 def test_the_judge_of_an_earlier_zip_gets_them_too(tmp_path):
     stored = REPOSITORY / "tests/released/heart_rate_trace-format-1.zip"
     reference = load_task(HEART).references[0]

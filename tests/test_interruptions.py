@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from beatcommon.scratch import atomic_writer, remove_leftovers, scratch_folder
 from beatforge._files import write_tree
 from support import BEATFORGE, ECG, run
-from support.scene import HUP, INT, KILL, PATIENCE, TERM, Scene, name_of
+from support.scene import HUP, INT, KILL, PATIENCE, TERM, Scene, family_of, name_of
 from support.server import Trouble, mirror_server
 from support.spoil import Draft
 
@@ -37,6 +38,22 @@ def test_a_volley_of_ctrl_c_does_not_cut_the_clean_up_short(scene, ecg_zip, isol
     scene.interrupt(command, scene.is_hanging, INT, os.killpg, times=30)
 
 
+def test_a_service_manager_signals_every_process(scene, ecg_zip, isolation):
+    """The solution's child is in a session of its own, and does not heed the signal."""
+    code = scene.hanging_code.replace(b"exec", b'trap "" TERM; exec setsid -w')
+    note = f"import os; open({str(scene.folder / 'home')!r}, 'w').write(os.getcwd())\n"
+    (scene.solution / "predict.py").write_bytes(note.encode() + code)
+
+    def signal_all(pid, number):
+        for member in reversed(family_of(pid)):
+            with suppress(ProcessLookupError):
+                os.kill(member, number)
+
+    command = [*BEATFORGE, "judge", ecg_zip, scene.solution, "--no-isolation"]
+    scene.interrupt(command, scene.is_hanging, TERM, signal_all)
+    assert not Path((scene.folder / "home").read_text()).exists()
+
+
 def test_under_nohup_a_closed_terminal_ends_nothing(scene, ecg_zip, isolation):
     command = [*BEATFORGE, "judge", ecg_zip, scene.solution]
     with scene.started(command, scene.is_hanging, ignoring=[HUP]) as process:
@@ -59,6 +76,19 @@ def test_verify(number, scene, other_zip, isolation):
     draft.work["solution/predict.py"] = scene.hanging_code
     command = [*BEATFORGE, "verify", draft.save(scene.folder / "a.zip")]
     scene.interrupt(command, scene.is_hanging, number, os.kill)
+
+
+def test_verify_does_not_finish_its_search_first(scene, other_zip, isolation):
+    code = f"""
+import time, beatforge.cli
+from beatforge._verify.leaks import LeakFinder
+def search(*_):
+    open("searching", "w").close()
+    return time.sleep(1) or iter(())
+LeakFinder.search = search
+raise SystemExit(beatforge.cli.main(["verify", {str(other_zip)!r}]))
+"""
+    scene.interrupt([sys.executable, "-c", code], (scene.folder / "searching").exists, INT, os.kill)
 
 
 @pytest.mark.parametrize(("number", "send"), WAYS[:2] + WAYS[3:4], ids=name_of)

@@ -101,6 +101,7 @@ def test_another_person_gets_the_same_bytes(heart_zip, folder, tmp_path):
         *(([("a", n, "01")], "looks like a date") for n in (20260926, 2026092612, 202609261200)),
         *(([("a", n, "01")], "the year 1970") for n in (0, 1.5, 2026, "1970-01-01T00:00:00Z")),
         ([("a", "0026-09-25T12:00:00Z", "01")], "the year 26"),
+        ([("a", NOON, "01"), ("b", "2016-09-26T00:00:00Z", "02")], "2 is 2016-09-26, more than a"),
         ([("a", -1, "01")], "the year 1969"),
         ([("a", 5e9, "01")], "the year 2128"),
         *(([(p, NOON, "01")], "'alias' is a link") for p in ("alias/solution", "./alias/../b")),

@@ -27,8 +27,9 @@ class Bars(ExitStack):
 
     def show_traffic(self, traffic: Traffic) -> None:
         self._advise(traffic)
+        is_waiting = traffic.seconds_to_wait >= 1
         if self._stage != traffic.name:
-            if not (traffic.received or traffic.seconds_to_wait):
+            if not (traffic.received or is_waiting):
                 return
             log = {"delay": SECONDS_TO_TELL_THE_RATE, "mininterval": _SECONDS_BETWEEN_LOG_LINES}
             options = {"miniters": 0, "smoothing": 0} | ({} if sys.stderr.isatty() else log)
@@ -36,8 +37,8 @@ class Bars(ExitStack):
         self._bar.n, self._bar.total = traffic.stored, traffic.expected
         # What an earlier run stored does not count towards the rate.
         self._bar.initial = traffic.stored - traffic.received
-        waiting = f"the server asks to wait {traffic.seconds_to_wait:.0f} s"
-        self._bar.set_postfix_str(waiting if traffic.seconds_to_wait else "", refresh=False)
+        waiting = f"trying again in {traffic.seconds_to_wait:.0f} s"
+        self._bar.set_postfix_str(waiting if is_waiting else "", refresh=False)
         self._bar.update(0)
 
     def _advise(self, traffic: Traffic) -> None:

@@ -47,8 +47,9 @@ def write_new_tree(folder: Path, files: Files) -> None:
         raise UserError(f"{folder} holds something else. Remove it, or give --out a new folder.")
     # An empty folder stays: it may be a mount point, or where the user's shell is.
     stays = folder.exists()
+    target = folder / "new" if stays else folder.resolve()
     try:
-        with partial_beside(folder / "new" if stays else folder.resolve(), Path.mkdir) as partial:
+        with partial_beside(target, Path.mkdir, "--out") as partial:
             write_tree(partial, files)
             for script in partial.rglob("*.sh"):
                 script.chmod(0o755)

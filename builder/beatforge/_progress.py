@@ -23,7 +23,7 @@ class Traffic:
     """In this run."""
     seconds: float
     seconds_to_wait: float
-    """As the server has asked."""
+    """Before the next attempt."""
     other_source: str | None
     """One to try if this is slow."""
 

@@ -2,8 +2,14 @@
 
 import re
 
-# Up to the last @, as people leave a password's own /, ? and @ unescaped.
-_CREDENTIALS = re.compile(r"(?<=://)(?:[^\s/:]*:\S*|[^\s/]*)@")
+_CREDENTIALS = re.compile(
+    r"""(?<=://)
+    (?! ([\w-]+\.[\w.-]+ | localhost) :\d+ [/?] )  # A host and its port.
+    ( [^\s/:]*: [^\n@]* (@\S*)?  # People leave a password's own /, ? and @ unescaped.
+    | [^\s/?]*
+    ) @""",
+    re.VERBOSE,
+)
 
 
 def printable(text: str) -> str:

@@ -27,6 +27,7 @@ def files(database, mirror):
 def server(mirror, tmp_path, monkeypatch):
     monkeypatch.setenv("BEATFORGE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(transfer, "SECONDS_BEFORE_RETRIES", (0, 0, 0))
+    monkeypatch.setattr(transfer, "SECONDS_IN_AN_OUTAGE", ())
     with mirror_server(mirror) as running:
         yield running
 

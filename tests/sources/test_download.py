@@ -126,6 +126,27 @@ def test_an_archive_is_downloaded_once_and_in_pieces(form, server, files, fetche
         assert len(server.requests) == 3 and server.sent == size
 
 
+@pytest.mark.parametrize("form", ["zip", "tar", "tar.gz"])
+def test_the_url_of_an_archive_need_not_say_so(form, server, files, fetches, tmp_path):
+    server.folder = write_copy(form, tmp_path / "site/refs/main", files).parents[1]
+    assert fetches(f"{server.url}/refs/main")
+
+
+def test_an_outage_is_sat_out_only_on_a_line_that_has_worked(server, database, monkeypatch):
+    monkeypatch.setattr(transfer, "SECONDS_IN_AN_OUTAGE", (0, 0))
+    answers = [b"whole", *[503] * 5, Trouble(b"whole", 1), *[503] * 4]
+    server.tamper = lambda name, data: answers.pop()
+    with pytest.raises(UserError, match="HTTP 503"):
+        Source(server.url).read_if_present(database, "100.hea")
+    del answers[1]
+    assert Source(server.url).read_if_present(database, "100.hea") == b"whole"
+
+
+def test_an_at_sign_elsewhere_is_no_password(server, fetches):
+    with pytest.raises(UserError, match=f"^{server.url}/@me/x.zip answered with HTTP 404"):
+        fetches(f"{server.url}/@me/x.zip?user=me@example.org&token=secret")
+
+
 def test_an_archive_of_something_else_is_named(server, fetches, tmp_path):
     server.folder = write_copy("zip", tmp_path / "site/a.zip", {"a": b""}).parent
     write_tree(server.folder, {"b.zip": b"<html>"})
@@ -135,9 +156,9 @@ def test_an_archive_of_something_else_is_named(server, fetches, tmp_path):
         fetches(f"{server.url}/b.zip")
 
 
-@pytest.mark.parametrize("has_tags", [True, False])
-def test_a_line_that_drops_again_and_again_sends_no_byte_twice(has_tags, server, files, fetches):
-    server.has_tags = has_tags
+@pytest.mark.parametrize("lacking", ["nothing", "has_tags", "has_lengths"])
+def test_a_line_that_drops_again_and_again_sends_no_byte_twice(lacking, server, files, fetches):
+    setattr(server, lacking, False)
     server.tamper = lambda name, data: Trouble(data, len(data) // 10 + 1)
     assert fetches(server.url) and server.requests.count("100.dat") == 10
     assert server.sent == sum(map(len, files.values()))
@@ -155,7 +176,9 @@ def test_the_next_run_goes_on_where_this_one_ended(has_ranges, server, fetches, 
         fetches(server.url)
     server.tamper, server.headers = lambda name, data: data, []
     assert fetches(server.url)
-    assert [h["Range"] for name, h in server.headers if name == "100.dat"] == ["bytes=1000-"]
+    # Without the first server's tag, so that another mirror goes on too.
+    asked = [(h["Range"], h["If-Range"]) for name, h in server.headers if name == "100.dat"]
+    assert asked == [("bytes=1000-", None)]
     assert not list((tmp_path / "cache").rglob("*.part"))
 
 
@@ -235,11 +258,14 @@ def test_a_refusal_gets_its_cause_and_no_password(answer, cause, server, fetches
         ("--source", "s3://secret@physionet-open", urls.OPEN_MIRROR),
         ("--source", " http://me:secret@127.0.0.1:1", "does not exist"),
         ("--source", "me:secret@127.0.0.1:1/files", "starts with https"),
+        ("--source", "file://me:secret@127.0.0.1/a", "does not exist"),
+        ("--source", "http://me:\N{EURO SIGN}cret@127.0.0.1:1", "beyond Latin-1"),
+        ("--sauce", "http://me:se cret@127.0.0.1:1", "unrecognized"),
         ("--sauce", "http://me:secret@127.0.0.1:1", "unrecognized"),
     ],
 )
 def test_no_message_has_a_password(option, url, cause, tmp_path):
-    message = refusal("package", option, url, cwd=tmp_path)
+    message = refusal("package", option, url, cwd=tmp_path, env={"BEATFORGE_CACHE": str(tmp_path)})
     assert cause in message and "cret" not in message
 
 

@@ -73,7 +73,9 @@ def test_what_a_folder_holds_in_place_of_the_files_is_named(files, fetches, tmp_
     for number in range(21):
         write_copy("zip", tmp_path / f"many/{number:02}.zip", files if number == 20 else {})
     write_tree(tmp_path, {"cut/a.zip": b"PK\3\4", "tar/a.tgz": b""})
+    write_copy("zip", tmp_path / "outer.zip", {"inner.zip": b""})
     for folder, told in (
+        ("outer.zip", "inner.zip in the ZIP, name that file itself"),
         ("many", "first 20 ZIPs"),
         ("cut", "a.zip, which is not a whole ZIP"),
         ("tar", "a.tgz, name that file itself"),

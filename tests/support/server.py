@@ -57,7 +57,8 @@ class _Handler(BaseHTTPRequestHandler):
             if start >= len(data):
                 self.send_error(416)
                 return
-        self._begin(status, headers | {"Content-Length": len(data) - start})
+        length = {"Content-Length": len(data) - start} if self.server.has_lengths else {}
+        self._begin(status, headers | length)
         self.server.sent += len(piece := data[start : start + answer.after])
         self.wfile.write(piece)
         for byte in data[start + answer.after :] if answer.drips else ():
@@ -79,7 +80,8 @@ def mirror_server(folder, address="127.0.0.1"):
     """`tamper(name, data)` may return other bytes, a status, bytes and a length, or the above."""
     with ThreadingHTTPServer((address, 0), _Handler) as server:
         server.folder, server.requests, server.tamper = folder, [], lambda name, data: data
-        server.headers, server.sent, server.has_ranges, server.has_tags = [], 0, True, True
+        server.headers, server.sent = [], 0
+        server.has_ranges = server.has_tags = server.has_lengths = True
         server.url = f"http://{address}:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:

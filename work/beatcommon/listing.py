@@ -105,6 +105,8 @@ def _on_disk(path: PurePosixPath, location: Path, status: os.stat_result) -> Fil
 
 
 def _lone_file(file: Path, limits: Limits) -> Iterator[File]:
+    if file.suffix.lower() in (".7z", ".rar", ".xz", ".bz2", ".zst"):
+        raise refusal(f"{file.name} is packed in a way that is not read: use .tar.gz, tar or ZIP")
     yield _on_disk(PurePosixPath(file.name), file, file.stat())
 
 

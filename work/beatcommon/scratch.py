@@ -33,15 +33,17 @@ class DiskFull(OSError):
 
 
 @contextmanager
-def naming_a_full_disk(folder: Path, setting: str) -> Iterator[None]:
+def naming_a_full_disk(folder: Path, setting: str | None) -> Iterator[None]:
     """A failed write does not say where it went."""
     try:
         yield
     except OSError as error:
         if isinstance(error, DiskFull) or error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        cure = f"Free some space there, or name another folder with {setting}."
-        raise DiskFull(error.errno, f"the disk of {folder} is full. {cure}") from None
+        cure = "Free some space there" + (
+            f", or name another folder with {setting}" if setting else ""
+        )
+        raise DiskFull(error.errno, f"the disk of {folder} is full. {cure}.") from None
 
 
 @contextmanager
@@ -57,7 +59,7 @@ def scratch_folder(program: str = "beatforge") -> Iterator[Path]:
 
 @contextmanager
 def partial_beside(
-    target: Path, create: Callable[[Path], object] = Path.touch, setting: str = "--out"
+    target: Path, create: Callable[[Path], object] = Path.touch, setting: str | None = None
 ) -> Iterator[Path]:
     """A new file, or what `create` makes, to be renamed to `target` within the block."""
 
@@ -77,7 +79,7 @@ def partial_beside(
 
 
 @contextmanager
-def atomic_writer(path: Path, setting: str = "--out") -> Iterator[BinaryIO]:
+def atomic_writer(path: Path, setting: str | None = None) -> Iterator[BinaryIO]:
     """`path` keeps its old content, or stays absent, unless the block completes."""
     with partial_beside(path, setting=setting) as partial:
         with partial.open("wb") as file:

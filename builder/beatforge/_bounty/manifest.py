@@ -16,6 +16,7 @@ _MAX_BYTES = 1_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A zero or a slip of the pen would be the earliest time, and win.
 _YEARS = range(2001, 2100)
+_LONGEST_BOUNTY = timedelta(days=366)
 _DATE_IN_DIGITS = re.compile(r"20\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])(([01]\d|2[0-3])(\d\d){0,2})?")
 
 
@@ -86,11 +87,25 @@ def read_manifest(path: Path) -> Manifest:
         raise UserError(f"{path} is larger than {_MAX_BYTES:,} bytes, the limit for a manifest")
     try:
         document = json.loads(path.read_bytes(), object_pairs_hook=_no_repeats)
-        return validated(Manifest, document, context=path.parent, name_field=_field_name)
+        manifest = validated(Manifest, document, context=path.parent, name_field=_field_name)
+        _require_one_period(manifest)
+        return manifest
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise UserError(f"{path} is not JSON ({error}). docs/bounties.md has an example.") from None
     except ValueError as error:
         raise UserError(f"{path}: {error}") from None
+
+
+def _require_one_period(manifest: Manifest) -> None:
+    """Not by the deadline alone, which may be set far ahead to mean that there is none."""
+    times = [entry.submitted_at for entry in manifest.submissions]
+    end = min(manifest.submission_deadline, max(times, default=_EPOCH))
+    for number, moment in enumerate(times, 1):
+        if end - moment > _LONGEST_BOUNTY:
+            raise ValueError(
+                f"submitted_at of submission {number} is {moment:%Y-%m-%d}, more than a year before"
+                " both the deadline and the last submission. Correct the time that is wrong"
+            )
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

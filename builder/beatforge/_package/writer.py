@@ -38,7 +38,10 @@ def write_package(task: Task, source: Source, out: Path, deployment: Deployment)
     files[LEDGER] = to_json(_ledger(task, work, judge, files))
     files |= {payload.ledger_entry["path"]: payload.archive for payload in (work, judge)}
     built = Built(zip=out / f"{task.id}.zip", kit=out / f"{task.id}-work.tar.gz")
-    with atomic_writer(built.zip) as zip_file, atomic_writer(built.kit) as kit_file:
+    with (
+        atomic_writer(built.zip, "--out") as zip_file,
+        atomic_writer(built.kit, "--out") as kit_file,
+    ):
         write_zip(zip_file, task.id, files)
         kit_file.write(work.archive)
     return built

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from beatforge._errors import SourceError
 from beatforge._files import sha256
 
 MAX_FILE_BYTES = 256_000_000
@@ -9,6 +10,10 @@ _MAX_TEXT_BYTES = 1_000_000
 
 Wanted = Mapping[str, str | None]
 """Each file's pin, or None for a file that is yet to get one."""
+
+
+class NotServed(SourceError):
+    pass
 
 
 class WrongContent(Exception):

@@ -1,7 +1,6 @@
 """Downloads a database's files in parallel, through a cache that is checked on every use."""
 
 import multiprocessing
-import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,9 +12,9 @@ from typing import TypeVar
 
 from beatforge._files import sha256, write_tree
 from beatforge._progress import Progress, ShowsTraffic, Traffic
-from beatforge._sources.content import MAX_FILE_BYTES, Wanted, WrongContent, pinned_bytes
+from beatforge._sources.content import MAX_FILE_BYTES, NotServed, Wanted, WrongContent, pinned_bytes
 from beatforge._sources.places import MAX_ARCHIVE_BYTES, is_whole_archive
-from beatforge._sources.transfer import NotServed, Transfer
+from beatforge._sources.transfer import Line, Transfer, first_bytes
 from beatforge._sources.urls import OPEN_MIRROR, file_urls, shown
 from beatforge._task.task import Database
 
@@ -27,10 +26,9 @@ _SECONDS_BETWEEN_REPORTS = 0.25
 def download(
     database: Database, wanted: Wanted, url: str, folder: Path, cache: Path, progress: Progress
 ) -> None:
-    given_up = threading.Event()
+    line = Line()
     transfers = {
-        name: Transfer(cache / database.path / name, cache, MAX_FILE_BYTES, given_up)
-        for name in wanted
+        name: Transfer(cache / database.path / name, cache, MAX_FILE_BYTES, line) for name in wanted
     }
 
     def obtain(name: str) -> tuple[str, bytes]:
@@ -53,17 +51,23 @@ def download(
             raise
         return name, kept[-1]
 
-    watch = _Watch(database.path, url, list(transfers.values()), given_up, progress)
+    watch = _Watch(database.path, url, list(transfers.values()), line, progress)
     watch.run(
         [partial(obtain, name) for name in wanted], lambda got: write_tree(folder, dict([got]))
     )
 
 
+def serves_an_archive(url: str) -> bool:
+    """For a URL whose name does not tell."""
+    start = first_bytes(url, 262)
+    return start.startswith((b"PK\3\4", b"\x1f\x8b")) or start.endswith(b"ustar")
+
+
 def download_archive(url: str, cache: Path, progress: Progress) -> Path:
     """It is kept, as it may have taken hours. The pins then decide on what it holds."""
-    given_up, address = threading.Event(), shown(url)
+    line, address = Line(), shown(url)
     target = cache / "archives" / sha256(url.encode(errors="replace"))[:16]
-    transfer = Transfer(target, cache, MAX_ARCHIVE_BYTES, given_up)
+    transfer = Transfer(target, cache, MAX_ARCHIVE_BYTES, line)
 
     def check(path: Path) -> None:
         if not is_whole_archive(path):
@@ -71,8 +75,8 @@ def download_archive(url: str, cache: Path, progress: Progress) -> Path:
 
     if not transfer.is_cached(check):
         name = address.rstrip("/").rpartition("/")[2]
-        job = partial(transfer.run, url, check, is_pinned=True)
-        _Watch(name, url, [transfer], given_up, progress).run([job], lambda _: None)
+        job = partial(transfer.run, url, check, is_pinned=False)
+        _Watch(name, url, [transfer], line, progress).run([job], lambda _: None)
     return target
 
 
@@ -84,10 +88,10 @@ class _Watch:
         name: str,
         url: str,
         transfers: Sequence[Transfer],
-        given_up: threading.Event,
+        line: Line,
         progress: Progress,
     ) -> None:
-        self._name, self._transfers, self._given_up = name, transfers, given_up
+        self._name, self._transfers, self._line = name, transfers, line
         self._progress, self._began = progress, time.monotonic()
         self._other_source = None if url.startswith(OPEN_MIRROR) else OPEN_MIRROR
 
@@ -104,7 +108,7 @@ class _Watch:
                         take(outcomes.next(_SECONDS_BETWEEN_REPORTS))
                         done += 1
             finally:
-                self._given_up.set()
+                self._line.given_up.set()
             pool.close()
             pool.join()
         self._report(done)

@@ -13,7 +13,7 @@ from beatforge._text import printable
 
 _PROBLEMS_SHOWN = 4
 _A_DATABASES_FOLDER = re.compile(r"/[\w-]+/\d+\.\d+\.\d+/")
-_TAR = re.compile(r"\.(tar|tgz|tar\.\w+)$")
+_UNOPENED_ARCHIVE = re.compile(r"(?i)\.(tar|tgz|tar\.\w+)$|\.(zip|tar|tgz|tar\.\w+) in ")
 
 
 def copy(database: Database, wanted: Wanted, source: Path, folder: Path, title: str = "") -> None:
@@ -105,8 +105,8 @@ def _remarks(search: Search, seen: list[Candidate], missing: Collection[str]) ->
             f"{table.place} is of a CSV export, such as Kaggle's. No export will do: the original"
             " .hea, .dat and .atr files are needed."
         )
-    if tar := next((each for each in seen if _TAR.search(each.path.name)), None):
-        remarks.append(f"If they are in {tar.place}, name that file itself.")
+    if archive := next((each for each in seen if _UNOPENED_ARCHIVE.search(each.place)), None):
+        remarks.append(f"If they are in {archive.place}, name that file itself.")
     if search.limit:
         remarks.append(f"The search ended {search.limit}: name a place nearer to the files.")
     return remarks

@@ -1,5 +1,6 @@
 """Where files may be in a local source: its usual folders, further down, or in an archive."""
 
+import gzip
 import io
 import lzma
 import os
@@ -23,7 +24,15 @@ MAX_ENTRIES = 100_000
 MAX_ZIPS = 20
 MAX_ARCHIVE_BYTES = 4_000_000_000
 """Of a download, and of what a tar unpacks to."""
-DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
+DAMAGE = (
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A source of databases: a local copy, or a server. Imports are late, as requests loads slowly."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from beatforge._errors import SourceError
 from beatforge._folders import as_path, cache_folder
 from beatforge._progress import Progress, silent
 from beatforge._sources import local, urls
-from beatforge._sources.content import Wanted
+from beatforge._sources.content import NotServed, Wanted
 from beatforge._task.task import PHYSIONET, Database
 
 
@@ -23,49 +24,35 @@ class Source:
     def fetch(self, database: Database, folder: Path, wanted: Wanted | None = None) -> None:
         """Fill `folder` with the wanted files, by default the database's pinned ones."""
         wanted = database.pins if wanted is None else wanted
-        if isinstance(place := self._place(), Path):
+        place = self._downloaded(database, wanted, folder, self.progress)
+        if place:
             local.copy(database, wanted, place, folder, self._title(place))
-        else:
-            from beatforge._sources.download import download
-
-            download(database, wanted, place, folder, self.cache, self.progress)
 
     def read_if_present(self, database: Database, name: str) -> bytes | None:
-        if isinstance(place := self._place(), Path):
-            return local.read_if_present(database, name, place)
-        from beatforge._sources.download import download
-        from beatforge._sources.transfer import NotServed
-
-        with scratch_folder() as folder:
-            try:
-                download(database, {name: None}, place, folder, self.cache, silent)
-            except NotServed:
-                return None
+        with scratch_folder() as folder, suppress(NotServed):
+            if place := self._downloaded(database, {name: None}, folder, silent):
+                return local.read_if_present(database, name, place)
             return (folder / name).read_bytes()
+        return None
 
-    def _place(self) -> Path | str:
-        """A path, or the URL of a folder."""
+    def _downloaded(
+        self, database: Database, wanted: Wanted, folder: Path, progress: Progress
+    ) -> Path | None:
+        """The local copy to take the files from, or None once they are in `folder`."""
         location = self.location or PHYSIONET
         scheme = re.match(r"([a-z][a-z0-9+]+)://", location.lower())
-        if not scheme:
-            if re.search(":.*@", location) and not as_path(location).exists():
-                raise SourceError(
-                    "the source does not exist, and is not shown as it seems to hold a password."
-                    " A URL starts with https://."
-                )
-            return as_path(location)
-        if scheme[1] == "file":
+        if not scheme or scheme[1] == "file":
             return _path_of(location)
-        if scheme[1] not in ("http", "https"):
-            raise SourceError(
-                f"the source {urls.shown(location)} cannot be read by {scheme[1]}. Name a folder,"
-                f" a ZIP, a tar or an http(s) URL, such as {urls.OPEN_MIRROR}."
-            )
-        urls.require_usable(location)
-        if not urls.is_archive(location):
-            return location
-        from beatforge._sources.download import download_archive
+        urls.require_usable(location, scheme[1])
+        from beatforge._sources.download import download, download_archive, serves_an_archive
 
+        if not urls.is_archive(location):
+            try:
+                download(database, wanted, location, folder, self.cache, progress)
+                return None
+            except NotServed:
+                if not serves_an_archive(location):
+                    raise
         return download_archive(location, self.cache, self.progress)
 
     def _title(self, path: Path) -> str:
@@ -76,12 +63,18 @@ class Source:
         )
 
 
-def _path_of(url: str) -> Path:
-    from urllib.request import url2pathname
-
+def _path_of(location: str) -> Path:
     # What follows the two slashes is often meant as the start of the path, as in file://~/mitdb.
-    rest = re.sub(r"(?i)^file://(localhost(?=/))?", "", url)
-    return as_path(url2pathname(rest))
+    if (text := re.sub(r"(?i)^file://(localhost(?=/))?", "", location)) != location:
+        from urllib.request import url2pathname
+
+        text = url2pathname(text)
+    if re.search(":.*@", text) and not as_path(text).exists():
+        raise SourceError(
+            "the source does not exist, and is not shown as it seems to hold a password."
+            " A URL starts with https://."
+        )
+    return as_path(text)
 
 
 def fetch(database: Database, source: str | None, folder: Path) -> None:

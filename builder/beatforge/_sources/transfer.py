@@ -14,12 +14,14 @@ import urllib3
 from beatcommon.scratch import naming_a_full_disk
 from beatforge._errors import SourceError
 from beatforge._files import sha256
-from beatforge._sources.content import WrongContent
+from beatforge._sources.content import NotServed, WrongContent
 from beatforge._sources.urls import OPEN_MIRROR, shown
 
 TIMEOUT_SECONDS = 30.0
 SECONDS_BEFORE_RETRIES = (0.5, 1.0, 3.0)
 """They start over whenever an attempt gets further than any before it."""
+SECONDS_IN_AN_OUTAGE = (5.0, 15.0, 30.0, 60.0, 120.0)
+"""These follow, on a line that has worked."""
 MAX_SECONDS_TO_OBEY = 600
 """For all that `Retry-After` asks of one file."""
 CURE = (
@@ -29,10 +31,15 @@ CURE = (
 # S3 answers 403 for a file that it lacks, unless the bucket may be listed.
 _NOT_THERE = (403, 404, 410)
 _SECONDS_BETWEEN_LOOKS = 0.2
+_FAULTS_OF_THE_LINE = (requests.RequestException, urllib3.exceptions.HTTPError, ValueError)
 
 
-class NotServed(SourceError):
-    pass
+class Line:
+    """What the transfers of one download share."""
+
+    def __init__(self) -> None:
+        self.given_up = threading.Event()
+        self.has_worked = False
 
 
 class _Setback(Exception):
@@ -46,7 +53,7 @@ class _Setback(Exception):
 class Transfer:
     """Other threads may read its public fields."""
 
-    def __init__(self, target: Path, cache: Path, max_bytes: int, given_up: threading.Event):
+    def __init__(self, target: Path, cache: Path, max_bytes: int, line: Line) -> None:
         self.target = target
         self.size: int | None = None
         self.stored = 0
@@ -55,7 +62,7 @@ class Transfer:
         self.paused_until = 0.0
         stem = cache / "unfinished" / sha256(bytes(target.relative_to(cache)))[:16]
         self._part, self._version, self._lock = map(stem.with_suffix, (".part", ".tag", ".lock"))
-        self._cache, self._max_bytes, self._given_up = cache, max_bytes, given_up
+        self._cache, self._max_bytes, self._line = cache, max_bytes, line
 
     def run(self, url: str, check: Callable[[Path], object], *, is_pinned: bool) -> None:
         """`check` raises WrongContent. Only a pinned file is taken from an earlier download."""
@@ -78,32 +85,38 @@ class Transfer:
     def _locked(self) -> AbstractContextManager[object]:
         """Another run may be at work on the same file."""
         lock = filelock.FileLock(self._lock)
-        while not self._given_up.is_set():
+        while not self._line.given_up.is_set():
             with suppress(filelock.Timeout):
                 return lock.acquire(_SECONDS_BETWEEN_LOOKS)
         raise SourceError("the download was given up")
 
     def _with_retries(self, url: str, check: Callable[[Path], object], is_pinned: bool) -> None:
-        pauses, furthest, obeyed = list(SECONDS_BEFORE_RETRIES), 0, 0.0
+        failures, furthest, obeyed = 0, 0, 0.0
         while True:
+            pauses = [*SECONDS_BEFORE_RETRIES]
             try:
                 self._attempt(url, is_pinned)
                 check(self._part)
                 return
             except WrongContent as error:
-                self._start_over()
+                # An answer that states no length may have been cut short, and be right so far.
+                if self.size is not None:
+                    self._start_over()
                 setback = _Setback(str(error))
-            except _Setback as error:
-                setback = error
-            except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
+            except (_Setback, *_FAULTS_OF_THE_LINE) as error:
                 setback = _setback_from(error)
+                pauses += SECONDS_IN_AN_OUTAGE if self._line.has_worked else ()
             if self.stored > furthest:
-                pauses, furthest = list(SECONDS_BEFORE_RETRIES), self.stored
-            pause = setback.asked_pause or (pauses.pop(0) if pauses else None)
-            if (obeyed := obeyed + setback.asked_pause) > MAX_SECONDS_TO_OBEY:
-                setback = _Setback(f"{setback}, and asks to wait {pause:,.0f} s", is_final=True)
-            self.paused_until = time.monotonic() + setback.asked_pause
-            if setback.is_final or pause is None or self._given_up.wait(pause):
+                failures, furthest = 0, self.stored
+            if pause := setback.asked_pause:
+                if (obeyed := obeyed + pause) > MAX_SECONDS_TO_OBEY:
+                    setback = _Setback(f"{setback}, and asks to wait {pause:,.0f} s", is_final=True)
+            elif failures < len(pauses):
+                pause, failures = pauses[failures], failures + 1
+            else:
+                setback.is_final = True
+            self.paused_until = time.monotonic() + pause
+            if setback.is_final or self._line.given_up.wait(pause):
                 raise SourceError(f"{shown(url)} {setback}. {CURE}")
 
     def _start_over(self) -> None:
@@ -119,37 +132,56 @@ class Transfer:
         # Only a digest, or the server, can tell that two parts are of one file.
         if self.stored and (is_pinned or version):
             headers["Range"] = f"bytes={self.stored}-"
-            headers |= {"If-Range": version.decode("latin-1")} if version else {}
+            headers |= {} if is_pinned else {"If-Range": version.decode("latin-1")}
         with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
             if response.status_code == 416 and "Range" in headers:
-                raise WrongContent("is shorter than the part that was stored")
+                # The part is the whole file, or more.
+                self.size = self.stored
+                return
             _require_success(response, url)
             self._receive(response)
+        if self.stored < (self.size or 0):
+            raise _Setback("was truncated on the way")
 
     def _receive(self, response: requests.Response) -> None:
-        headers = response.headers
+        headers, length = response.headers, response.headers.get("Content-Length", "")
         if response.status_code != 206:
             self._start_over()
             tag = headers.get("ETag", "W/")
             version = headers.get("Last-Modified", "") if tag.startswith("W/") else tag
             self._version.write_bytes(version.encode("latin-1"))
-        elif not re.match(rf"bytes {self.stored}-", headers.get("Content-Range", "")):
-            raise WrongContent("sent another part than was asked for")
-        if (length := headers.get("Content-Length", "")).isdecimal():
-            self.size = self.stored + int(length)
-        with self._part.open("ab") as part:
+        elif part := re.match(rf"bytes {self.stored}-\d+/(.*)", headers.get("Content-Range", "")):
+            length = part[1]
+        else:
+            self._start_over()
+            raise _Setback("sent another part than was asked for")
+        # A server may pack the file on its way all the same, and then states the packed size.
+        is_stated = length.isdecimal() and "Content-Encoding" not in headers
+        self.size = int(length) if is_stated else None
+        with self._part.open("ab") as file:
             # `read1` returns what has come, so a drip is stored, shown and stopped in good time.
             while max(self.stored, self.size or 0) <= self._max_bytes:
                 piece = response.raw.read1(1 << 20, decode_content=True)
-                if self._given_up.is_set():
+                if self._line.given_up.is_set():
                     raise _Setback("was given up", is_final=True)
                 if not piece:
                     return
-                part.write(piece)
-                part.flush()
+                file.write(piece)
+                file.flush()
+                self._line.has_worked = True
                 self.stored, self.received = self.stored + len(piece), self.received + len(piece)
         self._start_over()
         raise _Setback(f"is larger than {self._max_bytes // 1_000_000:,} MB", is_final=True)
+
+
+def first_bytes(url: str, count: int) -> bytes:
+    """Empty after any failure."""
+    with (
+        suppress(*_FAULTS_OF_THE_LINE),
+        requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response,
+    ):
+        return response.raw.read(count, decode_content=True) if response.ok else b""
+    return b""
 
 
 def _require_success(response: requests.Response, url: str) -> None:
@@ -170,11 +202,15 @@ def _require_success(response: requests.Response, url: str) -> None:
 
 def _setback_from(error: Exception) -> _Setback:
     match error:
+        case _Setback():
+            return error
         case requests.TooManyRedirects():
             problem = "redirects in a loop, as a site may that wants a sign-in or a cookie"
             return _Setback(problem, is_final=True)
         case requests.Timeout() | urllib3.exceptions.TimeoutError():
             return _Setback(f"did not answer within {TIMEOUT_SECONDS:g} s")
+        case UnicodeEncodeError():
+            return _Setback("cannot be sent a password with letters beyond Latin-1", is_final=True)
         case requests.exceptions.SSLError():
             return _Setback("has a TLS certificate that could not be verified")
         case requests.exceptions.ProxyError():

@@ -14,10 +14,15 @@ _ANY_DATABASE = re.compile(r"/[\w-]+/\d+\.\d+\.\d+$")
 
 def shown(url: str) -> str:
     """A signed URL has its secret in the query."""
-    return without_passwords(url.replace(" ", "%20")).partition("?")[0]
+    return re.split("[?&]", without_passwords(url.replace(" ", "%20")))[0]
 
 
-def require_usable(url: str) -> None:
+def require_usable(url: str, scheme: str) -> None:
+    if scheme not in ("http", "https"):
+        raise SourceError(
+            f"the source {shown(url)} cannot be read by {scheme}. Name a folder, a ZIP, a tar or"
+            f" an http(s) URL, such as {OPEN_MIRROR}."
+        )
     try:
         is_usable = urlsplit(url).hostname and urlsplit(url).port != 0
     except ValueError:

@@ -183,6 +183,7 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
             secrets.whole.append((f"the judge's {name}", data))
     digest = sha256(inspection.package.read(inspection.package.payload_name("judge")))
     secrets.whole.append(("the Judge payload's name or digest", digest[:16].encode()))
+    inspection._require_still_wanted()
     return LeakFinder(secrets)
 
 
@@ -198,6 +199,7 @@ def no_leak(inspection: Inspection) -> str:
     if ONE_JUDGEMENT_STATEMENT in inspection.package.names:
         visible[ONE_JUDGEMENT_STATEMENT] = inspection.package.read(ONE_JUDGEMENT_STATEMENT)
     for name, data in visible.items():
+        inspection._require_still_wanted()
         leak = next(finder.search(name, data), None)
         require(leak is None, f"in the Work payload, {leak}")
     count = len(inspection.payloads["work"])

@@ -33,6 +33,7 @@ def _once(make: Callable[["Inspection"], _View]) -> Callable[["Inspection"], _Vi
     def view(inspection: "Inspection") -> _View:
         name, known = make.__name__, vars(inspection)
         with known.setdefault(f"_making_{name}", threading.Lock()):
+            inspection._require_still_wanted()
             if name not in known:
                 known[name] = make(inspection)
         return cast(_View, known[name])
@@ -57,9 +58,16 @@ class Inspection:
         self._cache = cache
         self._processes = JudgeProcesses()
         self._judgements: dict[frozenset[tuple[str, bytes]], Judgement] = {}
+        self._is_abandoned = False
 
-    def _end_its_judges(self) -> None:
+    def _abandon(self) -> None:
+        """A signal reaches only the main thread, so the checks in the others must be told."""
+        self._is_abandoned = True
         self._processes.close()
+
+    def _require_still_wanted(self) -> None:
+        if self._is_abandoned:
+            raise Blocked("verify was interrupted")
 
     @cached_property
     @_once

@@ -38,7 +38,7 @@ def _run_all(checks: list[Check], inspection: Inspection) -> list[CheckOutcome]:
             done = {n: future.result() for n, future in futures.items()}
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
-            inspection._end_its_judges()
+            inspection._abandon()
             raise
     return [done.get(n) or run_check(check, inspection) for n, check in enumerate(checks)]
 

@@ -18,8 +18,9 @@ import traceback
 from collections.abc import Callable, Iterator
 
 from beatcommon.environment import solution_environment
+from beatcommon.stopping import STOP_SIGNALS
 from beatjudge._errors import JudgeError
-from beatjudge._isolation import namespaces, usage
+from beatjudge._isolation import kernel, namespaces, usage
 from beatjudge._isolation.cell import Cell, Refusal, user_packages
 from beatjudge._isolation.setup import Plan, choose_cell, fill_home, furnish
 from beatjudge._job import Mode
@@ -32,8 +33,8 @@ def main(control_descriptor: int) -> None:
     control.set_inheritable(False)
     plan = Plan.from_json(json.loads(control.makefile("rb").readline()))
     os.umask(0o022)
-    # The first process of a namespace gets only those signals from inside that it handles.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # A service manager signals every process. This one ends with the judge, and must clean up.
+    _on_stop_signals(signal.SIG_IGN)
     # Not TMPDIR, which another user may be unable to reach.
     scratch = tempfile.mkdtemp(prefix="beatjudge-", dir="/tmp")
     with _reporting_failures(control):
@@ -56,6 +57,11 @@ def _reporting_failures(control: socket.socket) -> Iterator[None]:
         _send(control, refusal=str(error))
 
 
+def _on_stop_signals(action: signal.Handlers) -> None:
+    for number in STOP_SIGNALS:
+        signal.signal(number, action)
+
+
 def _send(control: socket.socket, **ending: str) -> None:
     with contextlib.suppress(OSError):
         control.sendall(json.dumps(ending).encode() + b"\n")
@@ -64,10 +70,16 @@ def _send(control: socket.socket, **ending: str) -> None:
 def _run_trusted(plan: Plan, home: str, control: socket.socket) -> None:
     try:
         fill_home(plan, home)
+        if is_linux := sys.platform == "linux":
+            # So that a child which left the solution's group can still be found.
+            with contextlib.suppress(OSError):
+                kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
         pid = _start(plan, home, lambda: None, control)
         _send(control, **_watch(plan, pid, control, lambda: None))
         with contextlib.suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
+        if is_linux:
+            usage.end_descendants()
     finally:
         _remove([home])
 
@@ -113,6 +125,7 @@ def _start(plan: Plan, home: str, lock_in: Callable[[], None], control: socket.s
     def become_solution() -> None:
         # A group of its own, or a signal to its group would reach the warden too.
         os.setsid()
+        _on_stop_signals(signal.SIG_DFL)
         os.chdir(f"{home}/solution")
         lock_in()
         os.umask(0o077)
