@@ -29,11 +29,12 @@ sys.exit(main())
 """
 
 
-def as_on_windows(*arguments, status=0):
-    return run(sys.executable, "-c", AS_ON_WINDOWS, *arguments, status=status).stdout
-
-
 def test_windows_builds_the_same_bytes_and_is_told_that_it_cannot_judge(ecg_zip, mirror, tmp_path):
+    def as_on_windows(*arguments, status=0):
+        # In a shared folder, other tests would take its unlocked files for leftovers.
+        options = {"status": status, "env": {"TMPDIR": str(tmp_path)}}
+        return run(sys.executable, "-c", AS_ON_WINDOWS, *arguments, **options).stdout
+
     as_on_windows("package", "--source", mirror, "--out", tmp_path)
     assert (tmp_path / f"{ECG}.zip").read_bytes() == ecg_zip.read_bytes()
     verdicts = as_on_windows("verify", ecg_zip, status=3)
