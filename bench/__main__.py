@@ -88,10 +88,13 @@ def report_beside_the_release(out: Path) -> None:
     report_speed(f"fresh clone, {beside}", ours, before, 3)
 
     packages = [clone / f"dist/{TASK}.zip" for clone in clones]
-    verify = [[each.parents[1] / ".venv/bin/beatforge", "verify", each] for each in packages]
+    programs = [clone / ".venv/bin/beatforge" for clone in clones]
+    build = [[program, "package", "--out", out / "again"] for program in programs]
+    verify = [[program, "verify", each] for program, each in zip(programs, packages, strict=True)]
     kits = [Kit(each, each.with_name("kit")).folder for each in packages]
     score = [["make", "score", f"PYTHON={sys.executable}", "--directory", kit] for kit in kits]
-    for job, commands, target in (("verify", verify, 2), ("make score", score, 2.5)):
+    jobs = ("package", build, 1), ("verify", verify, 2), ("make score", score, 2.5)
+    for job, commands, target in jobs:
         timers = (partial(seconds, command) for command in commands)
         ours, before = medians(*timers, count=ROUNDS_OF_A_LONG_JOB)
         report_speed(f"{job}, {beside}", ours, before, target)
