@@ -27,7 +27,7 @@ class Judge:
     root: Path
     mode: Mode
     cache: Path = field(default_factory=cache_folder)
-    processes: JudgeProcesses = field(default_factory=JudgeProcesses, compare=False, repr=False)
+    _processes: JudgeProcesses = field(default_factory=JudgeProcesses, compare=False, repr=False)
 
     @property
     def work(self) -> Path:
@@ -55,7 +55,7 @@ class Judge:
         try:
             require_processes_as_on_unix()
             with self._as_every_judge_takes_it(submission.resolve(), limits) as taken:
-                return self.processes.run(self._command(taken, limits))
+                return self._processes.run(self._command(taken, limits))
         except InvalidSubmission as error:
             return Judgement(Result.invalid(error).marked(), 0)
         except JudgeError as error:

@@ -110,7 +110,7 @@ class Inspection:
             judge = self._resources.enter_context(open_judge(self.package, cache=self._cache))
         except PackageError:
             raise Blocked("a payload does not match the ledger, so its judge was not run") from None
-        return replace(judge, processes=self._processes)
+        return replace(judge, _processes=self._processes)
 
     def judgement(self, submission: Files) -> Judgement:
         with scratch_folder() as scratch:
