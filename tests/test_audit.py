@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 import time
 from dataclasses import replace
 from types import SimpleNamespace
@@ -149,9 +150,17 @@ def predict(record):
     runner = module("runner")
     monkeypatch.setattr(runner, "_MIN_SECONDS_FOR_A_RECORD", 5)
     monkeypatch.setattr(runner, "_MAX_RESTARTS_IN_A_ROW", 2)
+    interrupt = runner.Sandbox.interrupt
+
+    def interrupt_on_a_busy_machine(sandbox):
+        interrupt(sandbox)
+        # The solution's end is seen before the thread that caused it runs again.
+        time.sleep(0 if threading.current_thread() is threading.main_thread() else 2)
+
+    monkeypatch.setattr(runner.Sandbox, "interrupt", interrupt_on_a_busy_machine)
     records = [replace(record, beats=record.beats[:beats]) for beats in (1, 2, 2, 2, 2, 3, 3, 4)]
     with open_judge(Package.open(ecg_zip)) as judge:
-        job = Job(tmp_path, judge.work, judge.private, replace(judge.limits, seconds=10))
+        job = Job(tmp_path, judge.work, judge.private, replace(judge.limits, seconds=12))
         with runner.Runner(job) as running:
             answers = running.forgivingly(records)
     assert answers[:5] == [{"failure": "no answer in 5 s"}] + [{"labels": "NN"}] * 4

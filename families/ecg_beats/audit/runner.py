@@ -98,12 +98,13 @@ class Runner(ExitStack):
         except InvalidSubmission as failure:
             self.ran_out_of_time |= time.monotonic() - began >= self._job.limits.seconds
             return {"failure": f"it did not start again: {failure}"}
+        deadline = time.monotonic() + self._seconds_for_a_record
         timer = threading.Timer(self._seconds_for_a_record, sandbox.interrupt)
         timer.start()
         try:
             return {"labels": "".join(client.predict(record.hidden()))}
         except SolutionLost as failure:
-            hung = timer.finished.is_set()
+            hung = time.monotonic() >= deadline
             self.ran_out_of_time |= hung or time.monotonic() - began >= self._job.limits.seconds
             limit = sandbox.stop()
             cause = f"no answer in {self._seconds_for_a_record:.0f} s" if hung else str(failure)
