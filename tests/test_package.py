@@ -82,11 +82,10 @@ def test_the_beat_counts(side, counts, ecg_zip):
 @given(
     arrays(np.int16, st.tuples(st.integers(1, 50), st.just(2)), elements=st.integers(-16000, 16000))
 )
-def test_any_samples_survive_the_record_format(counts):
-    encoded = encode_record(counts, [200, 100], ["a", "b"], 360, np.array([0]), np.array(["N"]))
-    assert np.array_equal(
-        read_record(io.BytesIO(encoded)).signal, (counts / [200, 100]).astype("f4")
-    )
+@pytest.mark.parametrize("gains", [[200, 100], [200, 200]])
+def test_any_samples_survive_the_record_format(gains, counts):
+    encoded = encode_record(counts, gains, ["a", "b"], 360, np.array([0]), np.array(["N"]))
+    assert np.array_equal(read_record(io.BytesIO(encoded)).signal, (counts / gains).astype("f4"))
 
 
 def test_the_task_json_as_sforge_loads_it(ecg_zip):

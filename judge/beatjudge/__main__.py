@@ -10,6 +10,10 @@ if __name__ == "__main__":
     private = Path(__file__).resolve().parent.parent
     sys.path[0] = str(private)
 
-    from beatjudge._main import main
+    from beatcommon.tuning import tuned_for_a_short_life
 
-    sys.exit(main(private))
+    with tuned_for_a_short_life():
+        from beatjudge._main import main
+
+        status = main(private)
+    sys.exit(status)

@@ -151,8 +151,7 @@ def read_record(file: Path | IO[bytes], name: str | None = None) -> Record:
     # pass.
     pairs = signal.view(np.complex64).ravel()
     np.cumsum(pairs, out=pairs)
-    for lead, gain in enumerate(arrays["counts_per_mv"]):
-        signal[:, lead] /= gain
+    _divide_by_lead(signal, arrays["counts_per_mv"])
     leads = tuple(arrays["leads"].tolist())
     symbols, rhythms = arrays.get("symbols"), None
     if symbols is not None:
@@ -160,3 +159,12 @@ def read_record(file: Path | IO[bytes], name: str | None = None) -> Record:
         rhythms = tuple(zip(starts, names, strict=True))
     fs, beats, labels = int(arrays["fs"]), arrays["beats"], arrays["labels"]
     return Record(signal, leads, fs, beats, labels, name, symbols, rhythms)
+
+
+def _divide_by_lead(signal: NDArray[np.float32], gains: NDArray[np.float32]) -> None:
+    """`signal /= gains`, which takes NumPy up to twenty times as long."""
+    if (gains == gains[0]).all():
+        signal /= gains[0]
+    else:
+        for lead, gain in enumerate(gains):
+            signal[:, lead] /= gain
