@@ -6,7 +6,7 @@ import json
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from typing import cast
 
 from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError
-from beatforge._files import write_tree
+from beatforge._files import Files, write_tree
 from beatforge._package.ledger import FORMAT_VERSION, LEDGER, SIDES, Ledger, Side, Versioned
 from beatforge._validation import InvalidDocument, validated
 
@@ -107,20 +107,24 @@ class Package:
                 yield name, file.read()
 
     @contextmanager
-    def unpacked(self) -> Iterator[Path]:
-        """A folder with `work`, open to all, and `judge`, open to its owner, as in the image."""
+    def unpacked(self, payloads: Mapping[str, Files] | None = None) -> Iterator[Path]:
+        """A folder with `work`, open to all, and `judge`, open to its owner, as in the image.
+
+        A caller that has read the `payloads` already saves decompressing them again.
+        """
+
+        def unpack(side: Side) -> None:
+            self.require_intact(self.payload_name(side))
+            for name, data in payloads[side].items() if payloads else self.payload_files(side):
+                write_tree(root / side, {name: data})
+
         with scratch_folder() as root:
             (root / "judge").mkdir(mode=0o700)
             with ThreadPoolExecutor() as pool:
-                list(pool.map(lambda side: self._unpack(side, root / side), SIDES))
+                list(pool.map(unpack, SIDES))
             for path in (root, root / "work", *(root / "work").rglob("*")):
                 path.chmod(0o755 if path.is_dir() else 0o644)
             yield root
-
-    def _unpack(self, side: Side, folder: Path) -> None:
-        self.require_intact(self.payload_name(side))
-        for name, data in self.payload_files(side):
-            write_tree(folder, {name: data})
 
 
 def _parse_ledger(data: bytes, path: Path) -> Ledger:

@@ -3,8 +3,8 @@
 import json
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,8 +12,8 @@ from typing import Any, TypeVar, cast
 from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError
 from beatforge._files import Files, write_tree
-from beatforge._folders import AnyPath
-from beatforge._judging.judge import Judge, open_judge
+from beatforge._folders import AnyPath, cache_folder
+from beatforge._judging.judge import Judge
 from beatforge._judging.judge_process import JudgeProcesses
 from beatforge._judging.judgement import Judgement
 from beatforge._package.ledger import SIDES, Ledger
@@ -21,7 +21,7 @@ from beatforge._package.reader import NewerFormat, Package
 from beatforge._task.discovery import UnknownTask, load_task
 from beatforge._task.task import Task
 from beatforge._verify.check import Blocked, require
-from beatjudge import Result
+from beatjudge import Mode, Result
 
 _View = TypeVar("_View")
 
@@ -101,16 +101,18 @@ class Inspection:
     @_once
     def payloads(self) -> dict[str, Files]:
         """The files of `work` and of `judge`."""
-        return {side: dict(self.package.payload_files(side)) for side in SIDES}
+        with ThreadPoolExecutor() as pool:
+            files = pool.map(lambda side: dict(self.package.payload_files(side)), SIDES)
+            return dict(zip(SIDES, files, strict=True))
 
     @cached_property
     @_once
     def judge(self) -> Judge:
         try:
-            judge = self._resources.enter_context(open_judge(self.package, cache=self._cache))
+            root = self._resources.enter_context(self.package.unpacked(self.payloads))
         except PackageError:
             raise Blocked("a payload does not match the ledger, so its judge was not run") from None
-        return replace(judge, _processes=self._processes)
+        return Judge(self.package, root, Mode.HOST, cache_folder(self._cache), self._processes)
 
     def judgement(self, submission: Files) -> Judgement:
         with scratch_folder() as scratch:

@@ -31,7 +31,7 @@ def rhythm(record: Record) -> NDArray[np.float64]:
 def shape(record: Record) -> NDArray[np.float64]:
     """How far each beat is from the record's median beat, in its P, QRS and T parts."""
     offsets = np.arange(-90, 144, 2)  # from 250 ms before the beat to 400 ms after it
-    waves = record.signal[np.clip(record.beats[:, None] + offsets, 0, len(record.signal) - 1)]
+    waves = record.signal.take(record.beats[:, None] + offsets, axis=0, mode="clip")
     waves -= np.median(waves, axis=1, keepdims=True)
     difference = np.abs(waves - np.median(waves, axis=0))
     parts = np.split(difference, np.searchsorted(offsets, [-25, 35]), axis=1)
