@@ -15,7 +15,9 @@ Command = Sequence[object]
 
 def seconds(command: Command) -> float:
     started = time.perf_counter()
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+    ended = subprocess.run(list(map(str, command)), check=False, capture_output=True, text=True)
+    if ended.returncode:
+        raise SystemExit(f"{' '.join(ended.args)} failed:\n{ended.stdout}{ended.stderr}")
     return time.perf_counter() - started
 
 
