@@ -5,7 +5,6 @@ import re
 import site
 import sys
 import sysconfig
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -17,6 +16,7 @@ from beatforge._task.discovery import load_task
 from support import ECG, REPOSITORY, judged, only_result, refusal, run
 from support.server import package_index
 from support.spoil import Draft
+from support.wheels import write_wheel
 
 EXTRAS = "late-net==1.0+cpu  # imports latenet\nlate-base==1.0\nunused==1.0\n"
 ALL_N = "\ndef predict(record): return ['N'] * len(record.beats)"
@@ -32,21 +32,6 @@ def predict(record):
         import latenet
     return ['N'] * len(record.beats)""",
 }
-
-
-def write_wheel(index, name, version, module, needs=""):
-    stem = f"{name.replace('-', '_')}-{version}"
-    files = {
-        f"{module}.py": f"NAME = {version!r}",
-        f"{stem}.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
-        + (needs and f"Requires-Dist: {needs}\n"),
-        f"{stem}.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        f"{stem}.dist-info/RECORD": "",
-    }
-    (index / name).mkdir(parents=True, exist_ok=True)
-    with zipfile.ZipFile(index / name / f"{stem}-py3-none-any.whl", "w") as wheel:
-        for path, text in files.items():
-            wheel.writestr(path, text)
 
 
 @pytest.fixture
