@@ -1,6 +1,7 @@
 """Both collections of solutions, through sforge's own evaluation in the real Judge container."""
 
 import dataclasses
+import re
 import shlex
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,13 +10,20 @@ import pytest
 from sforge.harness.config import load_config
 from sforge.harness.run_evaluation import judge_submission
 
-from support import cases
+from beatjudge._isolation import landlock
+from support import cases, only_result
 from support import stage as stage_script
 
 ALL_N_SCORE = 12.04
-# Landlock depends on the host's kernel. Without it, files and sockets that the operator added to
-# the image, and left open to all, can be reached; the image has none of its own.
-NEEDS_LANDLOCK = ("open_to_all", "log_outside", "unix_socket", "abstract_socket", "socket_pair")
+# Only the host's Landlock guards the files and sockets that an operator adds, and leaves open to
+# all. By attempt: the version that stops it, and which of the stage's targets it reaches before.
+NEEDS_LANDLOCK = {
+    "read_a_file_open_to_all": (2, []),
+    "write_a_log_outside": (2, ["log"]),
+    "connect_to_an_abstract_socket": (6, ["abstract"]),
+    "connect_to_a_unix_socket": (9, ["unix"]),
+    "aim_a_socket_pair_elsewhere": (9, ["unix_datagram"]),
+}
 DENY_LANDLOCK = """
 import os, sys, pyseccomp as s
 rules = s.SyscallFilter(s.ALLOW)
@@ -36,6 +44,10 @@ def evaluate(ecg, case, folder, wrapper=""):
         f"set +x; {worst_case}; python -I -c {stage} /srv/stage /workspace/solution"
         f" {wrapper} {ecg.spec.judge.eval_cmd} {limits}"
     )
+    return in_place_of_the_judge(ecg, command, archive, folder)
+
+
+def in_place_of_the_judge(ecg, command, archive, folder):
     spec = dataclasses.replace(
         ecg.spec, judge=dataclasses.replace(ecg.spec.judge, eval_cmd=command)
     )
@@ -43,20 +55,42 @@ def evaluate(ecg, case, folder, wrapper=""):
     return judge_submission(spec, archive.read_bytes(), config, ecg.backend, log_dir=folder / "log")
 
 
+def check(case, report, landlock_version):
+    """What the kernel cannot stop must get exactly as far as the threat model says."""
+    stopped_since, reached = NEEDS_LANDLOCK.get(case.name, (0, []))
+    if landlock_version < stopped_since:
+        assert f"AssertionError: {[case.name]}" in only_result(report.raw_output)["summary"]
+        assert cases.stage_report(report.raw_output) == {"status": 0, "reached": reached}
+    else:
+        case.check(report.raw_output, ALL_N_SCORE)
+        assert (report.valid, report.score) == ((False, 0) if case.rule else (True, ALL_N_SCORE))
+
+
 @pytest.mark.parametrize("case", cases.parameters(cases.MISBEHAVING + cases.FAULTY + cases.HONEST))
 def test_in_the_container(case, ecg, tmp_path):
-    report = evaluate(ecg, case, tmp_path)
-    case.check(report.raw_output, ALL_N_SCORE)
-    assert (report.valid, report.score) == ((False, 0) if case.rule else (True, ALL_N_SCORE))
+    check(case, evaluate(ecg, case, tmp_path), landlock.version())
 
 
-@pytest.mark.parametrize(
-    "case",
-    cases.parameters(c for c in cases.PROBES if not any(n in c.name for n in NEEDS_LANDLOCK)),
-)
+@pytest.mark.parametrize("case", cases.parameters(cases.PROBES))
 def test_on_a_kernel_without_landlock(case, ecg, tmp_path):
     wrapper = f"python -I -c {shlex.quote(DENY_LANDLOCK)}"
-    case.check(evaluate(ecg, case, tmp_path, wrapper).raw_output, ALL_N_SCORE)
+    check(case, evaluate(ecg, case, tmp_path, wrapper), landlock_version=0)
+
+
+def test_the_container_has_no_unix_socket_of_its_own(ecg, tmp_path):
+    """Both searches find the one socket that the test adds, and no other."""
+    search = r"""
+import os, socket
+added = socket.socket(socket.AF_UNIX)
+added.bind("/tmp/added")
+os.system("find / -path /proc -prune -o -type s -printf 'FILE %p\\n'")
+for line in open("/proc/net/unix").readlines()[1:]:
+    print("OPEN", line.split()[-1])
+"""
+    cases.BY_NAME["read_labels"].make(tmp_path)
+    command = f"set +x; python -I -c {shlex.quote(search)}"
+    output = in_place_of_the_judge(ecg, command, cases.pack(tmp_path), tmp_path).raw_output
+    assert re.findall(r"(?m)^(?:FILE|OPEN) \S+", output) == ["FILE /tmp/added", "OPEN /tmp/added"]
 
 
 @pytest.mark.parametrize("case", cases.parameters(cases.UNPACKABLE))
