@@ -142,7 +142,8 @@ def test_a_changed_definition_stops_the_build(old, new, cause, mirror, tmp_path)
 def test_bad_arguments_get_a_message(tmp_path):
     (tmp_path / "file").touch()
     assert HEART in refusal("package", "--task", "heart")
-    assert "cannot use" in refusal("package", "--task", HEART, "--out", tmp_path / "file/x")
+    for out in (tmp_path / "file", tmp_path / "file/x"):
+        assert f"{out}: Not a directory" in refusal("package", "--task", HEART, "--out", out)
     for url in ("files.test", "http://user:password@files.test", "http://files.test/a b"):
         assert "http(s) URL" in refusal("package", "--payload-url", url)
 

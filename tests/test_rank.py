@@ -169,7 +169,7 @@ def test_an_interrupted_ranking_ends_its_solutions_and_keeps_only_whole_answers(
 def test_an_unwritable_out_is_found_before_the_work(command, other_zip, tmp_path):
     (tmp_path / "file").touch()
     for out, cause in (
-        ("file/a.html", "cannot write"),
+        ("file/a.html", "cannot write file/a.html: Not a directory"),
         ("/proc/a.html", "cannot write"),
         (tmp_path, "is a folder"),
     ):

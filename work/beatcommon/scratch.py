@@ -46,6 +46,14 @@ def naming_a_full_disk(folder: Path, setting: str | None) -> Iterator[None]:
         raise DiskFull(error.errno, f"the disk of {folder} is full. {cure}.") from None
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except FileExistsError as error:
+        # "File exists" would read as if the output did.
+        raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), error.filename) from None
+
+
 @contextmanager
 def scratch_folder(program: str = "beatforge") -> Iterator[Path]:
     """An empty folder that only this user can open."""
@@ -67,7 +75,7 @@ def partial_beside(
         return target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
 
     with naming_a_full_disk(target.parent, setting), ExitStack() as held:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(target.parent)
         for earlier in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
             _remove_if_abandoned(earlier)
         partial = held.enter_context(_held(name, create))
