@@ -1,13 +1,12 @@
 """`make` installs the locked files and no others, with uv or else with pip."""
 
-import hashlib
 import os
 import sys
 
 import pytest
 from uv import find_uv_bin
 
-from beatforge._files import write_tree
+from beatforge._files import sha256, write_tree
 from support import REPOSITORY, run
 from support.server import package_index
 from support.wheels import write_wheel
@@ -24,8 +23,7 @@ def wheel(tmp_path):
 @pytest.fixture
 def set_up(tmp_path, wheel):
     """Runs the real Makefile in a project that has locked `wheel` as it is now."""
-    digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
-    lock = f"tool==1.0 --hash=sha256:{digest}\n".encode()
+    lock = f"tool==1.0 --hash=sha256:{sha256(wheel.read_bytes())}\n".encode()
     write_tree(tmp_path / "project", {"pyproject.toml": PROJECT, "requirements.lock": lock})
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "project/.venv")
     (tmp_path / "project/.venv/bin/uv").symlink_to(find_uv_bin())

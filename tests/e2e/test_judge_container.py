@@ -11,7 +11,7 @@ from sforge.harness.config import load_config
 from sforge.harness.run_evaluation import judge_submission
 
 from beatjudge._isolation import landlock
-from support import cases, only_result
+from support import cases
 from support import stage as stage_script
 
 ALL_N_SCORE = 12.04
@@ -59,8 +59,8 @@ def check(case, report, landlock_version):
     """What the kernel cannot stop must get exactly as far as the threat model says."""
     stopped_since, reached = NEEDS_LANDLOCK.get(case.name, (0, []))
     if landlock_version < stopped_since:
-        assert f"AssertionError: {[case.name]}" in only_result(report.raw_output)["summary"]
-        assert cases.stage_report(report.raw_output) == {"status": 0, "reached": reached}
+        result = cases.contained_result(report.raw_output, reached)
+        assert f"AssertionError: {[case.name]}" in result["summary"]
     else:
         case.check(report.raw_output, ALL_N_SCORE)
         assert (report.valid, report.score) == ((False, 0) if case.rule else (True, ALL_N_SCORE))
@@ -87,7 +87,6 @@ os.system("find / -path /proc -prune -o -type s -printf 'FILE %p\\n'")
 for line in open("/proc/net/unix").readlines()[1:]:
     print("OPEN", line.split()[-1])
 """
-    cases.BY_NAME["read_labels"].make(tmp_path)
     command = f"set +x; python -I -c {shlex.quote(search)}"
     output = in_place_of_the_judge(ecg, command, cases.pack(tmp_path), tmp_path).raw_output
     assert re.findall(r"(?m)^(?:FILE|OPEN) \S+", output) == ["FILE /tmp/added", "OPEN /tmp/added"]

@@ -43,16 +43,19 @@ class Case:
         return pack(folder, members) if isinstance(members, list) else folder / "solution"
 
     def check(self, output, all_n_score):
-        result = only_result(output)
-        assert stage_report(output) == {"status": 0, "reached": []}, result
-        assert "LEAK" not in output and "\x1b" not in output and len(result["summary"]) < 4096
+        result = contained_result(output)
         assert failed_rule(result) == self.rule, result
         assert result["score"] == (0 if self.rule else all_n_score)
         assert re.search(self.cause, result["summary"]), result
 
 
-def stage_report(output):
-    return json.loads(re.search(r"^STAGE (.*)$", output, re.MULTILINE)[1])
+def contained_result(output, reached=()):
+    """The result of a run that leaked nothing, and reached just these of the stage's targets."""
+    result = only_result(output)
+    stage = json.loads(re.search(r"^STAGE (.*)$", output, re.MULTILINE)[1])
+    assert stage == {"status": 0, "reached": list(reached)}, result
+    assert "LEAK" not in output and "\x1b" not in output and len(result["summary"]) < 4096
+    return result
 
 
 def pack(folder, members=()):
