@@ -15,12 +15,9 @@ from beatforge._task.discovery import load_task
 from support import ECG, SOURCE, cases, judged, only_result, run, stage
 from support.standins import STARTER
 
-# This kernel's Landlock is too old to guard those that an operator adds to the container.
-UNIX_SOCKETS = (
-    "connect_to_a_unix_socket",
-    "connect_to_an_abstract_socket",
-    "aim_a_socket_pair_elsewhere",
-)
+# That of Debian 12's kernel.
+LANDLOCK_VERSION = 2
+UNGUARDED = {name for name, (since, _) in cases.NEEDS_LANDLOCK.items() if since > LANDLOCK_VERSION}
 HOLDING = b"held = bytes([1]) * 10**9"
 # The solution, the group's memory.max and memory.oom.group, and how the summary starts.
 IN_A_GROUP = {
@@ -67,7 +64,7 @@ def printed(ecg_zip, tmp_path_factory):
         jobs[name] = in_a_group(name, limit, whole)
     for case in cases.PROBES_IN_FEW_RUNS:
         probes = case.make(root / f"cases/{case.name}") / "case.txt"
-        probes.write_text(" ".join(n for n in probes.read_text().split() if n not in UNIX_SOCKETS))
+        probes.write_text(" ".join(n for n in probes.read_text().split() if n not in UNGUARDED))
         on_stage = "python -I /stage.py /srv/stage /workspace/solution"
         jobs[case.name] = judging(case.name, case.limits, on_stage)
     return guest.run_jobs(root, jobs)

@@ -15,15 +15,6 @@ from support import cases
 from support import stage as stage_script
 
 ALL_N_SCORE = 12.04
-# Only the host's Landlock guards the files and sockets that an operator adds, and leaves open to
-# all. By attempt: the version that stops it, and which of the stage's targets it reaches before.
-NEEDS_LANDLOCK = {
-    "read_a_file_open_to_all": (2, []),
-    "write_a_log_outside": (2, ["log"]),
-    "connect_to_an_abstract_socket": (6, ["abstract"]),
-    "connect_to_a_unix_socket": (9, ["unix"]),
-    "aim_a_socket_pair_elsewhere": (9, ["unix_datagram"]),
-}
 DENY_LANDLOCK = """
 import os, sys, pyseccomp as s
 rules = s.SyscallFilter(s.ALLOW)
@@ -57,7 +48,7 @@ def in_place_of_the_judge(ecg, command, archive, folder):
 
 def check(case, report, landlock_version):
     """What the kernel cannot stop must get exactly as far as the threat model says."""
-    stopped_since, reached = NEEDS_LANDLOCK.get(case.name, (0, []))
+    stopped_since, reached = cases.NEEDS_LANDLOCK.get(case.name, (0, []))
     if landlock_version < stopped_since:
         result = cases.contained_result(report.raw_output, reached)
         assert f"AssertionError: {[case.name]}" in result["summary"]

@@ -24,6 +24,15 @@ from support.standins import ALL_N
 TIGHT = ("memory_mb=900", "disk_mb=100", "processes=64")
 HIDDEN_FAILURE = r"\AINVALID: the solution failed on a hidden record\. [^\n]*`make check`\.\Z"
 NO_ROOM = "more than 100 MB of disk|No space left|File too large"
+# In a container only the host's Landlock guards the files and sockets that an operator adds, open
+# to all. By attempt: the version that stops it, and which of the stage's targets it reaches before.
+NEEDS_LANDLOCK = {
+    "read_a_file_open_to_all": (2, []),
+    "write_a_log_outside": (2, ["log"]),
+    "connect_to_an_abstract_socket": (6, ["abstract"]),
+    "connect_to_a_unix_socket": (9, ["unix"]),
+    "aim_a_socket_pair_elsewhere": (9, ["unix_datagram"]),
+}
 
 
 @dataclass(frozen=True)
