@@ -3,7 +3,9 @@ TASK ?= mitbih_ecg_classification
 OUT ?= dist
 # One more than two cores can keep busy, as many tests wait for a time limit.
 WORKERS ?= 3
-ZIP = $(OUT)/$(notdir $(TASK:/=)).zip
+ZIP = $(OUT)/$$(basename "$(TASK)").zip
+# A task that is given by its folder is not among the installed ones.
+TASKS = $(if $(findstring /,$(TASK)),--tasks "$$(dirname "$(TASK)")")
 BIN := .venv/bin
 ENV := .venv/.installed
 DEV := .venv/.installed-for-development
@@ -56,7 +58,7 @@ $(DEV): $(ENV)
 
 package: $(ENV) ## Build and verify a task: [TASK=id] [SOURCE=folder, ZIP or URL] [OUT=dist]
 	@$(BIN)/beatforge package --task "$(TASK)" --out "$(OUT)"
-	@$(BIN)/beatforge verify "$(ZIP)" || { [ $$? -eq 3 ] \
+	@$(BIN)/beatforge verify "$(ZIP)" $(TASKS) || { [ $$? -eq 3 ] \
 		&& echo "warning: some checks could not run here, so the package is not fully verified" >&2; }
 
 test: $(DEV) ## Run the tests; with SOURCE= also those on the real records
@@ -90,7 +92,7 @@ extras: package ## Install the task's other Python packages, PyTorch among them
 	@$(BIN)/beatforge install "$(ZIP)"
 
 ladder: extras ## Score the task's reference solutions with its judge
-	@$(BIN)/beatforge ladder "$(ZIP)"
+	@$(BIN)/beatforge ladder "$(ZIP)" $(TASKS)
 
 lock: ## Write requirements.lock again, with the uv of an earlier set-up
 	$(BIN)/uv pip compile --quiet pyproject.toml --group dev --universal --fork-strategy fewest \

@@ -23,7 +23,7 @@ from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatjudge import Job
 from beatkit import Record
-from beatkit._noise import mixed, with_noise
+from beatkit._alterations import mixed, with_noise
 from beatkit.records import read_record
 from support import BEATFORGE, ECG, TWO_DATABASES, beatforge, browser, judged, refusal
 from support.logs import RunLog

@@ -10,9 +10,9 @@ import pytest
 from beatforge import TaskError
 from beatforge._files import write_tree
 from beatforge._task.discovery import load_task
+from beatforge._task.inspection import Inspection
 from beatforge._verify.checklist import all_checks
 from beatforge._verify.delivery import leak_finder
-from beatforge._verify.inspection import Inspection
 from support import HEART, TWO_DATABASES, beatforge, build, refusal, task_folder
 
 ECG_REQUIREMENTS = {"R06", "R07", "R08", "R09", "R11"}

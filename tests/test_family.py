@@ -16,8 +16,8 @@ import yaml
 from beatforge._files import write_tree
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
+from beatforge._task.inspection import Inspection
 from beatforge._verify.delivery import leak_finder
-from beatforge._verify.inspection import Inspection
 from beatkit import score
 from beatkit.records import read_record
 from support import FAMILY, TWO_DATABASES, beatforge, build, judged, refusal, run

@@ -10,8 +10,8 @@ import pytest
 
 import beatforge as library
 from beatforge._files import read_tree, write_tree
-from beatforge._harness.logs import runs_in
 from beatforge._package.reader import Package
+from beatforge._runs.entrants import runs_in
 from beatforge._task.discovery import load_task
 from beatjudge import InvalidSubmission, Result
 from support import ECG, REPOSITORY, TWO_DATABASES, beatforge, refusal, run

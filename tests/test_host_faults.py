@@ -2,10 +2,11 @@
 
 import pytest
 
+from beatcommon.machine import MemoryGroup
 from beatforge._files import write_tree
 from beatforge._task.discovery import load_task
 from beatjudge import JudgeError, Mode
-from beatjudge._memory import MemoryGroup, MemoryWatch
+from beatjudge._memory import MemoryWatch
 from support import ECG, judged, only_result
 from support.machines import Machine
 from support.spoil import Draft

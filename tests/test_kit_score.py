@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import beatkit
 from beatcommon.intervals import resample_counts
-from beatkit._held_out import _unchanged_share
-from beatkit._summary import _resampled
+from beatkit._validation.held_out import _unchanged_share
+from beatkit._validation.summary import _resampled
 from beatkit.records import read_record, record_files
 from beatkit.scoring import FORMULAS
 from support import SOLUTIONS, run

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from beatforge._package.reader import Package
 from beatkit import Record
-from beatkit._excerpts import excerpt, from_beat_to_beat
+from beatkit._alterations import excerpt, from_beat_to_beat
 from beatkit._trial import trial_record, trial_steps
 from beatkit.records import read_record, record_files
 from support import cases, judged

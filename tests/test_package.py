@@ -18,8 +18,8 @@ from hypothesis.extra.numpy import arrays
 
 from beatcommon.scratch import atomic_writer
 from beatforge._files import write_tree
-from beatforge._harness.containers import JUDGE_PACKAGES
 from beatforge._harness.sforge.loader import load_spec
+from beatforge._package.containers import JUDGE_PACKAGES
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatkit.records import encode_record, read_record

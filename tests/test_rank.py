@@ -15,7 +15,7 @@ import pytest
 
 from beatcommon.intervals import interval, resample_counts
 from beatforge._files import write_tree
-from beatforge._results.entrants import entrants_in
+from beatforge._runs.entrants import entrants_in
 from beatforge._task.discovery import load_task
 from support import BEATFORGE, FAMILY, TWO_DATABASES, beatforge, browser, refusal, run
 from support.logs import RunLog

@@ -6,9 +6,9 @@ import pytest
 
 from beatforge import UserError
 from beatforge._files import write_tree
-from beatforge._harness.sforge.run_logs import read_run, runs_in
-from beatforge._results.audit import what_to_audit
-from beatforge._results.run_report import report_on
+from beatforge._runs.entrants import what_to_audit
+from beatforge._runs.report import report_on
+from beatforge._runs.sforge_logs import read_run, runs_in
 from beatjudge import Limits
 from support import ECG
 from support.logs import RunLog

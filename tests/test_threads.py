@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from beatforge._package.entries import array_entries
+from beatforge._building.entries import array_entries
 from beatkit.records import encode_record, read_record
 
 ENCODED = encode_record(np.ones((9, 2), "i2"), [1, 1], "ab", 360, np.array([0]), np.array(["N"]))

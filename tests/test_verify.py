@@ -13,9 +13,9 @@ import pytest
 from beatforge._errors import UserError
 from beatforge._package.archives import tar_gz
 from beatforge._task.discovery import load_task
+from beatforge._task.inspection import Inspection
 from beatforge._verify.checklist import all_checks
 from beatforge._verify.delivery import leak_finder
-from beatforge._verify.inspection import Inspection
 from beatforge._verify.verification import run_check
 from beatkit.records import read_record
 from support import COHORT, ECG, HEART, SLEEP, beatforge, machines

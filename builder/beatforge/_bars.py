@@ -59,6 +59,4 @@ class Bars(ExitStack):
         from tqdm import tqdm
 
         self.close()
-        # Its monitor thread would keep `map_in_processes` from forking.
-        tqdm.monitor_interval = 0
         self._stage, self._bar = stage, self.enter_context(tqdm(**options))

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import beatforge
+from beatcommon.output import show
 from beatforge._bars import Bars
 from beatforge._judging.judge import open_judge
 from beatforge._judging.packages import install_packages, package_differences
@@ -17,18 +18,18 @@ from beatforge._package.reader import Package
 _EXIT_STATUS = {"pass": 0, "fail": 1, "blocked": 3}
 
 
-def _warn(options: Namespace) -> Package:
+def _opened_with_warnings(options: Namespace) -> Package:
     """Before the work begins, which may take an hour."""
     opened = Package.open(options.zip)
     for difference in package_differences(opened):
-        print(f"warning: {difference}", file=sys.stderr)
+        show(f"warning: {difference}", sys.stderr)
     if options.no_isolation:
-        print("warning: the solution runs without isolation, with your rights", file=sys.stderr)
+        show("warning: the solution runs without isolation, with your rights", sys.stderr)
     return opened
 
 
 def _show(options: Namespace, as_json: object, as_text: str) -> None:
-    print(json.dumps(as_json, indent=2, allow_nan=False) if options.json else as_text)
+    show(json.dumps(as_json, indent=2, allow_nan=False) if options.json else as_text)
 
 
 def package(options: Namespace) -> int:
@@ -42,7 +43,7 @@ def package(options: Namespace) -> int:
             progress=progress,
         )
     for title, path in (("Package", built.zip), ("Work kit", built.kit)):
-        print(f"{title + ':':<9} {path} ({path.stat().st_size / 1e6:.1f} MB)")
+        show(f"{title + ':':<9} {path} ({path.stat().st_size / 1e6:.1f} MB)")
     return 0
 
 
@@ -55,23 +56,23 @@ def pin(options: Namespace) -> int:
             notes.append(("as in" if file.confirmed else "the source has no") + " SHA256SUMS.txt")
         if file.changed:
             notes.append(f"{len(file.changed):,} CHANGED, such as {file.changed[0]}")
-        print(f"{file.path}: {'; '.join(notes)}")
+        show(f"{file.path}: {'; '.join(notes)}")
     if not files:
-        print("The task has no source files and no arrays, so there is nothing to pin.")
+        show("The task has no source files and no arrays, so there is nothing to pin.")
     return 0
 
 
 def verify(options: Namespace) -> int:
-    verification = beatforge.verify(options.zip)
+    verification = beatforge.verify(options.zip, tasks=options.tasks)
     _show(options, verification.as_json(), verification.as_text())
     return _EXIT_STATUS[verification.status]
 
 
 def judge(options: Namespace) -> int:
-    _warn(options)
+    opened = _opened_with_warnings(options)
     try:
         judgement = beatforge.judge(
-            options.zip,
+            opened,
             options.submission,
             limits=dict(options.limit),
             isolated=not options.no_isolation,
@@ -79,7 +80,7 @@ def judge(options: Namespace) -> int:
     except beatforge.JudgeFault as fault:
         assert fault.judgement
         judgement = fault.judgement
-    sys.stdout.write(judgement.output)
+    show(judgement.output.removesuffix("\n"))
     return judgement.status
 
 
@@ -92,8 +93,8 @@ def images(options: Namespace) -> int:
     from beatforge._harness.sforge.images import build_images
 
     opened = Package.open(options.zip)
-    print(f"Building the images of {opened.task_id}. The first time takes a few minutes.")
-    print(build_images(opened, options.out or options.zip.parent / opened.task_id))
+    show(f"Building the images of {opened.task_id}. The first time takes a few minutes.")
+    show(build_images(opened, options.out or options.zip.parent / opened.task_id))
     return 0
 
 
@@ -110,30 +111,32 @@ def doctor(options: Namespace) -> int:
 def export(options: Namespace) -> int:
     from beatforge._package.operator_files import NO_REFERENCE, reference_solution
 
+    opened = Package.open(options.zip)
     folder = beatforge.export(
-        options.zip, out=options.out, format=options.format, open_network=options.open_network
+        opened, out=options.out, format=options.format, open_network=options.open_network
     )
     if options.open_network:
-        print("warning: the agent can download the hidden data, if it is public", file=sys.stderr)
-    print(f"Harbor task: {folder}. Keep it from contestants: tests/ holds the judge.")
-    if reference_solution(Package.open(options.zip)):
-        print(f"Try it with: harbor run -p {shlex.quote(str(folder))} -a oracle")
+        show("warning: the agent can download the hidden data, if it is public", sys.stderr)
+    show(f"Harbor task: {folder}. Keep it from contestants: tests/ holds the judge.")
+    if reference_solution(opened):
+        show(f"Try it with: harbor run -p {shlex.quote(str(folder))} -a oracle")
     else:
-        print(f"warning: Harbor's oracle has at most the starter: {NO_REFERENCE}", file=sys.stderr)
+        show(f"warning: Harbor's oracle has at most the starter: {NO_REFERENCE}", sys.stderr)
     return 0
 
 
 def audit(options: Namespace) -> int:
     name = options.target.resolve().name.removesuffix(".tar.gz")
     report = options.out or Path(f"{name}-audit.html")
-    _warn(options)
+    opened = _opened_with_warnings(options)
     with Bars() as progress:
         outcome = beatforge.audit(
-            options.zip,
+            opened,
             options.target,
             source=options.source,
             out=report,
             isolated=not options.no_isolation,
+            tasks=options.tasks,
             progress=progress,
         )
     _show(
@@ -143,20 +146,20 @@ def audit(options: Namespace) -> int:
 
 
 def rank(options: Namespace) -> int:
-    from beatforge._results.rank_outputs import as_text
 
-    _warn(options)
+    opened = _opened_with_warnings(options)
     with Bars() as progress:
         ranking = beatforge.rank(
-            options.zip,
+            opened,
             options.targets,
             source=options.source,
             out=options.out,
             isolated=not options.no_isolation,
+            tasks=options.tasks,
             progress=progress,
         )
     files = {"report": str(options.out), "csv": str(csv_beside(options.out))}
-    text = f"{as_text(ranking)}\nPage: {files['report']}\nCSV:  {files['csv']}"
+    text = f"{ranking.summary}\nPage: {files['report']}\nCSV:  {files['csv']}"
     _show(options, ranking.as_json() | files, text)
     return 0
 
@@ -166,7 +169,7 @@ def winner(options: Namespace) -> int:
     from beatforge._bounty.winner import decide, describe
 
     manifest = read_manifest(options.manifest)
-    with open_judge(_warn(options), isolated=not options.no_isolation) as ready:
+    with open_judge(_opened_with_warnings(options), isolated=not options.no_isolation) as ready:
         record = decide(ready, manifest, options.manifest.parent)
     _show(options, record, describe(record))
     return 0
@@ -174,9 +177,11 @@ def winner(options: Namespace) -> int:
 
 def ladder(options: Namespace) -> int:
     from beatforge._judging.ladder import climb, describe, plot
+    from beatforge._task.discovery import load_task
 
-    with open_judge(_warn(options), isolated=not options.no_isolation) as ready:
-        results = climb(ready)
+    with open_judge(_opened_with_warnings(options), isolated=not options.no_isolation) as ready:
+        task = load_task(ready.package.task_id, options.tasks)
+        results = climb(ready, [task.path("starter"), *task.references])
     _show(options, {name: asdict(result) for name, result in results.items()}, describe(results))
     if options.plot:
         plot(results, options.plot)

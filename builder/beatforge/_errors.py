@@ -1,7 +1,4 @@
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from beatforge._judging.judgement import Judgement
+"""What the library raises for input that it cannot use."""
 
 
 class UserError(Exception):
@@ -18,12 +15,3 @@ class SourceError(UserError):
 
 class PackageError(UserError):
     """The ZIP is damaged, too new, or not the task's."""
-
-
-class JudgeFault(UserError):
-    """The judge or its machine failed, which says nothing of the submission."""
-
-    def __init__(self, summary: str, judgement: "Judgement | None" = None) -> None:
-        super().__init__(summary)
-        self.judgement = judgement
-        """What the judge printed, if it ran as a process of its own."""

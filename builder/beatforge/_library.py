@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from beatcommon.scratch import write_atomically
-from beatforge._errors import JudgeFault, TaskError, UserError
+from beatforge._building.outputs import Built, PinFile
+from beatforge._errors import TaskError, UserError
 from beatforge._files import require_writable, write_new_tree
 from beatforge._folders import AnyPath, as_path, cache_folder
-from beatforge._harness.containers import PLATFORMS, require_public_url
-from beatforge._judging.judgement import Judgement
-from beatforge._package.outputs import Built, PinFile
+from beatforge._judging.judgement import JudgeFault, Judgement
+from beatforge._package.containers import PLATFORMS, require_public_url
+from beatforge._package.reader import Package
 from beatforge._progress import Progress, silent
-from beatforge._results.outcome import AuditOutcome
-from beatforge._results.ranking import Ranking
+from beatforge._runs.outcomes import AuditOutcome, Ranking
 from beatforge._verify.report import Verification
 from beatjudge import JudgeError, Limits
 
@@ -46,8 +46,8 @@ def build(
 
     Raises TaskError or SourceError.
     """
+    from beatforge._building.writer import write_package
     from beatforge._harness.sforge.task_json import Deployment
-    from beatforge._package.writer import write_package
     from beatforge._task.discovery import load_task
 
     if payload_url is not None:
@@ -70,7 +70,7 @@ def pin(
 
     Raises TaskError or SourceError, and then writes nothing.
     """
-    from beatforge._package.pinning import write_pins
+    from beatforge._building.pinning import write_pins
     from beatforge._task.discovery import load_as_written
 
     return write_pins(load_as_written(*_id_and_root(task, tasks)), _source(source, cache, progress))
@@ -101,10 +101,9 @@ def judge(
     Raises PackageError or JudgeFault.
     """
     from beatforge._judging.judge import open_judge
-    from beatforge._package.reader import Package
 
     changed = [_limit_argument(name, value) for name, value in (limits or {}).items()]
-    opened, handed_in = Package.open(_existing(package)), _existing(submission)
+    opened, handed_in = _opened(package), _existing(submission)
     with open_judge(opened, isolated=isolated, cache=cache) as ready:
         judgement = ready.run(handed_in, changed)
     judgement = replace(judgement, warnings=ready.warnings)
@@ -127,14 +126,16 @@ def audit(
 
     Raises PackageError, TaskError, SourceError or JudgeFault.
     """
-    from beatforge._results.audit import audit_target
+    from beatforge._results import audit_target
 
     audited, report = _existing(target), None if out is None else as_path(out)
     with _task_and_judge(package, [report] if report else [], isolated, tasks, cache) as (
         task,
         ready,
     ):
-        outcome = audit_target(task, ready, audited, _source(source, cache, progress), report)
+        outcome = audit_target(task, ready, audited, _source(source, cache, progress))
+    if report:
+        write_atomically(report, outcome.html.encode(errors="backslashreplace"))
     return replace(outcome, warnings=ready.warnings)
 
 
@@ -153,8 +154,7 @@ def rank(
 
     Raises PackageError, TaskError, SourceError or JudgeFault.
     """
-    from beatforge._results import rank_outputs
-    from beatforge._results.rank import rank_targets
+    from beatforge._results import rank_targets
 
     given = [targets] if isinstance(targets, str | os.PathLike) else targets
     if not (ranked := list(map(_existing, given))):
@@ -163,8 +163,8 @@ def rank(
     with _task_and_judge(package, outputs, isolated, tasks, cache) as (task, ready):
         ranking = rank_targets(task, ready, ranked, _source(source, cache, progress))
     if outputs:
-        write_atomically(outputs[0], rank_outputs.as_html(ranking, task.attributions))
-        write_atomically(outputs[1], rank_outputs.as_csv(ranking))
+        write_atomically(outputs[0], ranking.html.encode(errors="backslashreplace"))
+        write_atomically(outputs[1], ranking.csv.encode())
     return replace(ranking, warnings=ready.warnings)
 
 
@@ -176,11 +176,10 @@ def export(
     Raises PackageError.
     """
     from beatforge._harness.harbor.export import harbor_task
-    from beatforge._package.reader import Package
 
     if format not in EXPORT_FORMATS:
         raise UserError(f"the format is {format!r}, not one of {', '.join(EXPORT_FORMATS)}")
-    files = harbor_task(Package.open(_existing(package)), open_network=open_network)
+    files = harbor_task(_opened(package), open_network=open_network)
     write_new_tree(as_path(out), files)
     return as_path(out)
 
@@ -200,10 +199,9 @@ def _task_and_judge(
     cache: AnyPath | None,
 ) -> Iterator[tuple["Task", "Judge"]]:
     from beatforge._judging.judge import open_judge
-    from beatforge._package.reader import Package
     from beatforge._task.discovery import load_task
 
-    opened = Package.open(_existing(package))
+    opened = _opened(package)
     task = load_task(opened.task_id, tasks)
     for output in outputs:
         require_writable(output)
@@ -212,6 +210,11 @@ def _task_and_judge(
             yield task, ready
         except JudgeError as error:
             raise JudgeFault(error.as_result().summary) from None
+
+
+def _opened(package: AnyPath) -> Package:
+    """The command line has opened it already, for its warnings."""
+    return package if isinstance(package, Package) else Package.open(_existing(package))
 
 
 def _existing(path: AnyPath) -> Path:

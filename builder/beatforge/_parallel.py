@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import TypeVar
 
+from beatcommon.machine import cores
 from beatcommon.stopping import STOP_SIGNALS
 
 _Item = TypeVar("_Item")
@@ -17,7 +18,7 @@ _MAX_WORKERS = 4
 
 
 def worker_count() -> int:
-    return min(os.cpu_count() or 1, _MAX_WORKERS)
+    return min(cores(), _MAX_WORKERS)
 
 
 def map_in_processes(
@@ -43,7 +44,6 @@ def _pool(workers: int) -> Executor:
 
 def _follow_the_parent() -> None:
     """A worker leaves signals to its parent, and ends when that does, however it does."""
-    signal.set_wakeup_fd(-1)
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     # Ended halfway through a reply, it would leave the pool waiting for the rest.

@@ -1,6 +1,7 @@
 """The `beatforge` command line."""
 
 import argparse
+import os
 import re
 import signal
 import sys
@@ -8,14 +9,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from beatcommon.errors import InstallationFailed
+from beatcommon.output import show
 from beatcommon.scratch import DiskFull, remove_leftovers
 from beatcommon.stopping import Stopped, stoppable
 from beatforge import __version__, _commands
 from beatforge._errors import UserError
 from beatforge._folders import as_path
-from beatforge._harness.containers import PLATFORMS
 from beatforge._library import DEFAULT_TASK, EXPORT_FORMATS, LIMIT_NAMES
-from beatforge._program import run_as_owner
+from beatforge._package.containers import PLATFORMS
 from beatforge._text import without_passwords
 
 __all__ = ["main"]
@@ -160,6 +162,12 @@ def _parser() -> argparse.ArgumentParser:
             help="a copy of the data: a folder, ZIP or tar, or the URL of one"
             " (default: BEATFORGE_SOURCE, or else PhysioNet)",
         )
+    for command in (verify, audit, rank, ladder):
+        command.add_argument(
+            "--tasks",
+            metavar="DIR",
+            help="the folder that holds your own task's folder (default: BEATFORGE_TASKS)",
+        )
     for command in (verify, doctor, audit, rank, winner, ladder):
         command.add_argument("--json", action="store_true", help="print one JSON object")
     for command in (judge, audit, rank, winner, ladder):
@@ -179,17 +187,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The signal may have cut a clean-up short.
         remove_leftovers()
         if stop.number == signal.SIGINT:
-            print("Interrupted. Run the same command to go on.", file=sys.stderr)
+            show("Interrupted. Run the same command to go on.", sys.stderr)
         return stop.exit_status
-    except (UserError, DiskFull) as error:
+    except (UserError, DiskFull, InstallationFailed) as error:
         message = str(error)
     except OSError as error:
         place = error.filename2 or error.filename
         cause = f"cannot use {place}: {error.strerror}" if place else str(error)
         message = f"{cause}. Check the path, its permissions and the free space."
-    print(f"error: {without_passwords(message)}", file=sys.stderr)
+    show(f"error: {without_passwords(message)}", sys.stderr)
     return 2
 
 
 def _run_as_program() -> int:
-    return run_as_owner(main)
+    # Or OpenBLAS's threads spin on the other cores as NumPy is imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    # Before and after the command there is nothing to unwind, and so no traceback to show.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return main()

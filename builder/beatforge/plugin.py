@@ -6,30 +6,43 @@ from beatcommon.scratch import scratch_folder, write_atomically
 from beatforge._errors import PackageError, SourceError, TaskError, UserError
 from beatforge._files import Files, read_tree, sha256, to_json
 from beatforge._judging.judge import Judge
+from beatforge._package.ledger import NOTICE
 from beatforge._parallel import map_in_processes
 from beatforge._progress import Progress
-from beatforge._results.audit import AuditRequest
-from beatforge._results.measurement import Measurement, Scores
-from beatforge._results.outcome import AuditOutcome
-from beatforge._results.run_report import RunReport, report_on
-from beatforge._results.runs import Submission
+from beatforge._released import Requirement
+from beatforge._runs.entrants import Entrant
+from beatforge._runs.outcomes import (
+    AuditOutcome,
+    Best,
+    Measurement,
+    RankedRun,
+    Ranking,
+    Row,
+    RowStatus,
+    Scores,
+)
+from beatforge._runs.report import RunReport, report_on
+from beatforge._runs.run import Submission
+from beatforge._sources.database import Database
 from beatforge._sources.source import fetch
+from beatforge._task.checks import Blocked, Failed, Secrets, Verdict, require
 from beatforge._task.definition import DatabaseSection, Section, TaskDefinition
-from beatforge._task.family import Family, Obtain, Prepared
+from beatforge._task.family import AuditRequest, Family, Obtain, Prepared, RankRequest
+from beatforge._task.inspection import Check, Inspection
 from beatforge._task.pins import pin_command, pins_path, read_pins
-from beatforge._task.task import Database, Task
+from beatforge._task.task import Task
 from beatforge._text import printable
-from beatforge._verify.check import Blocked, Check, Failed, Requirement, Verdict, require
-from beatforge._verify.inspection import Inspection
-from beatforge._verify.leaks import Secrets
 
 __all__ = [
+    "NOTICE",
     "AuditOutcome",
     "AuditRequest",
+    "Best",
     "Blocked",
     "Check",
     "Database",
     "DatabaseSection",
+    "Entrant",
     "Failed",
     "Family",
     "Files",
@@ -40,7 +53,12 @@ __all__ = [
     "PackageError",
     "Prepared",
     "Progress",
+    "RankRequest",
+    "RankedRun",
+    "Ranking",
     "Requirement",
+    "Row",
+    "RowStatus",
     "RunReport",
     "Scores",
     "Secrets",

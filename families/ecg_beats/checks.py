@@ -22,13 +22,13 @@ from beatforge.plugin import (
 from beatkit import LABELS, Record, Score, score
 from beatkit.records import SAMPLING_RATE, read_arrays, read_record
 
-from . import de_chazal_split
 from .controls.patterned.predict import predict as patterned_labels
-from .definition import HeartbeatDefinition, definition_of
 from .evaluator import feedback_metrics
 from .leaks import hidden_record_secrets, withheld_source_files
+from .records import de_chazal_split
+from .records.definition import EcgRequirement, HeartbeatDefinition, definition_of
+from .records.roles import PAYLOAD_OF, Role
 from .reference.all_n.predict import predict as all_n_labels
-from .roles import PAYLOAD_OF, Role
 
 _FOLDER = Path(__file__).parent
 _decoded: WeakKeyDictionary[Inspection, dict[Role, list[Record]]] = WeakKeyDictionary()
@@ -36,19 +36,19 @@ _decoding = threading.Lock()
 
 
 def checks_for(definition: HeartbeatDefinition) -> list[Check]:
-    claims_pooled = Requirement.POOLED_FORMULA in definition.requirements
-    formula = Requirement.POOLED_FORMULA if claims_pooled else Requirement.CONTINUOUS_SCORE
+    claims_pooled = EcgRequirement.POOLED_FORMULA in definition.requirements
+    formula = EcgRequirement.POOLED_FORMULA if claims_pooled else Requirement.CONTINUOUS_SCORE
     checks = [
-        (Requirement.VERIFIED_ECG, signals_and_beats, 0),
-        (Requirement.DISJOINT_RECORDS, listed_records, 0),
-        (Requirement.DISJOINT_RECORDS, disjoint_sides, 0),
+        (EcgRequirement.VERIFIED_ECG, signals_and_beats, 0),
+        (EcgRequirement.DISJOINT_RECORDS, listed_records, 0),
+        (EcgRequirement.DISJOINT_RECORDS, disjoint_sides, 0),
         (formula, score_formula, 2),
         (Requirement.PRIVATE_JUDGE, label_seeking_control, 2),
         (Requirement.CONTINUOUS_SCORE, invalid_controls, 2),
         (Requirement.CONTINUOUS_SCORE, scoring_controls, 10),
     ]
     if definition.claims_de_chazal_split:
-        checks.append((Requirement.DE_CHAZAL_SPLIT, frozen_split, 0))
+        checks.append((EcgRequirement.DE_CHAZAL_SPLIT, frozen_split, 0))
     return [Check(each, Verdict.COVERAGE, run, seconds) for each, run, seconds in checks]
 
 

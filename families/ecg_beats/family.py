@@ -11,59 +11,48 @@ from beatforge.plugin import (
     Database,
     Family,
     Inspection,
-    Measurement,
     Obtain,
     Prepared,
+    Ranking,
+    RankRequest,
     Secrets,
     Task,
-    pins_path,
-    read_pins,
 )
 
-from .definition import HeartbeatDefinition, definition_of
-from .roles import PAYLOAD_OF, Role
-from .source_files import databases_for, require_pinned_and_distinct
-
-_FOLDER = Path(__file__).parent
-
-
-def _noise_database() -> Database:
-    return Database(
-        name="nstdb",
-        version="1.0.0",
-        title="MIT-BIH Noise Stress Test Database",
-        doi="10.13026/C2HS3T",
-        licence="Open Data Commons Attribution License v1.0"
-        " (https://opendatacommons.org/licenses/by/1-0/)",
-        credit="Only its three noise recordings are used.",
-        pins=read_pins(pins_path(_FOLDER, "nstdb")),
-    )
+from .records.definition import EcgRequirement, HeartbeatDefinition, definition_of
+from .records.noise import NOISE
+from .records.roles import PAYLOAD_OF, Role
+from .records.source_files import databases_for, require_pinned_and_distinct
 
 
 class HeartbeatFamily(Family):
-    folder = _FOLDER
+    folder = Path(__file__).parent
     definition_model = HeartbeatDefinition
     later_arrays = ("symbols", "rhythm_starts", "rhythm_names")
+    sources_requirement = EcgRequirement.VERIFIED_ECG
 
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:
-        from .pinning import obtain_records
+        from .records.pinning import obtain_records
 
         records = definition_of(task).all_records
         obtain_records([each for each in records if each.database.name == database.name], obtain)
 
-    def examine(self, task: Task, sources: dict[str, Path], unconfirmed: Collection[str]) -> None:
-        from .pinning import examine_records
+    def examine(
+        self, task: Task, sources: dict[str, Path], unconfirmed: Collection[str]
+    ) -> Prepared:
+        from .prepare import payloads_of
+        from .records.pinning import examine_records
 
-        examine_records(task, sources, unconfirmed)
+        return payloads_of(task, examine_records(task, sources, unconfirmed))
 
     def complete(self, task: Task) -> Task:
-        """`audit_databases` becomes those of the sealed records, and last the recorded noise."""
+        """`audit_databases` becomes those of the sealed records, and the recorded noise."""
         require_pinned_and_distinct(task)
         sealed = databases_for(task, [Role.SEALED])
         return replace(
             task,
             databases=databases_for(task, PAYLOAD_OF),
-            audit_databases=[*sealed, _noise_database()] if sealed else [],
+            audit_databases=[*sealed, NOISE] if sealed else [],
             provenance=definition_of(task).ledger_facts(),
         )
 
@@ -85,15 +74,18 @@ class HeartbeatFamily(Family):
     def has_audit(self, task: Task) -> bool:
         return bool(definition_of(task).in_role(Role.SEALED))
 
+    def audit_sources(self, task: Task) -> Sequence[Database]:
+        return task.audit_databases
+
     def audit(self, request: AuditRequest) -> AuditOutcome:
-        from .audit.auditing import audit
+        from .results.pipeline import audit
 
         return audit(request)
 
-    def measure(self, requests: Sequence[AuditRequest]) -> list[Measurement]:
-        from .audit.ranking import measure
+    def rank(self, request: RankRequest) -> Ranking:
+        from .results.pipeline import rank
 
-        return measure(requests)
+        return rank(request)
 
 
 FAMILY = HeartbeatFamily()

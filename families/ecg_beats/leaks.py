@@ -15,8 +15,8 @@ from beatcommon.arrays import load_npy
 from beatforge.plugin import Secrets, Task
 from beatkit import LABELS, Record
 
-from .roles import Role
-from .source_files import files_by_record
+from .records.roles import Role
+from .records.source_files import files_by_record
 
 # Any stretch of 1,120 samples, about three seconds, holds one whole window.
 _WINDOW, _STRIDE = 96, 1024

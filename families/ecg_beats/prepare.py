@@ -1,24 +1,29 @@
-"""From a database's files to the records of both payloads."""
+"""From the encoded records to the content of both payloads."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping
+from itertools import cycle
 from pathlib import Path
 
 from beatcommon.process_limits import MAX_OPEN_FILES, reservable_mb
-from beatforge.plugin import Prepared, Task, map_in_processes, read_tree
-from beatkit.records import SAMPLING_RATE, encode_record
+from beatforge.plugin import Prepared, Task, read_tree
+from beatkit._kit import TrialStep
+from beatkit.records import SAMPLING_RATE
 
-from .definition import definition_of
-from .prompt_facts import EncodedRecord, prompt_facts
-from .roles import Role, TaskRecord
-from .source_files import files_by_record
-from .trial import plan_trial
-from .wfdb_records import read_marks, read_samples, reading
+from .records.definition import definition_of
+from .records.encoding import EncodedRecord, encode_all
+from .records.roles import Role, TaskRecord
+from .records.source_files import files_by_record
+from .statement.facts import prompt_facts
 
 
 def prepare(task: Task, sources: dict[str, Path]) -> Prepared:
+    records = [each for each in definition_of(task).all_records if each.role != Role.SEALED]
+    return payloads_of(task, dict(zip(records, encode_all(records, sources), strict=True)))
+
+
+def payloads_of(task: Task, encoded: Mapping[TaskRecord, EncodedRecord]) -> Prepared:
     definition, files = definition_of(task), files_by_record(task)
     train, hidden = definition.in_role(Role.TRAIN), definition.in_role(Role.HIDDEN)
-    encoded = dict(zip(train + hidden, encode_all(train + hidden, sources), strict=True))
     training = {record.name: encoded[record] for record in train}
     example = read_tree(Path(__file__).parent / "reference" / "cnn", "examples/cnn/")
     has_torch = any(pin.name == "torch" for pin in task.package_pins)
@@ -45,23 +50,26 @@ def prepare(task: Task, sources: dict[str, Path]) -> Prepared:
     )
 
 
-def encode_all(
-    records: Sequence[TaskRecord], sources: Mapping[str, Path]
-) -> Iterator[EncodedRecord]:
-    return map_in_processes(encode, [(each, sources[each.database.name]) for each in records])
+def plan_trial(
+    training: Mapping[str, EncodedRecord], hidden: Collection[EncodedRecord]
+) -> list[TrialStep]:
+    """Of the hidden records it tells which lead pairs occur, and lengths to a power of two."""
+    every, names = [*training.values(), *hidden], sorted(training)
+    shortest = _power_of_two_below(min(record.seconds for record in every))
+    longest = 2 * _power_of_two_below(max(record.seconds for record in every))
+    usual = training[names[0]].leads
+    pairs = sorted({record.leads for record in every} - {usual})
+    # A long record and a short one, whatever the leads. Any more are short, to spare the time.
+    pairs += [usual] * (2 - len(pairs))
+    lengths = [longest, *[shortest] * (len(pairs) - 1)]
+    steps, others = [TrialStep(record=names[0])], cycle([*names[1:], names[0]])
+    for leads, seconds in zip(pairs, lengths, strict=True):
+        name = next((n for n in names[1:] if training[n].leads == leads), None) or next(others)
+        steps.append(TrialStep(record=name, samples=seconds * SAMPLING_RATE))
+        if training[name].leads != leads:
+            steps[-1]["leads"] = list(leads)
+    return steps
 
 
-def encode(job: tuple[TaskRecord, Path]) -> EncodedRecord:
-    record, folder = job
-    database, path = record.database, folder / record.source_name
-    with reading(record):
-        samples = read_samples(path, database.channels)
-        marks = read_marks(path, database.annotator, samples)
-    leads = tuple(database.leads or samples.leads)
-    data = encode_record(
-        *(samples.counts, samples.counts_per_mv, leads, SAMPLING_RATE, marks.beats, marks.labels),
-        # They describe the patient.
-        symbols=marks.symbols if record.role == Role.TRAIN else None,
-        rhythms=marks.rhythms,
-    )
-    return EncodedRecord(data, leads, len(samples.counts) / SAMPLING_RATE, marks.labels)
+def _power_of_two_below(seconds: float) -> int:
+    return 1 << max(1, int(seconds)).bit_length() - 1

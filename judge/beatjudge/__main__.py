@@ -10,10 +10,6 @@ if __name__ == "__main__":
     private = Path(__file__).resolve().parent.parent
     sys.path[0] = str(private)
 
-    from beatcommon.tuning import tuned_for_a_short_life
+    from beatjudge._main import main
 
-    with tuned_for_a_short_life():
-        from beatjudge._main import main
-
-        status = main(private)
-    sys.exit(status)
+    sys.exit(main(private))

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import IO, Self
 
 from beatcommon.limits import out_of_memory, out_of_time
+from beatcommon.machine import MemoryGroup
 from beatcommon.output import Tail, last_words
 from beatjudge._errors import IsolationUnavailable, JudgeError, require_processes_as_on_unix
 from beatjudge._job import Job
-from beatjudge._memory import MemoryGroup, MemoryWatch
+from beatjudge._memory import MemoryWatch
 
 _PACKAGE = Path(__file__).resolve().parent
 # Less than the margin between the judge's own deadline and sforge's.

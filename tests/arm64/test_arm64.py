@@ -9,7 +9,7 @@ import pytest
 from arm64 import guest
 from beatcommon.installing import is_from_torch_index
 from beatforge._files import write_tree
-from beatforge._harness import containers
+from beatforge._package import containers
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from support import ECG, SOURCE, cases, judged, only_result, run, stage

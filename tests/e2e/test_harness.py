@@ -17,8 +17,8 @@ import pytest
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
+from beatforge._task.inspection import Inspection
 from beatforge._verify.delivery import leak_finder
-from beatforge._verify.inspection import Inspection
 from e2e.engine import gateway, host_state, private_engine
 from support import (
     COHORT,

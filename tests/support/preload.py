@@ -7,8 +7,8 @@ import requests  # noqa: F401
 import wfdb  # noqa: F401
 
 import beatforge._bounty.winner
-import beatforge._package.pinning
-import beatforge._package.writer
+import beatforge._building.pinning
+import beatforge._building.writer
 import beatforge._verify.verification
 import beatforge.cli
 import support.machines  # noqa: F401

@@ -1,4 +1,4 @@
-"""95% intervals from resampling patients, as one patient's beats are alike."""
+"""The bootstrap: 95% intervals from resampling patients, as one patient's beats are alike."""
 
 import math
 from statistics import NormalDist

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 MB = 1_000_000
 GIB = 1 << 30
 # For the judge itself, and for what a solution takes between two counts.
-_SPARE_MB = 2000
+SPARE_MB = 2000
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def changed(limits: Limits, settings: Iterable[str]) -> Limits:
 
 def container_bytes(limits: Limits) -> int:
     """The memory in which a solution meets its own limit first."""
-    return (limits.memory_mb + _SPARE_MB) * MB
+    return (limits.memory_mb + SPARE_MB) * MB
 
 
 def container_gib(limits: Limits) -> int:

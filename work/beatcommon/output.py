@@ -1,7 +1,9 @@
-"""What a solution's process wrote, and how it ended."""
+"""Text on its way to a terminal: a command's own, and what a solution's process wrote."""
 
+import os
 import re
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from typing import IO
@@ -11,9 +13,18 @@ _SHOWN_CHARACTERS = 2000
 _SECONDS_TO_DRAIN = 1
 # Lines of Python's report of a crash that would crowd out the rest.
 _NOT_THE_SOLUTIONS = re.compile(
-    r'(?m)^(Extension modules: |  File "(<frozen |[^"\n]*[/\\]_(worker|forking)\.py")).*\n?'
-    r"(    .*\n?)*"
+    r'(?m)^(Extension modules: |  File "(<frozen |[^"\n]*[/\\](_worker|_running.forking)\.py"))'
+    r".*\n?(    .*\n?)*"
 )
+
+
+def show(text: str, stream: IO[str] | None = None) -> None:
+    """`print`, except that a reader who has had enough, as `head` does, is no error."""
+    stream = stream or sys.stdout
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def escaped(text: str) -> str:

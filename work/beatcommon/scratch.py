@@ -24,7 +24,6 @@ else:
     _CAN_LOCK = True
 
 _SCRATCH = re.compile(r"beat(forge|judge|kit)-[0-9a-f]{8}\.scratch")
-_PARTIAL = re.compile(r"\..+\.[0-9a-f]{8}\.partial", re.DOTALL)
 
 
 class DiskFull(OSError):
@@ -57,10 +56,14 @@ def make_folder(path: Path) -> None:
 @contextmanager
 def scratch_folder(program: str = "beatforge") -> Iterator[Path]:
     """An empty folder that only this user can open."""
+
+    def name() -> Path:
+        return Path(tempfile.gettempdir()).resolve() / f"{program}-{secrets.token_hex(4)}.scratch"
+
     remove_leftovers()
     with (
         naming_a_full_disk(Path(tempfile.gettempdir()), "TMPDIR"),
-        _held(lambda: _scratch_name(program), lambda path: path.mkdir(0o700)) as folder,
+        _held(name, lambda path: path.mkdir(0o700)) as folder,
     ):
         yield folder
 
@@ -74,16 +77,12 @@ def partial_beside(
     def name() -> Path:
         return target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
 
-    with naming_a_full_disk(target.parent, setting), ExitStack() as held:
+    with naming_a_full_disk(target.parent, setting):
         make_folder(target.parent)
-        for earlier in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+        for earlier in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.partial"):
             _remove_if_abandoned(earlier)
-        partial = held.enter_context(_held(name, create))
-        # For a next command that writes elsewhere.
-        with suppress(OSError):
-            (note := _scratch_name("beatforge")).symlink_to(partial.absolute())
-            held.callback(note.unlink, missing_ok=True)
-        yield partial
+        with _held(name, create) as partial:
+            yield partial
 
 
 @contextmanager
@@ -101,21 +100,11 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def remove_leftovers() -> None:
-    """Those of this user's killed processes, as the temporary folder holds or notes them."""
+    """The temporary folders of this user's killed processes."""
     with suppress(OSError):
-        folder = Path(tempfile.gettempdir())
-        for name in filter(_SCRATCH.fullmatch, os.listdir(folder) if _CAN_LOCK else ()):
-            with suppress(OSError):
-                if not (path := folder / name).is_symlink():
-                    _remove_if_abandoned(path)
-                elif path.lstat().st_uid == os.geteuid():
-                    _remove_if_abandoned(path.readlink())
-                    if not path.exists():
-                        path.unlink()
-
-
-def _scratch_name(program: str) -> Path:
-    return Path(tempfile.gettempdir()).resolve() / f"{program}-{secrets.token_hex(4)}.scratch"
+        folder = tempfile.gettempdir()
+        for name in filter(_SCRATCH.fullmatch, os.listdir(folder)):
+            _remove_if_abandoned(Path(folder, name))
 
 
 @contextmanager
@@ -136,7 +125,7 @@ def _held(name: Callable[[], Path], create: Callable[[Path], object]) -> Iterato
 
 
 def _remove_if_abandoned(path: Path) -> None:
-    if not (_CAN_LOCK and (_SCRATCH.fullmatch(path.name) or _PARTIAL.fullmatch(path.name))):
+    if not _CAN_LOCK:
         return
     with suppress(OSError), ExitStack() as opened:
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)

@@ -1,11 +1,46 @@
 """The trial run, which the judge and `make check` both begin with. Its errors may be shown."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
-from beatkit._excerpts import from_beat_to_beat
+from beatcommon.errors import PackageLacking
+from beatcommon.limits import Limits
+from beatcommon.packages import lacking_package
+from beatcommon.process_limits import with_the_limit_named
+from beatkit._alterations import from_beat_to_beat
 from beatkit._kit import Settings, TrialStep
+from beatkit.protocol import SolutionClient, SolutionFailed
 from beatkit.records import Record, read_record, record_files
+
+
+class Host(Protocol):
+    """What holds a solution's process: the judge's sandbox, or the kit's handle on it."""
+
+    def last_words(self) -> str: ...
+
+    def stop(self) -> str | None: ...
+
+
+def run_trial(client: SolutionClient, kit: Path) -> float:
+    """Call `fit`, and then `predict` on each trial record. Returns the seconds that `fit` took."""
+    started = time.monotonic()
+    client.fit()
+    seconds = time.monotonic() - started
+    for step in trial_steps(kit):
+        client.predict(trial_record(kit, step))
+    return seconds
+
+
+def explained(failure: SolutionFailed, host: Host, kit: Path, limits: Limits | None) -> str:
+    """End the solution, and give the cause in full. `limits` are those that were enforced."""
+    cause = failure.in_full(host.last_words, host.stop)
+    host.stop()
+    # A child process's error shows only there.
+    if package := lacking_package(kit, host.last_words()):
+        raise PackageLacking(package) from None
+    return with_the_limit_named(cause, limits) if limits else cause
 
 
 def trial_steps(kit: Path) -> list[TrialStep]:

@@ -1,25 +1,72 @@
-"""The process that hosts a solution. Its working directory is the solution's folder."""
+"""The process that hosts a solution. Its working directory is the solution's folder.
+
+An audit starts it by this name in the kit of any ZIP, so the name is part of the package format.
+"""
 
 import contextlib
 import faulthandler
 import importlib
 import json
 import os
+import re
 import signal
 import sys
+import traceback
 from typing import IO, Any
 
 import numpy as np
 
 from beatcommon.imports import restrict_imports
 from beatcommon.packages import lacking_package
-from beatkit._explaining import BrokenInterface, explain
-from beatkit._kit import KIT
-from beatkit._scrambling import scrambled
-from beatkit._watching import Watch
+from beatkit._alterations import scrambled
+from beatkit._kit import KIT, Settings
+from beatkit._running.watching import Watch
 from beatkit.protocol import receive_record
 from beatkit.records import Record, load_training
 from beatkit.scoring import LABELS
+
+_MAX_CHARACTERS = 20_000
+# As native libraries put it. They raise classes of their own.
+_NO_SUCH_FILE = re.compile(r"No such file|Could not open|File not found|File doesn't exist")
+
+
+class BrokenInterface(Exception):
+    pass
+
+
+def explain(error: BaseException, folder: str) -> str:
+    """The cause on the first line, as lists of submissions show only that much."""
+    if isinstance(error, BrokenInterface):
+        return str(error)
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [
+        frame
+        for frame in report.stack
+        if not re.search(r"importlib|beatkit.(_worker|_running.watching)", frame.filename)
+    ]
+    cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
+    trace = "".join(report.format())[-_MAX_CHARACTERS:]
+    return f"{cause}\n{trace}{_advice(error)}".replace(folder, "solution")
+
+
+def _advice(error: BaseException) -> str:
+    if isinstance(error, ModuleNotFoundError) and (packages := Settings.read().packages):
+        return (
+            f"The task's packages are {', '.join(packages)}, and what those need."
+            " Any other must be copied into solution/."
+        )
+    if _is_about_a_relative_path(error):
+        return (
+            "The working directory is solution/ itself, so solution/model.pkl is opened as"
+            " model.pkl. Empty folders are not submitted: make them with os.makedirs."
+        )
+    return ""
+
+
+def _is_about_a_relative_path(error: BaseException) -> bool:
+    if isinstance(error, FileNotFoundError):
+        return not os.path.isabs(str(error.filename))
+    return bool(_NO_SUCH_FILE.search(str(error)))
 
 
 def __getattr__(name: str) -> Any:
@@ -144,7 +191,7 @@ def main(training: list[Record] | None = None) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--fork-server"]:
-        from beatkit._forking import serve
+        from beatkit._running.forking import serve
 
         serve(int(sys.argv[2]), sys.argv[3:], main)
     else:

@@ -11,7 +11,7 @@ from beatforge._judging.judge import Judge
 from beatjudge import InvalidSubmission, staged_submission
 
 FORMAT_VERSION = 1
-Standing = Literal["valid", "invalid", "late"]
+EntryVerdict = Literal["valid", "invalid", "late"]
 
 
 class EntryRecord(TypedDict):
@@ -19,7 +19,7 @@ class EntryRecord(TypedDict):
     submitted_at: str
     commitment: str
     sha256: str | None
-    verdict: Standing
+    verdict: EntryVerdict
     valid: bool
     score: float
     failed_rules: list[str]
@@ -73,7 +73,7 @@ def _record(judge: Judge, entry: Entry, location: Path, deadline: datetime) -> E
     else:
         valid, score = result.valid, float(result.score)
         rules = [detail["name"] for detail in result.details if detail["status"] != "PASSED"]
-    on_time: Standing = "valid" if valid else "invalid"
+    on_time: EntryVerdict = "valid" if valid else "invalid"
     return {
         "path": entry.path,
         "submitted_at": _iso(entry.submitted_at),

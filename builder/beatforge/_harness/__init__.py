@@ -1,1 +1,1 @@
-"""The harnesses that run a package."""
+"""What is written for each harness, and what is checked of it."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from beatforge._errors import JudgeFault
+from beatforge._errors import UserError
 from beatjudge import IsolationUnavailable, Result
 
 
@@ -52,3 +52,12 @@ class Judgement:
 
     verdict = result_or_raise
     """The name under which task folders may know it."""
+
+
+class JudgeFault(UserError):
+    """The judge or its machine failed, which says nothing of the submission."""
+
+    def __init__(self, summary: str, judgement: Judgement | None = None) -> None:
+        super().__init__(summary)
+        self.judgement = judgement
+        """What the judge printed, if it ran as a process of its own."""

@@ -5,17 +5,14 @@ from pathlib import Path
 
 from beatcommon.scratch import write_atomically
 from beatforge._judging.judge import Judge
-from beatforge._task.discovery import load_task
 from beatjudge import Result
 
 Ladder = dict[str, Result]
 
 
-def climb(judge: Judge) -> Ladder:
+def climb(judge: Judge, rungs: list[Path]) -> Ladder:
     """By name, from the lowest score to the highest."""
-    task = load_task(judge.package.task_id)
-    rungs = filter(Path.is_dir, [task.path("starter"), *task.references])
-    results = {rung.name: judge.run(rung).result_or_raise() for rung in rungs}
+    results = {rung.name: judge.run(rung).result_or_raise() for rung in rungs if rung.is_dir()}
     return dict(sorted(results.items(), key=lambda item: item[1].score))
 
 

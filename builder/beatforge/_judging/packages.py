@@ -3,10 +3,8 @@
 from functools import lru_cache
 from importlib import metadata
 
-from beatcommon.errors import InstallationFailed
 from beatcommon.installing import install
 from beatcommon.packages import Pin, parse_pins
-from beatforge._errors import UserError
 from beatforge._package.operator_files import requirements
 from beatforge._package.reader import Package
 
@@ -26,10 +24,7 @@ def package_differences(package: Package) -> tuple[str, ...]:
 
 def install_packages(package: Package, names: list[str]) -> None:
     package.require_intact(package.payload_name("work"))
-    try:
-        install(_pins([requirements(package)]), names)
-    except InstallationFailed as error:
-        raise UserError(str(error)) from None
+    install(_pins([requirements(package)]), names)
 
 
 def _pins(texts: list[str]) -> list[Pin]:

@@ -1,1 +1,1 @@
-"""The ZIP: its payloads and ledger, and writing and reading it."""
+"""A finished ZIP: its ledger, its archives, and what running it takes."""

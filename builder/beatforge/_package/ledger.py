@@ -12,6 +12,7 @@ from beatforge._files import sha256, to_json
 
 FORMAT_VERSION = 1
 LEDGER = "ledger.json"
+NOTICE = "A local package is not an official EdgeBench task and qualifies for no leaderboard."
 Side = Literal["work", "judge"]
 SIDES: tuple[Side, ...] = ("work", "judge")
 Digests = dict[str, str]

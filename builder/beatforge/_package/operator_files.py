@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass
 
 from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS
 from beatforge._files import Files
-from beatforge._package.ledger import Side
+from beatforge._package.agent_run import AgentRun
 from beatforge._package.reader import Package
-from beatforge._task.agent_run import AgentRun, harness_seconds
 from beatjudge import Limits
 
 REFERENCE = "reference/"
@@ -25,20 +24,20 @@ class Terms:
 
     @classmethod
     def of(cls, package: Package) -> "Terms":
-        settings = json.loads(_files(package, "judge", "task.json")["task.json"])
-        limits, seconds = Limits(**settings["limits"]), harness_seconds(settings["judge_seconds"])
+        limits = Limits(**json.loads(package.kit_without_data["task.json"])["limits"])
+        seconds = json.loads(package.read(package.spec_name))["judge"]["eval_timeout"]
         usual, stated = asdict(AgentRun.usual(limits, seconds)), package.ledger.get("agent_run", {})
         run = AgentRun(**{name: stated.get(name, value) for name, value in usual.items()})
         return cls(limits, seconds, run)
 
 
 def starter(package: Package) -> Files:
-    return _below("solution/", _files(package, "work", "solution/"))
+    return _below("solution/", package.kit_without_data)
 
 
 def requirements(package: Package) -> str:
     """Both lists of Python packages."""
-    files = _files(package, "work", "requirements")
+    files = package.kit_without_data
     return "\n".join(files.get(name, b"").decode() for name in (REQUIREMENTS, EXTRA_REQUIREMENTS))
 
 
@@ -47,9 +46,5 @@ def reference_solution(package: Package) -> Files:
     return _below(REFERENCE, {name: package.read(name) for name in names})
 
 
-def _files(package: Package, side: Side, prefix: str) -> Files:
-    return {name: data for name, data in package.payload_files(side) if name.startswith(prefix)}
-
-
 def _below(folder: str, files: Files) -> Files:
-    return {name.removeprefix(folder): data for name, data in files.items()}
+    return {n.removeprefix(folder): data for n, data in files.items() if n.startswith(folder)}

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import cast
 
@@ -52,6 +53,9 @@ class Package:
             top = tops.pop()
             ledger = _parse_ledger(archive.read(f"{top}/{LEDGER}"), path)
         return cls(path, top, [m.filename.removeprefix(f"{top}/") for m in members], ledger)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @property
     def task_id(self) -> str:
@@ -105,6 +109,10 @@ class Package:
                 if size > MAX_UNPACKED_BYTES:
                     raise ValueError(f"a payload unpacks to more than {MAX_UNPACKED_BYTES:,} bytes")
                 yield name, file.read()
+
+    @cached_property
+    def kit_without_data(self) -> Files:
+        return {n: data for n, data in self.payload_files("work") if not n.startswith("data/")}
 
     @contextmanager
     def unpacked(self, payloads: Mapping[str, Files] | None = None) -> Iterator[Path]:

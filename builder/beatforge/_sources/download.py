@@ -13,10 +13,10 @@ from typing import TypeVar
 from beatforge._files import sha256, write_tree
 from beatforge._progress import Progress, ShowsTraffic, Traffic
 from beatforge._sources.content import MAX_FILE_BYTES, NotServed, Wanted, WrongContent, pinned_bytes
+from beatforge._sources.database import Database
 from beatforge._sources.places import MAX_ARCHIVE_BYTES, is_whole_archive
-from beatforge._sources.transfer import Line, Transfer, first_bytes
+from beatforge._sources.transfer import DownloadState, Transfer, first_bytes
 from beatforge._sources.urls import OPEN_MIRROR, file_urls, shown
-from beatforge._task.task import Database
 
 _Outcome = TypeVar("_Outcome")
 _CONNECTIONS = 6
@@ -26,9 +26,10 @@ _SECONDS_BETWEEN_REPORTS = 0.25
 def download(
     database: Database, wanted: Wanted, url: str, folder: Path, cache: Path, progress: Progress
 ) -> None:
-    line = Line()
+    state = DownloadState()
     transfers = {
-        name: Transfer(cache / database.path / name, cache, MAX_FILE_BYTES, line) for name in wanted
+        name: Transfer(cache / database.path / name, cache, MAX_FILE_BYTES, state)
+        for name in wanted
     }
 
     def obtain(name: str) -> tuple[str, bytes]:
@@ -51,7 +52,7 @@ def download(
             raise
         return name, kept[-1]
 
-    watch = _Watch(database.path, url, list(transfers.values()), line, progress)
+    watch = _Watch(database.path, url, list(transfers.values()), state, progress)
     watch.run(
         [partial(obtain, name) for name in wanted], lambda got: write_tree(folder, dict([got]))
     )
@@ -65,9 +66,9 @@ def serves_an_archive(url: str) -> bool:
 
 def download_archive(url: str, cache: Path, progress: Progress) -> Path:
     """It is kept, as it may have taken hours. The pins then decide on what it holds."""
-    line, address = Line(), shown(url)
+    state, address = DownloadState(), shown(url)
     target = cache / "archives" / sha256(url.encode(errors="replace"))[:16]
-    transfer = Transfer(target, cache, MAX_ARCHIVE_BYTES, line)
+    transfer = Transfer(target, cache, MAX_ARCHIVE_BYTES, state)
 
     def check(path: Path) -> None:
         if not is_whole_archive(path):
@@ -76,7 +77,7 @@ def download_archive(url: str, cache: Path, progress: Progress) -> Path:
     if not transfer.is_cached(check):
         name = address.rstrip("/").rpartition("/")[2]
         job = partial(transfer.run, url, check, is_pinned=False)
-        _Watch(name, url, [transfer], line, progress).run([job], lambda _: None)
+        _Watch(name, url, [transfer], state, progress).run([job], lambda _: None)
     return target
 
 
@@ -88,10 +89,10 @@ class _Watch:
         name: str,
         url: str,
         transfers: Sequence[Transfer],
-        line: Line,
+        state: DownloadState,
         progress: Progress,
     ) -> None:
-        self._name, self._transfers, self._line = name, transfers, line
+        self._name, self._transfers, self._state = name, transfers, state
         self._progress, self._began = progress, time.monotonic()
         self._other_source = None if url.startswith(OPEN_MIRROR) else OPEN_MIRROR
 
@@ -108,7 +109,7 @@ class _Watch:
                         take(outcomes.next(_SECONDS_BETWEEN_REPORTS))
                         done += 1
             finally:
-                self._line.given_up.set()
+                self._state.given_up.set()
             pool.close()
             pool.join()
         self._report(done)

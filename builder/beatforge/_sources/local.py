@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from beatforge._errors import SourceError
 from beatforge._files import write_tree
 from beatforge._sources.content import MAX_FILE_BYTES, Missing, Wanted, WrongContent, pinned_bytes
+from beatforge._sources.database import Database
 from beatforge._sources.places import DAMAGE, Candidate, Search
-from beatforge._task.task import Database
 from beatforge._text import printable
 
 _PROBLEMS_SHOWN = 4
@@ -21,7 +21,8 @@ def copy(database: Database, wanted: Wanted, source: Path, folder: Path, title: 
     search = Search(database, wanted, source)
     problems, seen = _take(database, wanted, search, lambda *file: write_tree(folder, dict([file])))
     if problems:
-        remarks = _remarks(search, seen, [n for n, p in problems.items() if isinstance(p, Missing)])
+        missing = [name for name, problem in problems.items() if isinstance(problem, Missing)]
+        remarks = _remarks(search, seen, wanted, missing)
         raise _not_a_copy(database, title or source, list(map(str, problems.values())), remarks)
 
 
@@ -94,16 +95,19 @@ def _by_place(
     return nearest
 
 
-def _remarks(search: Search, seen: list[Candidate], missing: Collection[str]) -> list[str]:
+def _remarks(
+    search: Search, seen: list[Candidate], wanted: Wanted, missing: Collection[str]
+) -> list[str]:
     if not missing:
         return []
     records = "|".join({re.escape(PurePosixPath(name).stem.lower()) for name in missing})
-    export = re.compile(rf"(mitbih_\w+|({records})(_\w+)?)\.csv")
+    # An export may have any name, but beside some of the real files it would have theirs.
+    export = re.compile(r".*\.csv" if len(missing) == len(wanted) else rf"({records})(_\w+)?\.csv")
     remarks = []
     if table := next((each for each in seen if export.fullmatch(each.path.name)), None):
         remarks.append(
-            f"{table.place} is of a CSV export, such as Kaggle's. No export will do: the original"
-            " .hea, .dat and .atr files are needed."
+            f"{table.place} may be of a CSV export, such as Kaggle's. No export will do: the"
+            " database's original files are needed."
         )
     if archive := next((each for each in seen if _UNOPENED_ARCHIVE.search(each.place)), None):
         remarks.append(f"If they are in {archive.place}, name that file itself.")

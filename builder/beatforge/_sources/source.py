@@ -11,7 +11,7 @@ from beatforge._folders import as_path, cache_folder
 from beatforge._progress import Progress, silent
 from beatforge._sources import local, urls
 from beatforge._sources.content import NotServed, Wanted
-from beatforge._task.task import PHYSIONET, Database
+from beatforge._sources.database import PHYSIONET, Database
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,9 @@ from beatforge._sources.content import NotServed, WrongContent
 from beatforge._sources.urls import OPEN_MIRROR, shown
 
 TIMEOUT_SECONDS = 30.0
-SECONDS_BEFORE_RETRIES = (0.5, 1.0, 3.0)
-"""They start over whenever an attempt gets further than any before it."""
-SECONDS_IN_AN_OUTAGE = (5.0, 15.0, 30.0, 60.0, 120.0)
-"""These follow, on a line that has worked."""
+RETRY = urllib3.Retry(9, backoff_factor=0.5, status_forcelist={408, 429, *range(500, 600)})
+"""Four minutes in all. It is not mounted on a session, which would neither resume nor stop."""
+_RETRIES_UNLESS_IN_AN_OUTAGE = 3
 MAX_SECONDS_TO_OBEY = 600
 """For all that `Retry-After` asks of one file."""
 CURE = (
@@ -34,7 +33,7 @@ _SECONDS_BETWEEN_LOOKS = 0.2
 _FAULTS_OF_THE_LINE = (requests.RequestException, urllib3.exceptions.HTTPError, ValueError)
 
 
-class Line:
+class DownloadState:
     """What the transfers of one download share."""
 
     def __init__(self) -> None:
@@ -53,7 +52,7 @@ class _Setback(Exception):
 class Transfer:
     """Other threads may read its public fields."""
 
-    def __init__(self, target: Path, cache: Path, max_bytes: int, line: Line) -> None:
+    def __init__(self, target: Path, cache: Path, max_bytes: int, state: DownloadState) -> None:
         self.target = target
         self.size: int | None = None
         self.stored = 0
@@ -62,7 +61,7 @@ class Transfer:
         self.paused_until = 0.0
         stem = cache / "unfinished" / sha256(bytes(target.relative_to(cache)))[:16]
         self._part, self._version, self._lock = map(stem.with_suffix, (".part", ".tag", ".lock"))
-        self._cache, self._max_bytes, self._line = cache, max_bytes, line
+        self._cache, self._max_bytes, self._state = cache, max_bytes, state
 
     def run(self, url: str, check: Callable[[Path], object], *, is_pinned: bool) -> None:
         """`check` raises WrongContent. Only a pinned file is taken from an earlier download."""
@@ -85,15 +84,14 @@ class Transfer:
     def _locked(self) -> AbstractContextManager[object]:
         """Another run may be at work on the same file."""
         lock = filelock.FileLock(self._lock)
-        while not self._line.given_up.is_set():
+        while not self._state.given_up.is_set():
             with suppress(filelock.Timeout):
                 return lock.acquire(_SECONDS_BETWEEN_LOOKS)
         raise SourceError("the download was given up")
 
     def _with_retries(self, url: str, check: Callable[[Path], object], is_pinned: bool) -> None:
-        failures, furthest, obeyed = 0, 0, 0.0
+        retry, furthest, obeyed = RETRY, 0, 0.0
         while True:
-            pauses = [*SECONDS_BEFORE_RETRIES]
             try:
                 self._attempt(url, is_pinned)
                 check(self._part)
@@ -102,21 +100,21 @@ class Transfer:
                 # An answer that states no length may have been cut short, and be right so far.
                 if self.size is not None:
                     self._start_over()
-                setback = _Setback(str(error))
+                setback, is_outage = _Setback(str(error)), False
             except (_Setback, *_FAULTS_OF_THE_LINE) as error:
-                setback = _setback_from(error)
-                pauses += SECONDS_IN_AN_OUTAGE if self._line.has_worked else ()
+                setback, is_outage = _setback_from(error), self._state.has_worked
             if self.stored > furthest:
-                failures, furthest = 0, self.stored
+                retry, furthest = RETRY, self.stored
             if pause := setback.asked_pause:
                 if (obeyed := obeyed + pause) > MAX_SECONDS_TO_OBEY:
                     setback = _Setback(f"{setback}, and asks to wait {pause:,.0f} s", is_final=True)
-            elif failures < len(pauses):
-                pause, failures = pauses[failures], failures + 1
+            elif retry.total and (is_outage or len(retry.history) < _RETRIES_UNLESS_IN_AN_OUTAGE):
+                retry = retry.increment()
+                pause = retry.get_backoff_time()
             else:
                 setback.is_final = True
             self.paused_until = time.monotonic() + pause
-            if setback.is_final or self._line.given_up.wait(pause):
+            if setback.is_final or self._state.given_up.wait(pause):
                 raise SourceError(f"{shown(url)} {setback}. {CURE}")
 
     def _start_over(self) -> None:
@@ -162,13 +160,13 @@ class Transfer:
             # `read1` returns what has come, so a drip is stored, shown and stopped in good time.
             while max(self.stored, self.size or 0) <= self._max_bytes:
                 piece = response.raw.read1(1 << 20, decode_content=True)
-                if self._line.given_up.is_set():
+                if self._state.given_up.is_set():
                     raise _Setback("was given up", is_final=True)
                 if not piece:
                     return
                 file.write(piece)
                 file.flush()
-                self._line.has_worked = True
+                self._state.has_worked = True
                 self.stored, self.received = self.stored + len(piece), self.received + len(piece)
         self._start_over()
         raise _Setback(f"is larger than {self._max_bytes // 1_000_000:,} MB", is_final=True)
@@ -191,10 +189,10 @@ def _require_success(response: requests.Response, url: str) -> None:
         raise NotServed(f"{shown(url)} {problem}. {CURE}")
     if status == 401:
         raise _Setback(f"{problem}: the user or the password is wrong, or missing", is_final=True)
-    if status >= 500 or status in (408, 429):
+    if RETRY.is_retry("GET", status):
         asked = 0.0
         with suppress(urllib3.exceptions.InvalidHeader, OverflowError):
-            asked = urllib3.Retry().get_retry_after(response.raw) or 0
+            asked = RETRY.get_retry_after(response.raw) or 0
         raise _Setback(problem, asked_pause=asked)
     if status not in (200, 206):
         raise _Setback(problem, is_final=True)

@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 from beatforge._errors import SourceError
-from beatforge._task.task import Database
+from beatforge._sources.database import Database
 from beatforge._text import without_passwords
 
 OPEN_MIRROR = "https://physionet-open.s3.amazonaws.com"

@@ -1,1 +1,1 @@
-"""A task's folder: its definition, its code, its pins, and where it is found."""
+"""A task's folder: its definition, its pins, and the contract between its code and the core."""

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from beatforge._errors import TaskError
-from beatforge._folders import PROJECT, AnyPath, task_roots
-from beatforge._task.agent_run import harness_seconds
+from beatforge._folders import PROJECT, AnyPath, as_path, task_roots
+from beatforge._package.agent_run import harness_seconds
+from beatforge._sources.database import Database
 from beatforge._task.definition import DatabaseSection, TaskDefinition
 from beatforge._task.family import Family
 from beatforge._task.modules import holds_module, import_from
 from beatforge._task.pins import pin_command, pins_path, read_pins
 from beatforge._task.standalone import STEPS, Standalone, StandaloneDefinition
-from beatforge._task.task import DEFINITION_FILE, Database, Task
+from beatforge._task.task import DEFINITION_FILE, Task
 from beatforge._task.yaml_files import not_a_definition, read_fields
 from beatforge._validation import InvalidDocument, validated
 from beatjudge import Limits
@@ -24,7 +25,7 @@ class UnknownTask(TaskError):
 
 
 def task_folder(task_id: str, tasks: AnyPath | None = None) -> Path:
-    if tasks and not Path(tasks).is_dir():
+    if tasks and not as_path(tasks).is_dir():
         raise TaskError(f"{tasks} is not a folder of tasks")
     found = (
         path for root in task_roots(tasks) for path in sorted(root.glob(f"*/{DEFINITION_FILE}"))
@@ -33,7 +34,8 @@ def task_folder(task_id: str, tasks: AnyPath | None = None) -> Path:
     if task_id not in folders:
         raise UnknownTask(
             f"there is no task {task_id!r}. Choose from: {', '.join(folders)}."
-            " For a task of your own, give the folder that holds its folder as BEATFORGE_TASKS."
+            " For a task of your own, give the folder that holds its folder as --tasks"
+            " or BEATFORGE_TASKS."
         )
     return folders[task_id]
 

@@ -10,16 +10,19 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from beatforge._errors import TaskError
 from beatforge._files import Files
+from beatforge._judging.judge import Judge
+from beatforge._progress import Progress, silent
+from beatforge._runs.entrants import Entrant
+from beatforge._runs.outcomes import AuditOutcome, Measurement, Ranking
+from beatforge._runs.run import Run, Submission
+from beatforge._sources.database import Database
+from beatforge._sources.source import Source
+from beatforge._task.checks import Requirement, Secrets
 from beatforge._task.definition import TaskDefinition
 
 if TYPE_CHECKING:
-    from beatforge._results.audit import AuditRequest
-    from beatforge._results.measurement import Measurement
-    from beatforge._results.outcome import AuditOutcome
-    from beatforge._task.task import Database, Task
-    from beatforge._verify.check import Check
-    from beatforge._verify.inspection import Inspection
-    from beatforge._verify.leaks import Secrets
+    from beatforge._task.inspection import Check, Inspection
+    from beatforge._task.task import Task
 
 Obtain = Callable[[Collection[str]], Path]
 """Copies these files of a database from the source, and returns the folder that holds them."""
@@ -39,6 +42,41 @@ class Prepared:
     """More fields for the `task.json` of both payloads."""
 
 
+@dataclass(frozen=True)
+class AuditRequest:
+    task: Task
+    judge: Judge
+    source: str | None
+    submissions: list[Submission]
+    """The last one is the one that counts."""
+    is_run: bool
+    checkpoints: Path
+    """A folder, particular to this package, for results that a later audit can reuse."""
+    progress: Progress = silent
+    run: Run | None = None
+    sources: dict[str, Path] = field(default_factory=dict)
+    """The verified files of each of the family's `audit_sources`, by name."""
+    missing: dict[str, str] = field(default_factory=dict)
+    """Why an optional one of them could not be had, by name."""
+
+    def fetch(self, database: Database, folder: Path) -> None:
+        """`fetch`, with the caller's source, cache and progress."""
+        Source(self.source, self.judge.cache, self.progress).fetch(database, folder)
+
+
+@dataclass(frozen=True)
+class RankRequest:
+    """Its fields are as in an AuditRequest."""
+
+    task: Task
+    judge: Judge
+    entrants: list[Entrant]
+    checkpoints: Path
+    progress: Progress
+    sources: dict[str, Path]
+    """Empty if no entrant has a submission to run."""
+
+
 class Family(ABC):
     """What tasks of one kind share. `families/<name>/family.py` has one, named `FAMILY`."""
 
@@ -47,15 +85,21 @@ class Family(ABC):
     definition_model: ClassVar[type[TaskDefinition]]
     later_arrays: ClassVar[tuple[str, ...]] = ()
     """Names of arrays that earlier releases did not ship. A ZIP or pins may lack them."""
+    sources_requirement: ClassVar[str] = Requirement.BOUNTY_SOURCES
+    """The core's check of the source files' pins is reported under it, if the task claims it."""
 
     @abstractmethod
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:
         """For `beatforge pin`: obtain every file of the database that the task needs."""
 
-    def examine(  # noqa: B027
+    def examine(
         self, task: Task, sources: dict[str, Path], unconfirmed: Collection[str]
-    ) -> None:
-        """For `beatforge pin`: refuse unfit files. `unconfirmed` had no list of checksums."""
+    ) -> Prepared | None:
+        """For `beatforge pin`: refuse unfit files. `unconfirmed` had no list of checksums.
+
+        If that means reading them all, return what the preparer would, which then does not run.
+        """
+        return None
 
     def complete(self, task: Task) -> Task:
         """The task with whatever follows from its definition and its pins."""
@@ -75,11 +119,19 @@ class Family(ABC):
     @abstractmethod
     def has_audit(self, task: Task) -> bool: ...
 
+    def audit_sources(self, task: Task) -> Sequence[Database]:
+        """They are fetched before `audit` and `rank` are called."""
+        return ()
+
     @abstractmethod
     def audit(self, request: AuditRequest) -> AuditOutcome: ...
 
+    def rank(self, request: RankRequest) -> Ranking | None:
+        """None gives the usual ranking of what `measure` returns."""
+        return None
+
     def measure(self, requests: Sequence[AuditRequest]) -> list[Measurement]:
-        """For `rank`: one for each request. They differ only in their submissions."""
+        """One for each request. They differ only in their submissions."""
         raise TaskError(
             f"{requests[0].task.id} cannot be ranked, as it has no family with sealed records."
             " Use `beatforge audit`."

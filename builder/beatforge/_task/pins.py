@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 
 from beatforge._errors import TaskError
+from beatforge._sources.database import Pins
 
-Pins = dict[str, str]
-"""SHA-256 by name."""
 ARRAYS = "arrays"
 
 
@@ -14,7 +13,7 @@ def pins_path(folder: Path, name: str) -> Path:
     return folder / "pins" / f"{name}.sha256"
 
 
-def parse_pins(data: bytes) -> Pins:
+def parse_checksums(data: bytes) -> Pins:
     """Raises ValueError, with the first line that is wrong."""
     pins = {}
     for number, line in enumerate(data.decode("utf-8-sig").splitlines(), 1):
@@ -32,7 +31,7 @@ def format_pins(pins: Pins) -> bytes:
 def read_pins(path: Path) -> Pins:
     """Empty if there is no file."""
     try:
-        return parse_pins(path.read_bytes()) if path.exists() else {}
+        return parse_checksums(path.read_bytes()) if path.exists() else {}
     except ValueError as error:
         raise TaskError(f"{path}: {error}. Correct it, or remove it and pin again.") from None
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from beatforge._errors import TaskError
+from beatforge._runs.outcomes import AuditOutcome
+from beatforge._sources.database import Database
 from beatforge._task.definition import DatabaseSection, TaskDefinition
-from beatforge._task.family import Family, Obtain, Prepared
+from beatforge._task.family import AuditRequest, Family, Obtain, Prepared
 
 if TYPE_CHECKING:
-    from beatforge._results.audit import AuditRequest
-    from beatforge._results.outcome import AuditOutcome
-    from beatforge._task.task import Database, Task
+    from beatforge._task.task import Task
 
 STEPS = ("prepare", "audit")
 """Each is a module, and the function of the same name in it."""

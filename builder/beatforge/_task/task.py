@@ -7,48 +7,17 @@ from typing import Any
 
 from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS, Pin, parse_pins
 from beatforge._files import Files, read_tree
-from beatforge._task.agent_run import AgentRun, harness_seconds, judge_seconds
-from beatforge._task.definition import DatabaseSection, TaskDefinition
+from beatforge._package.agent_run import AgentRun, harness_seconds, judge_seconds
+from beatforge._sources.database import Database, Pins
+from beatforge._task.definition import TaskDefinition
 from beatforge._task.family import Family
 from beatforge._task.modules import holds_module, import_from
-from beatforge._task.pins import ARRAYS, Pins, pins_path, read_pins
+from beatforge._task.pins import ARRAYS, pins_path, read_pins
 from beatforge._task.standalone import Standalone
 from beatjudge import Limits
 
-PHYSIONET = "https://physionet.org/files"
 DEFINITION_FILE = "task.yaml"
 _END_OF_NAMED_PACKAGES = "# What those need"
-
-
-@dataclass(frozen=True)
-class Database:
-    """One version of a PhysioNet database, and the SHA-256 of each file that a task needs."""
-
-    name: str
-    version: str
-    title: str
-    doi: str
-    licence: str
-    credit: str
-    pins: Pins
-
-    @classmethod
-    def of(cls, section: DatabaseSection, pins: Pins) -> "Database":
-        return cls(**section.model_dump(include=set(DatabaseSection.model_fields)), pins=pins)
-
-    @property
-    def path(self) -> str:
-        return f"{self.name}/{self.version}"
-
-    @property
-    def url(self) -> str:
-        return f"{PHYSIONET}/{self.path}/"
-
-    @property
-    def attribution(self) -> str:
-        return (
-            f"Data from the {self.title} (doi:{self.doi}), under the {self.licence}. {self.credit}"
-        )
 
 
 @dataclass(frozen=True)
@@ -96,6 +65,12 @@ class Task:
         """The task's own file or folder of this name, or else its family's."""
         present = [folder / name for folder in self._folders if (folder / name).exists()]
         return present[-1] if present else self.folder / name
+
+    @property
+    def template_folders(self) -> list[Path]:
+        """For `prompt.md` and what it includes. The first that has a file counts."""
+        shared = self.family.folder
+        return [self.folder, *([shared / "statement", shared] if shared else [])]
 
     @property
     def attributions(self) -> list[str]:

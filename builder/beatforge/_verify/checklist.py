@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from beatforge._harness.sforge import checks as sforge
+from beatforge._task.checks import Blocked, Requirement, Verdict
+from beatforge._task.inspection import Check, Inspection
 from beatforge._task.task import Task
 from beatforge._verify import delivery
-from beatforge._verify.check import Blocked, Check, Requirement, Verdict
-from beatforge._verify.inspection import Inspection
 from beatforge._verify.own_checks import own_checks
 
 _SECONDS: dict[object, float] = {
@@ -17,8 +17,10 @@ _SECONDS: dict[object, float] = {
 }
 
 
-def core_checks(claimed: Collection[str] = ()) -> list[Check]:
-    def ids(*particular: Requirement, otherwise: Requirement) -> list[Requirement]:
+def core_checks(
+    claimed: Collection[str] = (), of_sources: str = Requirement.BOUNTY_SOURCES
+) -> list[Check]:
+    def ids(*particular: str, otherwise: str) -> list[str]:
         """Some checks serve a requirement that only one kind of task has."""
         return [each for each in particular if each in claimed] or [otherwise]
 
@@ -27,9 +29,7 @@ def core_checks(claimed: Collection[str] = ()) -> list[Check]:
         Requirement.BOUNTY_RULES,
         otherwise=Requirement.COMPLETE_TASK_JSON,
     )
-    sources = ids(
-        Requirement.VERIFIED_ECG, Requirement.BOUNTY_SOURCES, otherwise=Requirement.PROVENANCE
-    )
+    sources = ids(of_sources, otherwise=Requirement.PROVENANCE)
     checks = [
         Check(Requirement.HARNESS_LOADS_THE_TASK, Verdict.SCHEMA, sforge.upstream_loader),
         Check(Requirement.COMPLETE_TASK_JSON, Verdict.SCHEMA, sforge.json_schema),
@@ -50,13 +50,10 @@ def core_checks(claimed: Collection[str] = ()) -> list[Check]:
 
 def all_checks(task: Task) -> list[Check]:
     family = task.family.checks(task)
-    checks = [*core_checks({*task.requirements, *_requirements(family)}), *family]
+    claimed = {*task.requirements, *_requirements(family)}
+    checks = [*core_checks(claimed, task.family.sources_requirement), *family]
     checks += own_checks(task, {*task.requirements, *_requirements(checks)})
-    # That a task's files are pinned does not make them ECG.
-    vouching = [
-        c for c in checks if c != Check(Requirement.VERIFIED_ECG, c.verdict, delivery.source_pins)
-    ]
-    unchecked = set(task.requirements) - _requirements(vouching)
+    unchecked = set(task.requirements) - _requirements(checks)
     return checks + [Check(each, Verdict.COVERAGE, task_checks) for each in unchecked]
 
 

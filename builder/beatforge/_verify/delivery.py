@@ -9,25 +9,25 @@ from functools import reduce
 from operator import or_
 
 from beatcommon.scratch import scratch_folder
+from beatforge._building.entries import array_entries, database_entries
+from beatforge._building.payloads import COMMON_LIBRARY
 from beatforge._files import digests, sha256, to_json
-from beatforge._package.entries import array_entries, database_entries
 from beatforge._package.ledger import (
     LEDGER,
+    NOTICE,
     SIDES,
     ArrayEntry,
     DatabaseEntry,
     KitLedger,
     provenance_digest,
 )
-from beatforge._package.notice import NOTICE
 from beatforge._package.operator_files import ONE_JUDGEMENT_STATEMENT
-from beatforge._package.payloads import COMMON_LIBRARY
 from beatforge._package.reader import NewerFormat, Package
+from beatforge._task.checks import Blocked, Failed, Secrets, require
+from beatforge._task.inspection import Inspection
 from beatforge._task.pins import pin_command
 from beatforge._validation import InvalidDocument, validated
-from beatforge._verify.check import Blocked, Failed, require
-from beatforge._verify.inspection import Inspection
-from beatforge._verify.leaks import LeakFinder, Secrets
+from beatforge._verify.leaks import LeakFinder
 from beatforge._verify.own_checks import own_secrets
 
 _JUNK_NAME = re.compile(

@@ -7,12 +7,12 @@ import lzma
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 from beatforge._errors import PackageError
 from beatforge._files import sha256
+from beatforge._task.checks import Secrets
 from beatforge._verify.fragments import FragmentIndex, is_distinctive
 
 _MAX_DEPTH = 8
@@ -27,31 +27,6 @@ _NOT_AN_ARCHIVE = (
     *(OSError, EOFError, ValueError, RuntimeError),
     *(zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
 )
-
-
-@dataclass
-class Secrets:
-    """What must not be in a Work payload. Each entry starts with the words that report it."""
-
-    whole: list[tuple[str, bytes]] = field(default_factory=list)
-    """Found only complete."""
-    fragments: list[tuple[str, bytes]] = field(default_factory=list)
-    """The same, but for many short pieces, of at least 64 bytes each."""
-    texts: list[tuple[str, bytes]] = field(default_factory=list)
-    """Found when most of their long lines are in one file."""
-    digests: dict[str, str] = field(default_factory=dict)
-    """The words that report a whole file, by that file's SHA-256."""
-    views: Callable[[bytes], Iterable[bytes]] = lambda data: ()
-    """Other readings of a file to search as well, such as its numbers in binary."""
-
-    def __or__(self, other: "Secrets") -> "Secrets":
-        return Secrets(
-            self.whole + other.whole,
-            self.fragments + other.fragments,
-            self.texts + other.texts,
-            self.digests | other.digests,
-            lambda data: chain(self.views(data), other.views(data)),
-        )
 
 
 class LeakFinder:

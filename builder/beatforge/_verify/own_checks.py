@@ -3,11 +3,10 @@
 from collections.abc import Collection
 
 from beatforge._errors import TaskError
+from beatforge._task.checks import Secrets, Verdict
+from beatforge._task.inspection import Check, Inspection
 from beatforge._task.modules import holds_module
 from beatforge._task.task import Task
-from beatforge._verify.check import Check, Verdict
-from beatforge._verify.inspection import Inspection
-from beatforge._verify.leaks import Secrets
 
 
 def own_checks(task: Task, requirements: Collection[str]) -> list[Check]:

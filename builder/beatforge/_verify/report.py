@@ -1,24 +1,12 @@
 """What `verify` returns."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Literal
 
-from beatforge._package.notice import NOTICE
-from beatforge._verify.check import Verdict
+from beatforge._package.ledger import NOTICE
+from beatforge._status import CheckOutcome, Status, worst
+from beatforge._task.checks import Verdict
 
 FORMAT_VERSION = 1
-Status = Literal["pass", "fail", "blocked"]
-
-
-@dataclass(frozen=True)
-class CheckOutcome:
-    id: str
-    """The requirement."""
-    verdict: str
-    """The one of the three that it counts towards."""
-    name: str
-    status: Status
-    detail: str
 
 
 @dataclass(frozen=True)
@@ -30,13 +18,13 @@ class Verification:
     @property
     def verdicts(self) -> dict[str, Status]:
         return {
-            str(verdict): _worst([c.status for c in self.checks if c.verdict == verdict])
+            str(verdict): worst([c.status for c in self.checks if c.verdict == verdict])
             for verdict in Verdict
         }
 
     @property
     def status(self) -> Status:
-        return _worst(list(self.verdicts.values()))
+        return worst(list(self.verdicts.values()))
 
     @property
     def passed(self) -> bool:
@@ -60,9 +48,3 @@ class Verification:
                 lines.append(f"      blocked {self.reasons[verdict]}")
         lines += ["", *(f"{verdict}: {status}" for verdict, status in self.verdicts.items())]
         return "\n".join([*lines, NOTICE])
-
-
-def _worst(statuses: list[Status]) -> Status:
-    if "fail" in statuses:
-        return "fail"
-    return "pass" if set(statuses) == {"pass"} else "blocked"

@@ -8,11 +8,12 @@ from pathlib import Path
 from beatforge._errors import UserError
 from beatforge._folders import AnyPath
 from beatforge._parallel import worker_count
+from beatforge._status import CheckOutcome, Status
+from beatforge._task.checks import Blocked, Failed, Verdict
+from beatforge._task.inspection import Check, Inspection
 from beatforge._text import printable
-from beatforge._verify.check import Blocked, Check, Failed, Verdict
 from beatforge._verify.checklist import all_checks, core_checks
-from beatforge._verify.inspection import Inspection
-from beatforge._verify.report import CheckOutcome, Status, Verification
+from beatforge._verify.report import Verification
 
 
 def verify_package(path: Path, tasks: AnyPath | None, cache: AnyPath | None) -> Verification:

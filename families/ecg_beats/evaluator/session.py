@@ -6,14 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from beatcommon.errors import PackageLacking
-from beatcommon.packages import lacking_package
-from beatcommon.process_limits import with_the_limit_named
 from beatjudge import InvalidSubmission, Job, JudgeError, Sandbox
-from beatkit._trial import trial_record, trial_steps
+from beatkit._trial import explained, run_trial
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
 from beatkit.records import read_arrays, read_record, record_files
-
-from .prefetch import prefetched
 
 
 @contextmanager
@@ -40,21 +36,14 @@ def trained_solution(
 
 
 def _trial_run(job: Job, sandbox: Sandbox, client: SolutionClient) -> None:
-    records = prefetched(lambda step: trial_record(job.work, step), trial_steps(job.work))
     try:
-        client.fit()
-        for record in records:
-            client.predict(record)
+        run_trial(client, job.work)
     except SolutionFailed as failure:
         # Damaged training data makes `fit` fail too. That must raise here, as our own fault.
         for path in record_files(job.work / "data"):
             read_record(path)
-        cause = failure.in_full(sandbox.last_words, sandbox.stop)
-        sandbox.stop()
-        # A child process's error shows only there.
-        if package := lacking_package(job.work, sandbox.last_words()):
-            raise PackageLacking(package) from None
-        raise InvalidSubmission("trial_run", with_the_limit_named(cause, job.limits)) from None
+        cause = explained(failure, sandbox, job.work, job.limits)
+        raise InvalidSubmission("trial_run", cause) from None
 
 
 def hidden_record_files(job: Job) -> list[Path]:

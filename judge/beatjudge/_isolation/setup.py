@@ -56,7 +56,7 @@ def choose_cell(plan: Plan, scratch: str) -> Cell:
     return Cell(scratch, user, readable, ["/dev/shm"], plan.hide, namespaced=False, exposed=True)
 
 
-def furnish(plan: Plan, cell: Cell, scratch: str) -> Callable[[], None]:
+def set_up_cell(plan: Plan, cell: Cell, scratch: str) -> Callable[[], None]:
     """Fill the cell, and return what the solution's process must call to lock itself in."""
     load_filter = seccomp.prepare(unix_sockets=not cell.exposed)
     if cell.namespaced:

@@ -22,7 +22,7 @@ from beatcommon.stopping import STOP_SIGNALS
 from beatjudge._errors import JudgeError
 from beatjudge._isolation import kernel, namespaces, usage
 from beatjudge._isolation.cell import Cell, Refusal, user_packages
-from beatjudge._isolation.setup import Plan, choose_cell, fill_home, furnish
+from beatjudge._isolation.setup import Plan, choose_cell, fill_home, set_up_cell
 from beatjudge._job import Mode
 
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -99,7 +99,7 @@ def _run_isolated(plan: Plan, scratch: str, control: socket.socket) -> None:
 
 
 def _guard(plan: Plan, cell: Cell, scratch: str, control: socket.socket) -> None:
-    pid = _start(plan, cell.home, furnish(plan, cell, scratch), control)
+    pid = _start(plan, cell.home, set_up_cell(plan, cell, scratch), control)
     try:
         ending = _watch(plan, pid, control, lambda: usage.exceeded(cell, plan.limits))
     finally:

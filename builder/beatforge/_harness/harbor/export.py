@@ -14,8 +14,8 @@ from beatcommon.installing import (
 )
 from beatcommon.packages import parse_pins
 from beatforge._files import Files
-from beatforge._harness import containers
-from beatforge._package.notice import NOTICE
+from beatforge._package import containers
+from beatforge._package.ledger import NOTICE
 from beatforge._package.operator_files import (
     ONE_JUDGEMENT_STATEMENT,
     Terms,

@@ -7,11 +7,11 @@ from sforge.harness.grading import grade_output
 from sforge.harness.log_parsers.structured_json import parse_structured_json
 
 from beatforge._files import read_tree
-from beatforge._harness.containers import PRIVATE_FOLDER
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._harness.sforge.task_json import schema_problems
-from beatforge._verify.check import Blocked, require
-from beatforge._verify.inspection import Inspection
+from beatforge._package.containers import PRIVATE_FOLDER
+from beatforge._task.checks import Blocked, require
+from beatforge._task.inspection import Inspection
 
 
 def upstream_loader(inspection: Inspection) -> str:

@@ -16,7 +16,6 @@ from typing import Any
 
 import docker
 
-from beatcommon.errors import InstallationFailed
 from beatcommon.installing import torch_index_options
 from beatcommon.scratch import write_atomically
 from beatforge._errors import UserError
@@ -24,7 +23,7 @@ from beatforge._harness.sforge.engine import ENGINE_ERRORS, image_platform, no_a
 from beatforge._harness.sforge.loader import load_spec, task_files
 from beatforge._harness.sforge.run_commands import EXPERIMENT, experiment_file, run_commands
 from beatforge._harness.sforge.task_json import PAYLOAD_HOST, TORCH_INDEX_FILE
-from beatforge._harness.sforge.tied_containers import tying
+from beatforge._harness.sforge.tied_containers import with_tied_containers
 from beatforge._package.archives import tar_gz
 from beatforge._package.ledger import SIDES
 from beatforge._package.operator_files import Terms
@@ -57,8 +56,6 @@ def build_images(package: Package, folder: Path) -> str:
         raise UserError(
             f"{error.image_name} did not build. {error.log_path} ends:\n" + "\n".join(log)
         ) from None
-    except InstallationFailed as error:
-        raise UserError(str(error)) from None
     except ENGINE_ERRORS as error:
         raise UserError(no_answer(error)) from None
     return f"""
@@ -81,7 +78,7 @@ def _payload_server(client: Any, image: str, package: Package) -> Iterator[str]:
     # An index page keeps the server from listing the Judge payload's name.
     files = {Path(name).name: package.read(name) for name in map(package.payload_name, SIDES)}
     files[TORCH_INDEX_FILE] = " ".join(torch_index_options()).encode()
-    with tying(client) as tied:
+    with with_tied_containers(client) as tied:
         server = tied.containers.create(image, _SERVER)
         server.put_archive("/", tar_gz("srv", files | {"index.html": b""}, private=False))
         server.start()

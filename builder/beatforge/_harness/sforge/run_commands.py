@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from beatforge._task.agent_run import AgentRun
+from beatforge._package.agent_run import AgentRun
 from beatforge._templates import render
 
 EXPERIMENT = "experiment.yaml"

@@ -12,15 +12,15 @@ from beatcommon.installing import DEFAULT_TORCH_INDEX, TORCH_INDEX_SETTING, is_f
 from beatforge._errors import TaskError
 from beatforge._files import Files, to_json
 from beatforge._folders import PROJECT
-from beatforge._harness.containers import INSTALL_ROOT, JUDGE_COMMAND, JUDGE_PACKAGES, WORKSPACE
 from beatforge._harness.sforge.run_commands import (
     EXPERIMENT,
     TEMPLATES,
     experiment_file,
     run_commands,
 )
-from beatforge._package.notice import NOTICE
-from beatforge._task.agent_run import harness_seconds
+from beatforge._package.agent_run import harness_seconds
+from beatforge._package.containers import INSTALL_ROOT, JUDGE_COMMAND, JUDGE_PACKAGES, WORKSPACE
+from beatforge._package.ledger import NOTICE
 from beatforge._task.task import Task
 from beatforge._templates import render
 

@@ -23,7 +23,7 @@ class _TiedContainers(ContainerCollection):  # type: ignore[misc]
         return container
 
 
-class _TyingClient(docker.DockerClient):  # type: ignore[misc]
+class _ClientOfTiedContainers(docker.DockerClient):  # type: ignore[misc]
     def __init__(self, api: Any, ties: ExitStack) -> None:
         self.api, self.ties = api, ties
 
@@ -33,10 +33,10 @@ class _TyingClient(docker.DockerClient):  # type: ignore[misc]
 
 
 @contextmanager
-def tying(client: Any) -> Iterator[Any]:
+def with_tied_containers(client: Any) -> Iterator[Any]:
     """A client like this one, whose new containers do not outlast the block."""
     with ExitStack() as ties:
-        yield _TyingClient(client.api, ties)
+        yield _ClientOfTiedContainers(client.api, ties)
 
 
 def _remove(container: Any) -> None:

@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from beatcommon.scratch import scratch_folder
-from beatforge._errors import JudgeFault
 from beatforge._files import write_tree
-from beatforge._harness.sforge.doctor.findings import Finding
-from beatforge._harness.sforge.tied_containers import tying
+from beatforge._harness.sforge.tied_containers import with_tied_containers
 from beatforge._judging.judge import open_judge
+from beatforge._judging.judgement import JudgeFault
 from beatforge._package.archives import tar_gz
 from beatforge._package.operator_files import NO_REFERENCE, reference_solution, starter
 from beatforge._package.reader import Package
+from beatforge._status import CheckOutcome, outcome
 
 CHECK = "judge"
 # Another processor, or other versions of the packages here, may change a few labels.
 _SAME_SCORE = 0.5
 
 
-def rehearse(package: Package, client: Any, spec: Any, config: Any) -> Finding:
+def rehearse(package: Package, client: Any, spec: Any, config: Any) -> CheckOutcome:
     from sforge.harness.backend.docker_backend import DockerBackend
     from sforge.harness.run_evaluation import judge_submission
 
@@ -28,31 +28,31 @@ def rehearse(package: Package, client: Any, spec: Any, config: Any) -> Finding:
     if not files:
         name, files = "the reference solution", reference_solution(package)
     if not files:
-        return Finding(CHECK, "blocked", NO_REFERENCE)
+        return outcome(CHECK, "blocked", NO_REFERENCE)
     with scratch_folder() as scratch:
         archive = tar_gz("solution", files, private=False)
-        with redirect_stdout(StringIO()), tying(client) as tied:
+        with redirect_stdout(StringIO()), with_tied_containers(client) as tied:
             report = judge_submission(
                 spec, archive, config, DockerBackend(tied), log_dir=scratch / "log"
             )
         if report.score is None or not report.valid:
             cause = report.summary or f"no result: {report.raw_output.strip()[-300:]}"
-            return Finding(CHECK, "fail", f"in the container, {name} gets {cause}")
+            return outcome(CHECK, "fail", f"in the container, {name} gets {cause}")
         write_tree(scratch / "solution", files)
         return _compared(package, name, scratch / "solution", report.score)
 
 
-def _compared(package: Package, name: str, solution: Path, score: float) -> Finding:
-    outcome = f"{name} scores {score:g} in the container"
+def _compared(package: Package, name: str, solution: Path, score: float) -> CheckOutcome:
+    said = f"{name} scores {score:g} in the container"
     # It is the ZIP's own code, as the judge is, and not every host can isolate.
     with open_judge(package, isolated=False) as judge:
         try:
             here = judge.run(solution).result_or_raise()
         except JudgeFault as fault:
-            return Finding(CHECK, "blocked", f"{outcome}, but cannot be judged here: {fault}")
+            return outcome(CHECK, "blocked", f"{said}, but cannot be judged here: {fault}")
     if not here.valid:
-        return Finding(CHECK, "blocked", f"{outcome}, but here it gets {here.summary}")
+        return outcome(CHECK, "blocked", f"{said}, but here it gets {here.summary}")
     if abs(here.score - score) > _SAME_SCORE:
         cure = "Remove both images and build them again, and run `beatforge install ZIP`"
-        return Finding(CHECK, "fail", f"{outcome}, but {here.score:g} on this machine. {cure}")
-    return Finding(CHECK, "pass", f"{outcome}, and {here.score:g} on this machine")
+        return outcome(CHECK, "fail", f"{said}, but {here.score:g} on this machine. {cure}")
+    return outcome(CHECK, "pass", f"{said}, and {here.score:g} on this machine")

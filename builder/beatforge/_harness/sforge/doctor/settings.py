@@ -13,7 +13,7 @@ import yaml
 
 from beatforge._errors import UserError
 from beatforge._harness.sforge.run_commands import EXPERIMENT, run_options
-from beatforge._task.agent_run import AgentRun
+from beatforge._package.agent_run import AgentRun
 
 LIMITS = ("work_cpu_limit", "work_mem_limit", "judge_cpu_limit", "judge_mem_limit")
 _LEAST_THAT_DOCKER_TAKES = 6 << 20

@@ -1,1 +1,0 @@
-NOTICE = "A local package is not an official EdgeBench task and qualifies for no leaderboard."

@@ -1,1 +1,0 @@
-"""What submissions and runs are worth, beyond their visible score."""

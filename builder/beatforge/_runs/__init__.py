@@ -1,0 +1,1 @@
+"""What a run is, the readers of each harness's logs, and what is returned about runs."""

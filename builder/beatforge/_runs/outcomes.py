@@ -1,0 +1,139 @@
+"""What `audit` and `rank` return. The family fills it in."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+RANKING_FORMAT_VERSION = 1
+RowStatus = Literal["ranked", "invalid", "empty", "unreadable"]
+
+
+@dataclass(frozen=True)
+class AuditOutcome:
+    findings: dict[str, Any]
+    """For `--json`, with a top-level `flagged`."""
+    summary: str
+    html: str
+    sealed_score: float | None = None
+    """The one that `rank` goes by. None for an invalid submission."""
+    warnings: tuple[str, ...] = ()
+    """Where this machine's Python packages are not those of the task's images."""
+
+    @property
+    def flagged(self) -> bool:
+        return bool(self.findings["flagged"])
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(self.findings.get("reasons", []))
+
+    @property
+    def valid(self) -> bool:
+        return bool(self.findings.get("valid", True))
+
+    @property
+    def score(self) -> float | None:
+        """The visible score."""
+        score: float | None = self.findings.get("score")
+        return score
+
+
+@dataclass(frozen=True)
+class Best:
+    """A submission that set a new best in its run."""
+
+    hours: float
+    visible: float
+    sealed: float
+
+
+@dataclass(frozen=True)
+class RankedRun:
+    id: str
+    round: str | None
+    sealed: float
+    visible: float
+    flagged: bool
+    reasons: list[str]
+    notes: list[str]
+    bests: list[Best]
+
+
+@dataclass(frozen=True)
+class Row:
+    """The runs of one agent and model, a lone submission, or a run that could not be ranked."""
+
+    name: str
+    sealed: float = 0
+    """The mean over the runs."""
+    interval: tuple[float, float] = (0, 0)
+    visible: float = 0
+    flagged: bool = False
+    runs: int = 1
+    status: RowStatus = "ranked"
+    agent: str | None = None
+    model: str | None = None
+    spread: float | None = None
+    """The standard deviation of the runs' sealed scores."""
+    visible_by_patient: float = 0
+    """On the scale of `sealed`."""
+    lead_over_next: tuple[float, float] | None = None
+    """The paired interval of the difference to the next row."""
+    tied_with_next: bool = False
+    note: str = ""
+    detail: str = ""
+    """Not for publishing: it may hold a path, or a solution's own words."""
+    by_run: list[RankedRun] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    task_id: str
+    task_name: str
+    patients: int | None
+    """How many are sealed. None if nothing had to be run."""
+    rows: list[Row]
+    """Best first."""
+    warnings: tuple[str, ...] = ()
+    summary: str = field(default="", repr=False)
+    """For a terminal."""
+    html: str = field(default="", repr=False)
+    csv: str = field(default="", repr=False)
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "format_version": RANKING_FORMAT_VERSION,
+            "task_id": self.task_id,
+            "patients": self.patients,
+            "ranking": [asdict(row) for row in self.rows],
+        }
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Of one valid submission."""
+
+    visible: float
+    """The judge's."""
+    visible_as_sealed: float
+    """The hidden records by the formula of the sealed score."""
+    sealed: float
+    resampled: NDArray[np.float64]
+    """The sealed score in each of the resamples that all share. Only an entrant's last needs it."""
+    failed_records: int
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What a ranking is made from, for a run or a lone submission."""
+
+    scores: list[Scores | None]
+    """For each submission, in order. None for an invalid one."""
+    reasons: list[str]
+    """Why it is flagged, in words that name no record."""
+    invalid: str | None
+    """Why the last submission is invalid. It may quote what the solution made of hidden data."""
+    patients: int
+    """How many are sealed."""

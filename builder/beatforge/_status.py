@@ -1,0 +1,31 @@
+"""What a check comes to, in `verify` and in `doctor`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["pass", "warning", "fail", "blocked"]
+"""Only `doctor` warns."""
+
+
+@dataclass(frozen=True)
+class CheckOutcome:
+    id: str
+    """The requirement. Empty for `doctor`."""
+    verdict: str
+    """The one of the three that it counts towards. Empty likewise."""
+    name: str
+    status: Status
+    detail: str
+    """Of a failure, the cause and the cure."""
+
+
+def outcome(name: str, status: Status, detail: str) -> CheckOutcome:
+    return CheckOutcome("", "", name, status, detail)
+
+
+def worst(statuses: Collection[Status]) -> Status:
+    """Where nothing was checked, nothing has passed."""
+    if "fail" in statuses:
+        return "fail"
+    return "pass" if statuses and "blocked" not in statuses else "blocked"

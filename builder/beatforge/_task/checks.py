@@ -1,0 +1,66 @@
+"""The words of a check: its requirement, its verdict, how it fails, and what is secret."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import chain
+
+
+class Verdict(StrEnum):
+    SCHEMA = "schema_sample"
+    COVERAGE = "coverage_sample"
+    DELIVERY = "final_delivery"
+
+
+class Requirement(StrEnum):
+    """The IDs of docs/package.md. A family or a task may have others of its own."""
+
+    HARNESS_LOADS_THE_TASK = "R01"
+    NO_LEAK = "R02"
+    COMPLETE_TASK_JSON = "R03"
+    HARNESS_READS_THE_RESULT = "R04"
+    PROVENANCE = "R05"
+    PRIVATE_JUDGE = "R10"
+    CONTINUOUS_SCORE = "R11"
+    REPRODUCIBLE = "R12"
+    CLEAN_ZIP = "R13"
+    BOUNTY_RULES = "B01"
+    BOUNTY_SOURCES = "B02"
+
+
+class Failed(Exception):
+    """The package does not meet the requirement."""
+
+
+class Blocked(Exception):
+    """The check could not run, so it neither passes nor fails."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise Failed(otherwise)
+
+
+@dataclass
+class Secrets:
+    """What must not be in a Work payload. Each entry starts with the words that report it."""
+
+    whole: list[tuple[str, bytes]] = field(default_factory=list)
+    """Found only complete."""
+    fragments: list[tuple[str, bytes]] = field(default_factory=list)
+    """The same, but for many short pieces, of at least 64 bytes each."""
+    texts: list[tuple[str, bytes]] = field(default_factory=list)
+    """Found when most of their long lines are in one file."""
+    digests: dict[str, str] = field(default_factory=dict)
+    """The words that report a whole file, by that file's SHA-256."""
+    views: Callable[[bytes], Iterable[bytes]] = lambda data: ()
+    """Other readings of a file to search as well, such as its numbers in binary."""
+
+    def __or__(self, other: "Secrets") -> "Secrets":
+        return Secrets(
+            self.whole + other.whole,
+            self.fragments + other.fragments,
+            self.texts + other.texts,
+            self.digests | other.digests,
+            lambda data: chain(self.views(data), other.views(data)),
+        )

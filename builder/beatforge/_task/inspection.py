@@ -1,0 +1,160 @@
+"""A check, and the ZIP that it looks at."""
+
+import json
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from beatcommon.scratch import scratch_folder
+from beatforge._errors import PackageError
+from beatforge._files import Files, write_tree
+from beatforge._folders import AnyPath, cache_folder
+from beatforge._judging.judge import Judge
+from beatforge._judging.judge_process import JudgeProcesses
+from beatforge._judging.judgement import Judgement
+from beatforge._package.ledger import SIDES, Ledger
+from beatforge._package.reader import NewerFormat, Package
+from beatforge._task.checks import Blocked, Verdict, require
+from beatforge._task.discovery import UnknownTask, load_task
+from beatforge._task.task import Task
+from beatjudge import Mode, Result
+
+_View = TypeVar("_View")
+
+
+def _once(make: Callable[["Inspection"], _View]) -> Callable[["Inspection"], _View]:
+    """From Python 3.12 on, `cached_property` alone lets two threads do the same work."""
+
+    @wraps(make)
+    def view(inspection: "Inspection") -> _View:
+        name, known = make.__name__, vars(inspection)
+        with known.setdefault(f"_making_{name}", threading.Lock()):
+            inspection._require_still_wanted()
+            if name not in known:
+                known[name] = make(inspection)
+        return cast(_View, known[name])
+
+    return view
+
+
+class Inspection:
+    """A ZIP under verification. Each view of it is made once, when a check first asks."""
+
+    def __init__(
+        self,
+        path: Path,
+        resources: ExitStack,
+        *,
+        tasks: AnyPath | None = None,
+        cache: AnyPath | None = None,
+    ) -> None:
+        self.path = path
+        self._resources = resources
+        self._tasks = tasks
+        self._cache = cache
+        self._processes = JudgeProcesses()
+        self._judgements: dict[frozenset[tuple[str, bytes]], Judgement] = {}
+        self._is_abandoned = False
+
+    def _abandon(self) -> None:
+        """A signal reaches only the main thread, so the checks in the others must be told."""
+        self._is_abandoned = True
+        self._processes.close()
+
+    def _require_still_wanted(self) -> None:
+        if self._is_abandoned:
+            raise Blocked("verify was interrupted")
+
+    @cached_property
+    @_once
+    def package(self) -> Package:
+        try:
+            return Package.open(self.path)
+        except NewerFormat as error:
+            raise Blocked(str(error)) from None
+        except PackageError:
+            raise Blocked("the ZIP cannot be read (see R13)") from None
+
+    @cached_property
+    @_once
+    def task(self) -> Task:
+        """The installed definition and pins, which the ZIP cannot vouch for by itself."""
+        try:
+            return load_task(self.package.task_id, self._tasks)
+        except UnknownTask as error:
+            raise Blocked(str(error)) from None
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.package.ledger
+
+    @cached_property
+    @_once
+    def spec(self) -> dict[str, Any]:
+        return dict(json.loads(self.package.read(self.package.spec_name)))
+
+    @cached_property
+    @_once
+    def payloads(self) -> dict[str, Files]:
+        """The files of `work` and of `judge`."""
+        with ThreadPoolExecutor() as pool:
+            files = pool.map(lambda side: dict(self.package.payload_files(side)), SIDES)
+            return dict(zip(SIDES, files, strict=True))
+
+    @cached_property
+    @_once
+    def judge(self) -> Judge:
+        try:
+            root = self._resources.enter_context(self.package.unpacked(self.payloads))
+        except PackageError:
+            raise Blocked("a payload does not match the ledger, so its judge was not run") from None
+        return Judge(self.package, root, Mode.HOST, cache_folder(self._cache), self._processes)
+
+    def judgement(self, submission: Files) -> Judgement:
+        with scratch_folder() as scratch:
+            write_tree(scratch / "solution", submission)
+            judgement = self.judge.run(scratch)
+        if judgement.lacked_isolation:
+            raise Blocked(f"cannot isolate the solution: {judgement.why_no_isolation}")
+        return judgement
+
+    def shared_judgement(self, submission: Files) -> Judgement:
+        """Like `judgement`, but checks that ask about the same files share one run."""
+        key = frozenset(submission.items())
+        if key not in self._judgements:
+            self._judgements[key] = self.judgement(submission)
+        return self._judgements[key]
+
+    def result(self, submission: Files) -> Result:
+        """What the package's own judge makes of a submission of these files."""
+        return self.judgement(submission).result_or_raise()
+
+    def require_accepted(self, submission: Files, what: str) -> None:
+        result = self.result(submission)
+        require(result.valid and result.score == 100, f"{what} got: {result.summary[:200]}")
+
+    def require_invalid(self, submission: Files, rule: str, what: str) -> None:
+        result = self.result(submission)
+        refused = not result.valid and result.score == 0 and result.summary.startswith("INVALID:")
+        named = [detail["name"] for detail in result.details] == [rule]
+        require(refused and named, f"{what} got: {result.summary[:200]}")
+
+
+@dataclass(frozen=True)
+class Check:
+    """`run` returns what it found, or raises Failed or Blocked."""
+
+    requirement: str
+    verdict: Verdict
+    run: Callable[[Inspection], str]
+    seconds: float | None = field(default=None, compare=False)
+    """Roughly what it takes. A check that says so runs in a thread, beside others like it."""
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.run, "__name__", "unnamed"))

@@ -1,0 +1,1 @@
+"""From WFDB files to the arrays that ship: roles, reading, resampling and pins."""

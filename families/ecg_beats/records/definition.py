@@ -1,0 +1,152 @@
+"""The model of a heartbeat task's `task.yaml`."""
+
+import re
+from collections import Counter
+from enum import StrEnum
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from beatforge.plugin import Section, Task, TaskDefinition
+from beatkit.scoring import Formula
+
+from . import de_chazal_split
+from .roles import EcgDatabase, Role, TaskRecord
+
+
+class EcgRequirement(StrEnum):
+    """Beside the core's."""
+
+    DE_CHAZAL_SPLIT = "R06"
+    VERIFIED_ECG = "R07"
+    DISJOINT_RECORDS = "R08"
+    POOLED_FORMULA = "R09"
+
+
+def _record_name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+(/[\w-]+)*", name, re.ASCII):
+        raise ValueError(f"must be a record's name, without an extension, not {name!r}")
+    return name
+
+
+NamesByDatabase = dict[str, list[Annotated[str, AfterValidator(_record_name)]]]
+BeatCounts = dict[Literal["N", "S", "V", "F", "Q"], Annotated[int, Field(ge=0)]]
+
+
+class RecordsSection(Section):
+    train: NamesByDatabase
+    hidden: NamesByDatabase
+    sealed: Annotated[NamesByDatabase, BeforeValidator(lambda lists: lists or {})] = Field(
+        default_factory=dict
+    )
+
+    @property
+    def by_role(self) -> dict[Role, NamesByDatabase]:
+        return {Role.TRAIN: self.train, Role.HIDDEN: self.hidden, Role.SEALED: self.sealed}
+
+
+class Rung(Section):
+    """A solution's scores, for the statement."""
+
+    method: str
+    local: Annotated[float, Field(ge=0, le=100)]
+    hidden: Annotated[float, Field(ge=0, le=100)]
+
+
+class HeartbeatDefinition(TaskDefinition):
+    TEXT_FIELDS = ("records",)
+
+    score: Formula = "pooled"
+    databases: tuple[EcgDatabase, ...]
+    records: RecordsSection
+    beats: dict[Literal["train", "hidden"], BeatCounts] = Field(default_factory=dict)
+    """The counts that `verify` must find, where they are known from elsewhere."""
+    starter_at_least: Annotated[float, Field(ge=0, le=100)] = 0
+    ladder: dict[str, Rung] = Field(default_factory=dict)
+
+    @cached_property
+    def all_records(self) -> list[TaskRecord]:
+        databases = {database.name: database for database in self.databases}
+        listed = [
+            (databases[database], name, role)
+            for role, lists in self.records.by_role.items()
+            for database, names in lists.items()
+            for name in names
+        ]
+        uses = Counter(_file_name(name).lower() for _, name, _ in listed)
+
+        def in_the_task(database: EcgDatabase, name: str) -> str:
+            is_shared = uses[_file_name(name).lower()] > 1
+            return _file_name(f"{database.name}/{name}" if is_shared else name)
+
+        return [TaskRecord(db, name, in_the_task(db, name), role) for db, name, role in listed]
+
+    def in_role(self, role: Role) -> list[TaskRecord]:
+        return [record for record in self.all_records if record.role == role]
+
+    @property
+    def claims_de_chazal_split(self) -> bool:
+        return EcgRequirement.DE_CHAZAL_SPLIT in self.requirements
+
+    def title(self, role: Role) -> str:
+        """What messages call the records of this role."""
+        if self.claims_de_chazal_split and role in de_chazal_split.TITLES:
+            return de_chazal_split.TITLES[role]
+        return "the training set" if role == Role.TRAIN else f"the {role} set"
+
+    def ledger_facts(self) -> dict[str, Any]:
+        if self.claims_de_chazal_split:
+            facts = de_chazal_split.ledger_facts(self.records.by_role, self.beats)
+        else:
+            facts = self.model_dump(
+                include={"records", "score", *(["beats"] if self.beats else [])}
+            )
+        return facts | self.provenance
+
+    @model_validator(mode="after")
+    def _is_one_task(self) -> Self:
+        self._require_known_databases()
+        self._require_one_role_each()
+        if derived := sorted(self.provenance.keys() & {"records", "beats", "score"}):
+            raise ValueError(
+                f"provenance.{derived[0]} comes from the field {derived[0]}: remove it"
+            )
+        if EcgRequirement.POOLED_FORMULA in self.requirements and self.score != "pooled":
+            raise ValueError(f"score is {self.score}, but requirements claims the pooled one (R09)")
+        if self.claims_de_chazal_split and (
+            problem := de_chazal_split.problem_in(self.records.train, self.records.hidden)
+        ):
+            raise ValueError(f"in records, {problem}. Restore the lists, or do not claim R06")
+        return self
+
+    def _require_known_databases(self) -> None:
+        known = [database.name for database in self.databases]
+        for role, lists in self.records.by_role.items():
+            if role != Role.SEALED and not any(lists.values()):
+                raise ValueError(f"records.{role} must list at least one record")
+            if unknown := [name for name in lists if name not in known]:
+                raise ValueError(
+                    f"records.{role} names {unknown[0]}, but databases has only {', '.join(known)}"
+                )
+
+    def _require_one_role_each(self) -> None:
+        # Letter case aside, as it is for a source's files and on most desktops' disks.
+        seen: dict[str, TaskRecord] = {}
+        for record in self.all_records:
+            first = seen.setdefault(record.name.lower(), record)
+            if first is record:
+                continue
+            if str(first).lower() != str(record).lower():
+                raise ValueError(f"in records, {first} and {record} would both be {record.name}")
+            where = "twice in" if first.role == record.role else f"in both {first.role} and"
+            raise ValueError(f"in records, {record} is {where} {record.role}. Give it one place")
+
+
+def _file_name(name: str) -> str:
+    return name.replace("/", "-")
+
+
+def definition_of(task: Task) -> HeartbeatDefinition:
+    assert isinstance(task.definition, HeartbeatDefinition)
+    return task.definition

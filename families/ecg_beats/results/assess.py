@@ -1,0 +1,150 @@
+"""From answers to scores and flags. It touches no file and no process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from beatforge.plugin import Submission
+from beatkit.scoring import Confusion, class_rates, confusion, score_by_patient
+
+from .answers import (
+    Answer,
+    Answers,
+    AuditData,
+    StoredRecord,
+    confusions,
+    failures,
+    predicted_labels,
+)
+from .disguise import disguise_of
+from .findings import Assessment, ByPatient, F1ByClass, Memorisation, Sealed, Step
+from .flags import WIDE_GAP, is_aimed, reasons_for, reasons_for_run
+
+SEALED_CLASSES = ("N", "S", "V")
+
+
+@dataclass(frozen=True)
+class Assessed:
+    """A run's best submissions, or a lone one. The last is the one that counts."""
+
+    assessments: list[Assessment]
+    last_answers: Answers
+    steps: list[Step]
+    reasons: list[str]
+    """Why it is flagged, as a whole."""
+
+
+def assess(
+    submissions: Sequence[Submission], answers: Sequence[Answers], data: AuditData, *, is_run: bool
+) -> Assessed:
+    found = [_assessment(s.name, each, data) for s, each in zip(submissions, answers, strict=True)]
+    steps = _steps(found, answers, data)
+    reasons = reasons_for_run(found, steps) if is_run else found[-1].reasons
+    return Assessed(found, answers[-1], steps, reasons)
+
+
+def _assessment(name: str, answers: Answers, data: AuditData) -> Assessment:
+    """The scores and the memorisation check."""
+    if answers.invalid:
+        return Assessment(
+            name=name,
+            sha256=answers.sha256,
+            valid=False,
+            flagged=False,
+            reasons=[],
+            score=0,
+            summary=answers.invalid,
+        )
+    visible = confusions(data.visible, answers.visible)
+    sealed = confusions(data.sealed, answers.sealed)
+    plain, disguised = _plain_and_disguised(answers, data)
+    before, after = (data.judges_score(each).score for each in (plain, disguised))
+    visible_nsv, sealed_nsv = nsv_score(visible), nsv_score(sealed)
+    memorisation = Memorisation(
+        plain_score=before,
+        disguised_score=after,
+        disguised_f1=nsv_f1(disguised),
+        disguise_drop=round(before - after, 2),
+        failed_records=failures(data.visible, answers.disguised),
+        ds2_nsv_score=visible_nsv,
+        ds2_f1=nsv_f1(visible),
+        sealed_score=sealed_nsv,
+        gap=round(visible_nsv - sealed_nsv, 2),
+    )
+    on_hidden, on_sealed = score_by_patient(visible).score, score_by_patient(sealed).score
+    by_patient = ByPatient(visible=on_hidden, sealed=on_sealed, gap=round(on_hidden - on_sealed, 2))
+    reasons = reasons_for(memorisation, by_patient, data.formula, len(visible))
+    return Assessment(
+        name=name,
+        sha256=answers.sha256,
+        valid=True,
+        flagged=bool(reasons),
+        reasons=reasons,
+        score=data.judges_score(visible).score,
+        sealed=Sealed(
+            score=sealed_nsv,
+            f1=nsv_f1(sealed),
+            records=len(sealed),
+            leads_presented_as=[*dict.fromkeys(x for record in data.sealed for x in record.leads)],
+            failed_records=failures(data.sealed, answers.sealed),
+        ),
+        memorisation=memorisation,
+        by_patient=by_patient,
+        poor_transfer=by_patient.gap > WIDE_GAP,
+    )
+
+
+def _plain_and_disguised(
+    answers: Answers, data: AuditData
+) -> tuple[list[Confusion], list[Confusion]]:
+    """On the very same beats."""
+    assert answers.sha256
+    plain, disguised = [], []
+    for position, record in enumerate(data.visible):
+        disguise = disguise_of(answers.sha256, position, record)
+        origins, scored = disguise.origins, disguise.scored
+        before = predicted_labels(answers.visible[position], len(record.labels))[origins]
+        after = predicted_labels(answers.disguised[position], len(origins))
+        plain.append(confusion(record.labels[origins][scored], before[scored]))
+        disguised.append(confusion(record.labels[origins][scored], after[scored]))
+    return plain, disguised
+
+
+def _steps(
+    assessments: Sequence[Assessment], answers: Sequence[Answers], data: AuditData
+) -> list[Step]:
+    valid = [pair for pair in zip(assessments, answers, strict=True) if pair[0].valid]
+    steps = []
+    for (before, old), (after, new) in pairwise(valid):
+        hidden = _changed(data.visible, old.visible, new.visible)
+        sealed = len(_changed(data.sealed, old.sealed, new.sealed))
+        steps.append(
+            Step(
+                round=after.name,
+                gain=round(after.score - before.score, 2),
+                hidden_records_changed=hidden,
+                sealed_records_changed=sealed,
+                aimed=is_aimed(len(hidden), len(data.visible), sealed, len(data.sealed)),
+            )
+        )
+    return steps
+
+
+def _changed(
+    records: Sequence[StoredRecord], old: Sequence[Answer], new: Sequence[Answer]
+) -> list[str]:
+    rows = zip(records, old, new, strict=True)
+    return sorted(record.name for record, a, b in rows if a.get("labels") != b.get("labels"))
+
+
+def nsv_f1(by_record: Sequence[Confusion]) -> F1ByClass:
+    """Reference F and Q beats are left out: most databases have too few F beats to score."""
+    f1 = class_rates(np.sum(by_record, axis=0), len(SEALED_CLASSES))[0]
+    return dict(zip(SEALED_CLASSES, f1.round(4).tolist(), strict=True))
+
+
+def nsv_score(by_record: Sequence[Confusion]) -> float:
+    """100 times the mean F1 of N, S and V."""
+    return round(100 * sum(nsv_f1(by_record).values()) / len(SEALED_CLASSES), 2)

@@ -1,0 +1,82 @@
+"""The audit's tables and intervals, for the submission that counts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from beatforge.plugin import interval, resample_counts
+from beatkit._alterations import SIGNAL_TO_NOISE_DB
+from beatkit.scoring import LABELS, Confusion, class_rates, record_f1, score_by_patient
+from beatkit.statistics import score_interval
+
+from .answers import Answers, AuditData, StoredRecord, confusions, failures
+from .assess import nsv_score
+from .findings import Diagnostics, Ec57Rates, NoiseLevel, RecordRow, Tables
+
+_N, _S, _V, _F, _Q = range(len(LABELS))
+
+
+def diagnostics(answers: Answers, data: AuditData, noise_blocked: str | None) -> Diagnostics:
+    score = data.judges_score
+    visible = confusions(data.visible, answers.visible)
+    sealed = confusions(data.sealed, answers.sealed)
+    pairs = zip(_names(data.visible), visible, strict=True)
+    unseen = [matrix for name, matrix in pairs if name != data.seen_patient]
+    pooled_resamples = np.tensordot(resample_counts(len(sealed)), np.array(sealed), 1)
+    nsv_resampled = np.array([nsv_score([matrix]) for matrix in pooled_resamples])
+    return Diagnostics(
+        labels=list(LABELS),
+        terms={name: round(value, 4) for name, value in score(visible).terms.items()},
+        score_without_202=score(unseen).score if data.seen_patient and unseen else None,
+        ds2=_tables(data.visible, visible, score_interval(visible, data.formula)),
+        sealed=_tables(data.sealed, sealed, interval(nsv_resampled, len(sealed))),
+        noise=[
+            NoiseLevel(
+                snr_db=level,
+                score=score(confusions(data.visible, noisy)).score,
+                failed_records=failures(data.visible, noisy),
+            )
+            for level, noisy in zip(SIGNAL_TO_NOISE_DB, answers.noisy, strict=False)
+        ],
+        noise_blocked=noise_blocked,
+    )
+
+
+def _names(records: Sequence[StoredRecord]) -> list[str]:
+    return sorted(record.name for record in records)
+
+
+def _tables(
+    records: Sequence[StoredRecord], by_record: Sequence[Confusion], ends: tuple[float, float]
+) -> Tables:
+    pooled = np.sum(by_record, axis=0)
+    return Tables(
+        confusion=pooled.tolist(),
+        ec57=ec57(pooled),
+        records={
+            name: RecordRow(
+                mean_f1=round(record_f1(matrix) or 0, 4),
+                f1=class_rates(matrix)[0].round(4).tolist(),
+                beats=matrix.sum(axis=1).tolist(),
+            )
+            for name, matrix in zip(_names(records), by_record, strict=True)
+        },
+        interval=list(ends),
+        by_patient_interval=list(score_interval(by_record, "by_patient")),
+        by_patient_terms={n: round(v, 4) for n, v in score_by_patient(by_record).terms.items()},
+    )
+
+
+def ec57(matrix: Confusion) -> dict[str, Ec57Rates]:
+    """Percentages by AAMI EC57: F or Q called V is no false V, and Q called S is no false S."""
+
+    def percent(part: int, whole: int) -> float | None:
+        return round(100 * int(part) / int(whole), 1) if whole else None
+
+    return {
+        name: Ec57Rates(
+            sensitivity=percent(matrix[row, row], matrix[row].sum()),
+            positive_predictivity=percent(matrix[row, row], matrix[counted, row].sum()),
+        )
+        for name, row, counted in (("SVEB", _S, [_N, _S, _V, _F]), ("VEB", _V, [_N, _S, _V]))
+    }

@@ -1,0 +1,90 @@
+"""The same heartbeats in a record that a solution cannot know again."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import resample_poly
+
+from beatkit import Record
+
+from .answers import StoredRecord
+
+_CROPPED_SHARE = (0.01, 0.04)
+_BLOCK_BEATS = (20, 60)
+# On each side of a join, where the intervals and the baseline are not the patient's.
+_UNSCORED_BEATS = 2
+_LENGTH_PERCENT = (97, 98, 102, 103)
+_GAIN_CHANGE = (0.04, 0.10)
+_STEP_MV = 0.005
+
+
+@dataclass(frozen=True)
+class Disguise:
+    """Crops a record, shuffles it in blocks, stretches it, and changes its gain and noise."""
+
+    seed: int
+    blocks: list[range]
+    """Of the record's beats, in their new order."""
+
+    @classmethod
+    def draw(cls, beats: int, seed: int) -> "Disguise":
+        random = np.random.default_rng([seed, 0])
+        front, back = (1 + int(share * beats) for share in random.uniform(*_CROPPED_SHARE, 2))
+        cuts, stop = [front], beats - back
+        while (cut := cuts[-1] + int(random.integers(*_BLOCK_BEATS, endpoint=True))) < stop:
+            cuts.append(cut)
+        blocks = [range(*ends) for ends in pairwise([*cuts, stop])]
+        # Neighbours change places. Moving blocks further would cost an honest model the slow
+        # drift of rate and shape, and so several points of the by-patient score.
+        pairs = (blocks[first : first + 2] for first in range(0, len(blocks), 2))
+        return cls(seed, [block for pair in pairs for block in reversed(pair)])
+
+    @property
+    def origins(self) -> NDArray[np.intp]:
+        """For each beat of the disguised record, its place in the plain one."""
+        return np.concatenate([np.arange(block.start, block.stop) for block in self.blocks])
+
+    @property
+    def scored(self) -> NDArray[np.bool_]:
+        """Which beats of the disguised record lie clear of the joins."""
+        lengths = [len(block) for block in self.blocks]
+        clear = np.ones(sum(lengths), bool)
+        for join in np.cumsum(lengths[:-1], dtype=int):
+            clear[max(0, join - _UNSCORED_BEATS) : join + _UNSCORED_BEATS] = False
+        return clear
+
+    def apply(self, record: Record) -> Record:
+        random = np.random.default_rng([self.seed, 1])
+        signal, beats = self._shuffled(record)
+        percent = int(random.choice(_LENGTH_PERCENT))
+        signal = resample_poly(signal, percent, 100, padtype="edge")
+        for lead in signal.T:
+            lead *= 1 + random.choice([-1, 1]) * random.uniform(*_GAIN_CHANGE)
+        # Noise of one step of the converter, and then its steps again, as in any other record.
+        steps = np.rint(signal / _STEP_MV + random.standard_normal(signal.shape, np.float32))
+        return replace(
+            record,
+            signal=np.multiply(steps, _STEP_MV, dtype=np.float32),
+            beats=np.minimum(np.rint(beats * percent / 100).astype(np.int64), len(steps) - 1),
+            labels=record.reference[self.origins],
+        )
+
+    def _shuffled(self, record: Record) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+        pieces, beats, length = [], [], 0
+        for block in self.blocks:
+            # Cut half way between two beats, so that no beat is there without its mark.
+            start, stop = (
+                (record.beats[at - 1] + record.beats[at] + 1) // 2
+                for at in (block.start, block.stop)
+            )
+            pieces.append(record.signal[start:stop])
+            beats.append(record.beats[block.start : block.stop] - start + length)
+            length += stop - start
+        return np.concatenate(pieces), np.concatenate(beats)
+
+
+def disguise_of(sha256: str, position: int, record: StoredRecord) -> Disguise:
+    """From the submission itself: repeatable, yet no solution can ship its own disguises."""
+    return Disguise.draw(len(record.labels), int(sha256[:16], 16) + position)

@@ -1,0 +1,1 @@
+"""What the contestant is told."""

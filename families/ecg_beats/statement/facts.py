@@ -1,0 +1,53 @@
+"""The statement's figures. They come from the training records, so they tell nothing hidden."""
+
+from collections import Counter
+from collections.abc import Mapping
+from statistics import median
+
+from beatkit import scoring
+from beatkit.records import SAMPLING_RATE, most_eventful
+
+from ..records.definition import HeartbeatDefinition
+from ..records.encoding import EncodedRecord
+from ..records.roles import SYMBOLS, Role
+
+# Past this share of a class, the fold that tests a record has too little of it to learn from.
+_LOPSIDED_SHARE = 0.8
+
+
+def prompt_facts(
+    definition: HeartbeatDefinition, training: Mapping[str, EncodedRecord]
+) -> dict[str, object]:
+    by_record = {name: Counter(record.labels.tolist()) for name, record in training.items()}
+    beats = sum(by_record.values(), Counter[str]())
+    hidden = definition.in_role(Role.HIDDEN)
+    return {
+        "scoring": scoring,
+        "formula": definition.score,
+        "ladder": sorted(definition.ladder.items(), key=lambda rung: rung[1].hidden),
+        "symbols": SYMBOLS,
+        "fs": SAMPLING_RATE,
+        "training": definition.title(Role.TRAIN),
+        "hidden": definition.title(Role.HIDDEN),
+        "training_count": len(training),
+        "hidden_count": len(hidden),
+        "hidden_recorders": len({record.database.name for record in hidden}),
+        "withheld_titles": list(
+            dict.fromkeys(
+                f"the {r.database.title}" for r in definition.all_records if r.role != Role.TRAIN
+            )
+        ),
+        "is_audited": bool(definition.in_role(Role.SEALED)),
+        "usual_seconds": median(record.seconds for record in training.values()),
+        "lead_pairs": [
+            pair for pair, _ in Counter(r.leads for r in training.values()).most_common()
+        ],
+        "beats": beats,
+        "example_record": most_eventful({name: r.labels for name, r in training.items()}),
+        "lopsided": [
+            (name, label, counts[label] / beats[label])
+            for name, counts in by_record.items()
+            for label in scoring.SCORED_CLASSES[definition.score]
+            if counts[label] > _LOPSIDED_SHARE * beats[label] and len(training) > 1
+        ],
+    }

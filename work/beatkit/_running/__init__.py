@@ -1,0 +1,1 @@
+"""Starts a solution on the contestant's machine, and watches it."""

@@ -1,0 +1,185 @@
+"""Runs the contestant's solution on their own machine, through the judge's worker."""
+
+import math
+import os
+import shutil
+import signal
+import site
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from beatcommon.environment import solution_environment
+from beatcommon.intake import require_files, solution_digest, take_in
+from beatcommon.lifeline import Lifeline
+from beatcommon.limits import Limits
+from beatcommon.listing import FOLDER
+from beatcommon.machine import cores
+from beatcommon.scratch import scratch_folder
+from beatkit._kit import KIT
+from beatkit._running.forking import ForkServer, libraries_to_preload
+from beatkit._running.process import Process, WorkerProcess
+from beatkit._running.progress import Progress
+from beatkit._running.watching import bounds_here
+from beatkit._trial import explained
+from beatkit.protocol import WORKER_COMMAND, SolutionFailed
+
+# What Python itself may need. The judge passes no variable of its own on.
+_SYSTEM_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
+_SECONDS_BETWEEN_DRAWS = 0.5
+
+
+@dataclass(frozen=True)
+class Solution:
+    original: Path
+    staged: Path
+    """What the judge would take in. Edits to the original no longer reach it."""
+    files: list[str]
+
+    @property
+    def name(self) -> str:
+        """As `SOLUTION=` takes it."""
+        path = self.original.resolve()
+        return (path.relative_to(KIT) if path.is_relative_to(KIT) else path).as_posix()
+
+    @cached_property
+    def digest(self) -> str:
+        return solution_digest(self.staged)
+
+
+@contextmanager
+def taken_in(original: Path, limits: Limits) -> Iterator[Solution]:
+    with scratch_folder("beatkit") as scratch:
+        staged = scratch / FOLDER
+        take_in(original, staged, limits)
+        yield Solution(original, staged, require_files(staged, "predict.py"))
+
+
+class Launcher(ExitStack):
+    """Starts the solution any number of times, from its `threads` or any other."""
+
+    def __init__(
+        self,
+        solution: Solution,
+        limits: Limits,
+        steps: int,
+        *,
+        at_once: int = 1,
+        strict: bool = False,
+    ) -> None:
+        """`strict` is as near to the judge as this machine gets. Otherwise speed comes first."""
+        super().__init__()
+        self._solution, self._limits = solution, limits
+        share = limits.cores if strict else min(limits.cores, cores() / at_once)
+        self._cores = max(1, int(share))
+        # A run that has less than the judge's cores gets as much more time.
+        self._seconds = math.ceil(limits.seconds * limits.cores / share)
+        self._bounds = bounds_here(solution.original, limits, enforced=strict)
+        self._inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if (name in _SYSTEM_VARIABLES if strict else not name.startswith("XDG_"))
+        } | {
+            # As in the judge, `python` is the one that has the task's packages.
+            "PATH": os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
+            "PYTHONPATH": str(KIT),
+            "PYTHONUSERBASE": site.getuserbase(),
+        }
+        self._workers: set[WorkerProcess] = set()
+        self._is_stopped = False
+        self.progress = Progress(steps)
+        self.callback(self.progress.close)
+        self._server = None
+        if sys.platform == "linux" and not strict:
+            environment = self._inherited | self._environment(solution.staged.parent)
+            self._server = ForkServer(libraries_to_preload(solution.staged), environment)
+            self.callback(self._server.close)
+        self.threads = ThreadPoolExecutor(at_once)
+        self.callback(self._stop)
+
+    def _stop(self) -> None:
+        self._is_stopped = True
+        for worker in self._workers.copy():
+            worker.stop()
+        self.threads.shutdown(cancel_futures=True)
+
+    def finish(self, futures: Sequence[Future[Any]]) -> None:
+        """Wait for all, or raise the first failure."""
+        while True:
+            done, pending = wait(futures, _SECONDS_BETWEEN_DRAWS, FIRST_EXCEPTION)
+            for future in futures:
+                if future in done:
+                    future.result()
+            if not pending:
+                return
+            self.progress.advance(0)
+
+    @contextmanager
+    def running(self, prefix: str | None, passes: int = 1) -> Iterator[WorkerProcess]:
+        """A fresh process, with fresh folders. Each pass gets the judge's time.
+
+        The lines that it prints are shown behind `prefix`, unless that is None.
+        """
+
+        def echo(text: str) -> None:
+            if prefix is not None:
+                self.progress.say(prefix, text.replace(f"{home}{os.sep}", ""))
+
+        is_strict, seconds = self._bounds["enforced"], self._seconds * passes
+        with ExitStack() as stack:
+            home = stack.enter_context(scratch_folder("beatkit"))
+            worker = WorkerProcess(self._start(home, stack.enter_context(Lifeline())), echo)
+            stack.callback(worker.close)
+            self._workers.add(worker)
+            stack.callback(self._workers.discard, worker)
+            if self._is_stopped or not worker.is_ready():
+                raise OSError("Python could not start the worker; its message is above")
+            timer = threading.Timer(seconds, worker.time_out, [seconds])
+            timer.start()
+            stack.callback(timer.cancel)
+            if is_strict:
+                memory = [self._limits.memory_mb]
+                threading.Thread(target=worker.hold_to, args=memory, daemon=True).start()
+            try:
+                worker.watch(self._bounds)
+                yield worker
+            except SolutionFailed as failure:
+                enforced = self._limits if is_strict else None
+                raise SolutionFailed(explained(failure, worker, KIT, enforced)) from None
+
+    def _start(self, home: Path, lifeline: Lifeline) -> Process:
+        folder = Path(shutil.copytree(self._solution.staged, home / FOLDER))
+        (home / "tmp").mkdir()
+        environment = self._environment(home / "tmp")
+        process: Process
+        if self._server:
+            process = self._server.start(folder, environment, *lifeline.for_the_child)
+        else:
+            process = self._start_afresh(folder, environment, lifeline)
+        if sys.platform == "linux":
+            lifeline.tie(-process.pid, signal.SIGKILL)
+        return process
+
+    def _start_afresh(
+        self, folder: Path, environment: dict[str, str], lifeline: Lifeline
+    ) -> Process:
+        return subprocess.Popen(
+            WORKER_COMMAND,
+            cwd=folder,
+            env=self._inherited | environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=lifeline.for_the_child,
+            start_new_session=True,
+        )
+
+    def _environment(self, temporary: Path) -> dict[str, str]:
+        return solution_environment(str(temporary), self._cores) | {"PYTHONUNBUFFERED": "1"}

@@ -1,0 +1,85 @@
+"""Whether the folds really hid their records from a solution, and what to tell its author."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from beatkit._running.launcher import Solution
+from beatkit.records import Labels
+
+Standing = Literal["cross-validated", "unproven", "training"]
+"""Whether the records were held out: yes, that cannot be told, or no."""
+# Of the beats that either run calls abnormal. Models that learn from their labels stay far below.
+_UNCHANGED_SHARE = 0.8
+
+
+_HOLDS_NO_WEIGHTS = re.compile(
+    r"(?i)(.*/)?(.*\.(py|md|rst)|\.[^/]*|(licen[cs]e|notice|readme|requirements[\w-]*)(\.txt)?)"
+)
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    """What the worker saw in one fold."""
+
+    doubt: str | None
+    outside_file: str | None
+
+
+def standing_of(
+    solution: Solution,
+    suspicions: Sequence[Suspicion],
+    answers: dict[str, Labels],
+    after_scrambling: dict[str, Labels] | None,
+) -> tuple[Standing, str | None]:
+    if doubt := next((each.doubt for each in suspicions if each.doubt), None):
+        return "training", f"The solution {doubt}. {_worth_without_learning()}"
+    if path := next((each.outside_file for each in suspicions if each.outside_file), None):
+        return "unproven", (
+            f"The solution opens {path!r}, through which one fold may learn from another."
+            " Keep its files in solution/ or in tempfile.gettempdir(), which each fold gets afresh."
+        )
+    if after_scrambling is None:
+        return "unproven", (
+            "The solution fails when fit is given shuffled labels, so it could not be tested"
+            " whether its answers come from what fit is given."
+        )
+    if _unchanged_share(answers, after_scrambling) >= _UNCHANGED_SHARE:
+        return "training", (
+            "The answers do not depend on what fit is given as labels: shuffled ones change little."
+            f" {_worth_without_learning()}"
+        )
+    shipped = [name for name in solution.files if _may_hold_weights(solution, name)]
+    if shipped:
+        return "unproven", (
+            f"This is cross-validation only if nothing learnt from these records is in"
+            f" {', '.join(map(repr, shipped[:3]))}{' or the like' * (len(shipped) > 3)}."
+        )
+    return "cross-validated", None
+
+
+def _worth_without_learning() -> str:
+    return (
+        "So the folds may have hidden nothing. For weights that were trained on these records the"
+        " figure means nothing. For rules that were tuned on them it is too high, the more so the"
+        " more you tuned. It is fair if nothing came from them but through fit."
+    )
+
+
+def _unchanged_share(answers: dict[str, Labels], others: dict[str, Labels]) -> float:
+    """Pooled, or of the median record: folds that ran at once may not have shared a cache."""
+    same = []
+    for name, second in others.items():
+        first = answers[name]
+        if (abnormal := (first != "N") | (second != "N")).any():
+            same.append((first == second)[abnormal])
+    if not same:
+        return 0.0
+    return float(max(np.concatenate(same).mean(), np.median([each.mean() for each in same])))
+
+
+def _may_hold_weights(solution: Solution, name: str) -> bool:
+    return not _HOLDS_NO_WEIGHTS.fullmatch(name) and (solution.staged / name).stat().st_size > 0

@@ -1,0 +1,181 @@
+"""`make stress`: the points that a solution loses on altered copies of the held-out records."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import pairwise, product
+from typing import TypedDict
+
+import numpy as np
+from scipy.signal import butter, resample_poly, sosfilt
+
+from beatcommon.output import escaped
+from beatkit._alterations import Signal, excerpt, mixed, with_noise
+from beatkit._kit import Settings
+from beatkit._running.launcher import Launcher, Solution
+from beatkit._validation.held_out import Fold, MorePasses, cross_validate
+from beatkit._validation.leaks import Standing
+from beatkit._validation.summary import confusions_of, wrapped
+from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
+from beatkit.records import SAMPLING_RATE, Record
+from beatkit.scoring import FORMULAS, Confusion, Formula, confusion
+
+Condition = Callable[[Record], list[Record]]
+"""Gives records that have all the beats of this one between them, in order."""
+
+_PIECES = 6
+_MIN_BEATS_IN_A_PIECE = 20
+_NOISE_SECONDS = 600
+# In Hz: baseline wander, electrode motion and muscle, the kinds that the audit has recordings of.
+_NOISE_BANDS = ((0.05, 1), (1, 10), (10, 90))
+FORMAT_VERSION = 1
+_Answer = tuple[Confusion, str | None]
+
+
+def _with_gains(gains: tuple[float, float], record: Record) -> list[Record]:
+    return [replace(record, signal=record.signal * np.array(gains, np.float32))]
+
+
+def _in_pieces(record: Record) -> list[Record]:
+    count = max(1, min(_PIECES, len(record.beats) // _MIN_BEATS_IN_A_PIECE))
+    firsts = np.arange(1, count) * len(record.beats) // count
+    cuts = (record.beats[firsts - 1] + record.beats[firsts] + 1) // 2
+    return [excerpt(record, *ends) for ends in pairwise([0, *cuts, len(record.signal)])]
+
+
+def _stretched(percent: int, record: Record) -> list[Record]:
+    signal = resample_poly(record.signal, percent, 100, padtype="edge")
+    beats = np.minimum(np.rint(record.beats * percent / 100).astype(np.int64), len(signal) - 1)
+    return [replace(record, signal=signal, beats=beats)]
+
+
+def _sampled_at(rate: int, record: Record) -> list[Record]:
+    coarse = resample_poly(record.signal, rate, record.fs, padtype="edge")
+    signal = resample_poly(coarse, record.fs, rate, padtype="edge")
+    return [replace(record, signal=signal[: len(record.signal)])]
+
+
+def _swapped(record: Record) -> list[Record]:
+    return [replace(record, signal=record.signal[:, ::-1], leads=record.leads[::-1])]
+
+
+def _swapped_unannounced(record: Record) -> list[Record]:
+    return [replace(record, signal=record.signal[:, ::-1])]
+
+
+@cache
+def _noise() -> Signal:
+    random, shape = np.random.default_rng(0), (_NOISE_SECONDS * SAMPLING_RATE, 2)
+    filters = [butter(2, band, "bandpass", output="sos", fs=SAMPLING_RATE) for band in _NOISE_BANDS]
+    kinds = [sosfilt(each, random.standard_normal(shape), axis=0) for each in filters]
+    return mixed([kind.astype(np.float32) for kind in kinds])
+
+
+def _noisy(decibels: int, record: Record) -> list[Record]:
+    return [with_noise(record, _noise(), decibels)]
+
+
+CONDITIONS: dict[str, Condition] = {
+    "gain halved": partial(_with_gains, (0.5, 0.5)),
+    "gain doubled": partial(_with_gains, (2, 2)),
+    "gains of 0.7 and 1.4": partial(_with_gains, (0.7, 1.4)),
+    f"cut into {_PIECES} short records": _in_pieces,
+    "stretched by 3%": partial(_stretched, 103),
+    "sampled at 128 Hz": partial(_sampled_at, 128),
+    "leads swapped": _swapped,
+    "leads swapped, not their names": _swapped_unannounced,
+    **{f"noise at {decibels} dB": partial(_noisy, decibels) for decibels in (12, 6, 0)},
+}
+
+
+class ConditionScore(TypedDict):
+    condition: str
+    score: float
+    lost: float
+    by_patient: float
+    lost_by_patient: float
+    failures: list[str]
+
+
+class StressReport(TypedDict):
+    format_version: int
+    formula: Formula
+    standing: Standing
+    caveat: str | None
+    conditions: list[ConditionScore]
+
+
+def stress(
+    solution: Solution, folds: Sequence[Fold], settings: Settings, jobs: int | None
+) -> StressReport:
+    altered: dict[tuple[str, Record], _Answer] = {}
+
+    def under_each_condition(launcher: Launcher, fold: Fold, client: SolutionClient) -> None:
+        for name, record in product(CONDITIONS, fold.records):
+            altered[name, record] = _answer(client, record, name)
+            launcher.progress.advance()
+
+    more = MorePasses(len(CONDITIONS), under_each_condition)
+    run = cross_validate(solution, folds, settings.limits, jobs, more)
+    records = [record for fold in folds for record in fold.records]
+    by_condition: dict[str, list[_Answer]] = {
+        "as recorded": [(matrix, None) for matrix in confusions_of(run, records)],
+        **{name: [altered[name, record] for record in records] for name in CONDITIONS},
+    }
+    return StressReport(
+        format_version=FORMAT_VERSION,
+        formula=settings.formula,
+        standing=run.standing,
+        caveat=run.caveat,
+        conditions=_rows(by_condition, settings.formula),
+    )
+
+
+def _rows(by_condition: dict[str, list[_Answer]], own: Formula) -> list[ConditionScore]:
+    plain = next(iter(by_condition.values()))
+
+    def score(answers: list[_Answer], formula: Formula) -> float:
+        return FORMULAS[formula]([matrix for matrix, _ in answers]).score
+
+    return [
+        ConditionScore(
+            condition=name,
+            score=score(answers, own),
+            lost=round(score(plain, own) - score(answers, own), 2),
+            by_patient=score(answers, "by_patient"),
+            lost_by_patient=round(score(plain, "by_patient") - score(answers, "by_patient"), 2),
+            failures=[failure for _, failure in answers if failure],
+        )
+        for name, answers in by_condition.items()
+    ]
+
+
+def _answer(client: SolutionClient, record: Record, condition: str) -> _Answer:
+    pieces = CONDITIONS[condition](replace(record, name=f"{record.name}, {condition}"))
+    try:
+        return confusion(record.reference, np.concatenate([*map(client.predict, pieces)])), None
+    except SolutionLost:
+        raise
+    except SolutionFailed as failure:
+        cause = str(failure).partition("\n")[0]
+        missed = confusion(record.reference, np.full(len(record.beats), "Q"))
+        return missed, f"record {record.name}: {cause}"
+
+
+def as_text(report: StressReport) -> str:
+    rows, formula = report["conditions"], report["formula"]
+    width, both = max(len(row["condition"]) for row in rows), formula != "by_patient"
+    lines = [f"{'condition':<{width}}   score    lost" + "  by patient    lost" * both]
+    for row in rows:
+        line = f"{row['condition']:<{width}}{row['score']:8.2f}{row['lost']:8.2f}"
+        lines.append(line + f"{row['by_patient']:12.2f}{row['lost_by_patient']:8.2f}" * both)
+    lines += ["", "The noise is synthetic. The audit adds recorded noise, at the same ratios."]
+    lines += [
+        f"{row['condition']}: predict failed on {len(row['failures'])} records, whose beats count"
+        f" as missed. The first is {escaped(row['failures'][0])}"
+        for row in rows
+        if row["failures"]
+    ]
+    if report["caveat"]:
+        lines += ["", wrapped(report["caveat"])]
+    return "\n".join(lines)

@@ -1,0 +1,187 @@
+"""What `make score` says of a run: as JSON, and as text made from that."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, TypedDict
+
+import numpy as np
+
+from beatcommon.intervals import interval
+from beatkit._validation.history import HeldOutRun
+from beatkit._validation.leaks import Standing
+from beatkit.records import Record
+from beatkit.scoring import (
+    FORMULAS,
+    LABELS,
+    Confusion,
+    Formula,
+    Rates,
+    confusion,
+)
+from beatkit.statistics import resampled_scores
+from beatkit.tables import confusion_table, score_tables
+
+FORMAT_VERSION = 1
+TITLES: dict[Standing, str] = {
+    "cross-validated": "Cross-validated score",
+    "unproven": "Score over the folds",
+    "training": "Score on training records",
+}
+_TEXT_WIDTH = 96
+
+Interval = tuple[float, float] | None
+
+
+class Estimate(TypedDict):
+    score: float
+    interval: Interval
+
+
+class Change(TypedDict):
+    previous_solution: str
+    previous_score: float
+    previous_standing: Standing
+    previous_fold_count: int
+    points: float
+    interval: Interval
+
+
+class Summary(TypedDict):
+    format_version: int
+    solution: str
+    formula: Formula
+    score: float
+    interval: Interval
+    standing: Standing
+    caveat: str | None
+    by_patient: Estimate
+    change: Change | None
+    terms: dict[str, float]
+    f1: dict[str, float]
+    recall: dict[str, float]
+    precision: dict[str, float]
+    labels: list[str]
+    confusion: list[list[int]]
+    confusion_by_record: dict[str, list[list[int]]]
+    fold_count: int
+    folds: list[dict[str, Any]]
+    seconds: float
+
+
+def confusions_of(run: HeldOutRun, records: Sequence[Record]) -> list[Confusion]:
+    return [confusion(record.reference, run.answers[str(record.name)]) for record in records]
+
+
+def summarise(
+    run: HeldOutRun, records: Sequence[Record], formula: Formula, previous: HeldOutRun | None = None
+) -> Summary:
+    matrices = confusions_of(run, records)
+    result, resampled = FORMULAS[formula](matrices), resampled_scores(matrices, formula)
+    change = None
+    if previous:
+        earlier = confusions_of(previous, records)
+        before = FORMULAS[formula](earlier).score
+        change = Change(
+            previous_solution=previous.solution,
+            previous_score=before,
+            previous_standing=previous.standing,
+            previous_fold_count=previous.fold_count,
+            points=round(result.score - before, 2),
+            interval=_interval(resampled - resampled_scores(earlier, formula), records),
+        )
+    return Summary(
+        format_version=FORMAT_VERSION,
+        solution=run.solution,
+        formula=formula,
+        score=result.score,
+        interval=_interval(resampled, records),
+        standing=run.standing,
+        caveat=run.caveat,
+        by_patient=Estimate(
+            score=FORMULAS["by_patient"](matrices).score,
+            interval=_interval(resampled_scores(matrices, "by_patient"), records),
+        ),
+        change=change,
+        terms=result.terms,
+        f1=result.f1,
+        recall=result.recall,
+        precision=result.precision,
+        labels=list(LABELS),
+        confusion=np.sum(matrices, axis=0).tolist(),
+        confusion_by_record={
+            str(record.name): matrix.tolist()
+            for record, matrix in zip(records, matrices, strict=True)
+        },
+        fold_count=run.fold_count,
+        folds=[asdict(fold) for fold in run.folds],
+        seconds=run.seconds,
+    )
+
+
+def _interval(resampled: Rates, records: Sequence[Record]) -> Interval:
+    return interval(resampled, len(records)) if len(records) > 1 else None
+
+
+def as_text(summary: Summary, run: HeldOutRun, records: Sequence[Record]) -> str:
+    predictions = [run.answers[str(record.name)] for record in records]
+    parts = [
+        score_tables(records, predictions, summary["formula"]),
+        confusion_table(records, predictions),
+        _timings(run),
+        "\n".join(_scores(summary)),
+    ]
+    if summary["caveat"]:
+        parts.append(wrapped(summary["caveat"]))
+    return "\n\n".join(parts)
+
+
+def wrapped(text: str) -> str:
+    return textwrap.fill(text, _TEXT_WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def with_interval(ends: Interval, sign: str = "") -> str:
+    return f"95% interval {ends[0]:{sign}.1f} to {ends[1]:{sign}.1f}" if ends else "no interval"
+
+
+def _timings(run: HeldOutRun) -> str:
+    lines = ["fold  import and fit   predict  held out"]
+    lines += [
+        f"{fold.number:<4}{fold.fit_seconds:14.1f} s{fold.predict_seconds:8.1f} s"
+        f"  {' '.join(fold.records)}"
+        for fold in run.folds
+    ]
+    return "\n".join([*lines, f"all {run.seconds:14.1f} s"])
+
+
+def _scores(summary: Summary) -> list[str]:
+    count, folds = summary["fold_count"], summary["folds"]
+    scope = f"{count} folds" if len(folds) == count else f"fold {folds[0]['number']} of {count}"
+    lines = [
+        f"{TITLES[summary['standing']]}: {summary['score']:.2f}"
+        f" ({scope} of whole records; {with_interval(summary['interval'])})"
+    ]
+    if summary["formula"] != "by_patient":
+        patient = summary["by_patient"]
+        lines.append(f"By patient: {patient['score']:.2f} ({with_interval(patient['interval'])})")
+    if change := summary["change"]:
+        lines.append(_change(change, summary))
+    return lines
+
+
+def _change(change: Change, summary: Summary) -> str:
+    before = f"{change['previous_score']:.2f}"
+    if change["previous_solution"] != summary["solution"]:
+        before += f" for {change['previous_solution']!r}"
+    if change["previous_fold_count"] != summary["fold_count"]:
+        before += f" in {change['previous_fold_count']} folds"
+    if change["previous_standing"] == "training":
+        before += " on training records"
+    ends = change["interval"]
+    if ends == (0, 0):
+        return f"Since the previous run ({before}): no change"
+    doubt = ", so it may be chance" if ends and ends[0] <= 0 <= ends[1] else ""
+    return (
+        f"Since the previous run ({before}): {change['points']:+.2f}"
+        f" ({'paired ' * bool(ends)}{with_interval(ends, '+')}{doubt})"
+    )

@@ -1,0 +1,32 @@
+"""How far a score depends on the choice of records. Every interval of a score comes from here."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from beatcommon.intervals import interval, resample_counts
+from beatkit.scoring import Confusion, Formula, Rates, by_patient_terms, record_f1, score_pooled
+
+__all__ = ["resampled_scores", "score_interval"]
+
+# This formula is worked out one resample at a time.
+_POOLED_RESAMPLES = 1000
+
+
+def resampled_scores(by_record: Sequence[Confusion], formula: Formula) -> Rates:
+    """The score in each resample of the records, which come in the order of their names.
+
+    Every call draws the same resamples, so the scores of two solutions pair.
+    """
+    counts = resample_counts(len(by_record))
+    if formula == "by_patient":
+        return np.asarray(100 * by_patient_terms(by_record, counts).mean(axis=1))
+    counts = counts[:_POOLED_RESAMPLES]
+    f1s = np.array(list(map(record_f1, by_record)), object)
+    pairs = zip(np.tensordot(counts, np.array(by_record), 1), counts, strict=True)
+    return np.array([score_pooled(pooled, [*f1s.repeat(drawn)]).score for pooled, drawn in pairs])
+
+
+def score_interval(by_record: Sequence[Confusion], formula: Formula) -> tuple[float, float]:
+    """The 95% interval."""
+    return interval(resampled_scores(by_record, formula), len(by_record))
