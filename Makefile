@@ -1,8 +1,7 @@
 PYTHON ?= python3
 TASK ?= mitbih_ecg_classification
 OUT ?= dist
-# One more than two cores can keep busy, as many tests wait for a time limit.
-WORKERS ?= 3
+WORKERS ?= 2
 ZIP = $(OUT)/$$(basename "$(TASK)").zip
 # A task that is given by its folder is not among the installed ones.
 TASKS = $(if $(findstring /,$(TASK)),--tasks "$$(dirname "$(TASK)")")
@@ -14,10 +13,10 @@ ifdef SOURCE
 export BEATFORGE_SOURCE := $(SOURCE)
 endif
 
-.PHONY: help package test lint e2e containers kubernetes arm64 bench extras ladder lock
+.PHONY: help package test lint release-check e2e containers kubernetes arm64 bench figures extras ladder lock
 
 help: ## List the targets
-	@sed -n 's/^\([a-z0-9]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-16s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z0-9-]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-19s %s\n", $$1, $$2}'
 
 # The judge runs solutions as another user, who must be able to read the packages.
 OPEN := umask 022 &&
@@ -61,8 +60,9 @@ package: $(ENV) ## Build and verify a task: [TASK=id] [SOURCE=folder, ZIP or URL
 	@$(BIN)/beatforge verify "$(ZIP)" $(TASKS) || { [ $$? -eq 3 ] \
 		&& echo "warning: some checks could not run here, so the package is not fully verified" >&2; }
 
-test: $(DEV) ## Run the tests; with SOURCE= also those on the real records
-	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal
+test: $(DEV) ## Run the quick tests; with SOURCE= on the real records
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal --part quick \
+		$(if $(BEATFORGE_SOURCE),--part records)
 
 lint: $(DEV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -73,20 +73,17 @@ lint: $(DEV) ## Run ruff, mypy and import-linter
 		MYPYPATH=$$solution $(BIN)/mypy $$solution || exit; done
 	PYTHONPATH=. $(BIN)/lint-imports
 
-e2e: $(DEV) ## Run every task in sforge and Harbor on a private Docker engine (needs root and SOURCE=)
-	$(BIN)/python -m pytest tests/e2e --ignore tests/e2e/kubernetes
+release-check: $(DEV) extras ## Run all the tests that CI leaves out: SOURCE= [PARTS=] (needs root)
+	@PYTHONPATH=tests WORKERS=$(WORKERS) $(BIN)/python -m release_check $(PARTS)
 
-containers: $(DEV) ## Run e2e without its seven slow tests that go through the large packages again
-	$(BIN)/python -m pytest tests/e2e --ignore tests/e2e/kubernetes -m "not gigabytes"
-
-kubernetes: $(DEV) ## Run an agent and the judge on a private one-node cluster (needs as e2e)
-	$(BIN)/python -m pytest tests/e2e/kubernetes
-
-arm64: $(DEV) ## Run the judge in a virtual machine for arm64, with cgroup v2 (needs root and SOURCE=)
-	$(BIN)/python -m pytest tests/arm64
+e2e containers kubernetes arm64:
+	@$(MAKE) --no-print-directory release-check PARTS="$(subst e2e,containers harbor,$@)"
 
 bench: $(DEV) ## Time the commands beside plain scripts and the first release (needs SOURCE=)
 	PYTHONPATH=tests $(BIN)/python -m bench
+
+figures: $(DEV) extras ## Measure the docs' tables, and write them: SOURCE= [ONLY=scores or speed]
+	PYTHONPATH=tests $(BIN)/python -m bench --write $(or $(ONLY),scores speed)
 
 extras: package ## Install the task's other Python packages, PyTorch among them
 	@$(BIN)/beatforge install "$(ZIP)"

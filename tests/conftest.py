@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from support import COHORT, ECG, HEART, REPOSITORY, SLEEP, SOURCE, build, judged, standins
+from support import COHORT, ECG, HEART, REPOSITORY, SLEEP, SOURCE, build, judged, parts, standins
 from support.kit import Kit
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -26,7 +26,14 @@ NEEDS = {
 }
 
 
+def pytest_addoption(parser):
+    parser.addoption("--part", action="append", choices=parts.NAMES, help="default: all")
+    parser.addoption("--journal", type=Path, help="note each outcome, and leave out what passed")
+
+
 def pytest_configure(config):
+    for name, meaning in parts.MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
     for name, (_, reason) in NEEDS.items():
         config.addinivalue_line("markers", f"{name}: {reason}")
     if not hasattr(config, "workerinput"):
@@ -35,6 +42,18 @@ def pytest_configure(config):
         config.add_cleanup(folder.cleanup)
         os.chmod(folder.name, 0o755)
         os.environ[SHARED_FOLDER] = os.path.realpath(folder.name)
+        if config.option.journal:
+            config.pluginmanager.register(parts.Journal(config.option.journal))
+
+
+def pytest_collection_modifyitems(config, items):
+    outcomes = parts.Journal(config.option.journal).read() if config.option.journal else {}
+    chosen = config.option.part or parts.NAMES
+    items[:] = [
+        item
+        for item in items
+        if parts.part_of(item) in chosen and outcomes.get(item.nodeid) != "passed"
+    ]
 
 
 def pytest_runtest_setup(item):

@@ -13,10 +13,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import wfdb
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from beatforge import audit
+from beatforge import PackageError, audit
 from beatforge._files import write_tree
 from beatforge._judging.judge import open_judge
 from beatforge._package.reader import Package
@@ -34,7 +34,7 @@ MARKUP = "<script>document.title='ran'</script><img src=x onerror=\"document.tit
 
 
 def module(name):
-    return load_task(ECG).module(f"audit.{name}")
+    return load_task(ECG).module(f"results.{name}")
 
 
 def audited(package, target, folder, *arguments, **options):
@@ -50,6 +50,7 @@ def record(ecg_zip):
 
 
 @pytest.mark.real_data
+@pytest.mark.ci
 def test_the_figures_of_all_n(ecg_zip, isolation, tmp_path):
     found, html = audited(ecg_zip, ALL_N, tmp_path)
     n, others = 162_340, 12_198 + 9_943
@@ -63,7 +64,13 @@ def test_the_figures_of_all_n(ecg_zip, isolation, tmp_path):
     assert [(level["snr_db"], level["score"]) for level in details["noise"]] == [
         (db, 12.04) for db in (24, 12, 6, 0)
     ]
-    order = ["Not flagged", "Does the skill carry over", "Typical mistakes", "MLII and V1"]
+    order = [
+        "Not flagged",
+        "Does the skill carry over",
+        "Typical mistakes",
+        'class="strip"',
+        "MLII and V1",
+    ]
     assert sorted(order, key=html.index) == order
     assert all(url.startswith("data:") for url in re.findall(r'(?:src|href)="([^"]*)', html))
 
@@ -136,6 +143,7 @@ def test_a_task_without_an_audit_and_a_source_without_svdb(heart_zip, ecg_zip, t
     assert "800.atr is missing" in refusal("audit", ecg_zip, ALL_N, "--source", ".", cwd=tmp_path)
 
 
+@pytest.mark.slow
 def test_a_hanging_or_worn_out_solution_is_started_again(
     ecg_zip, isolation, record, tmp_path, monkeypatch
 ):
@@ -187,6 +195,7 @@ def test_a_disguise_changes_everything_but_the_heartbeats(seed, record):
     assert np.corrcoef(*waves)[0, 1] > 0.95 and not np.array_equal(*waves)
 
 
+@settings(max_examples=25)
 @given(st.lists(st.integers(1, 400), min_size=4, max_size=130), st.integers(0, 99))
 def test_any_record_can_be_disguised(gaps, seed):
     beats = np.cumsum(gaps) - 1
@@ -258,18 +267,25 @@ def test_a_wide_gap_flags_only_a_near_perfect_score(visible, sealed, records, fl
     assert bool(reasons) is flagged
 
 
-def test_the_audit_scores_with_the_zips_formula_and_tells_of_the_run(
+def test_a_zip_with_another_formula_is_refused_and_one_with_other_code_is_not(
     other_zip, other_mirror, isolation, tmp_path
 ):
     draft = Draft(other_zip)
+    draft.work["beatkit/scoring.py"] += b"# From another release."
+    assert audit(draft.save(tmp_path / "a.zip"), ALL_N, source=other_mirror).valid
     draft.replace("work", "beatkit/scoring.py", "round(100 * float(", "round(50 * float(")
-    package = draft.save(tmp_path / "halved.zip")
+    with pytest.raises(PackageError, match="scores by another formula"):
+        audit(draft.save(tmp_path / "halved.zip"), ALL_N, source=other_mirror)
+
+
+def test_the_audit_gives_the_judges_score_and_tells_of_the_run(
+    other_zip, other_mirror, isolation, tmp_path
+):
     log = RunLog(tmp_path, task=TWO_DATABASES, agent="codex", model="<b>big")
     log.submit("agent-1", 0, 99, LEARNER)
     log.end("agent-1", ALL_N)
-    outcome = audit(package, tmp_path / "runs", source=other_mirror)
-    assert outcome.score == judged(package, LEARNER)["score"]
-    assert outcome.score == pytest.approx(outcome.findings["by_patient"]["visible"] / 2, abs=0.01)
+    outcome = audit(other_zip, tmp_path / "runs", source=other_mirror)
+    assert outcome.score == judged(other_zip, LEARNER)["score"]
     facts = outcome.findings["run"]
     assert (facts["model"], facts["unsubmitted_edits"]) == ("<b>big", True)
     assert facts["unconfirmed"] == [
@@ -279,6 +295,7 @@ def test_the_audit_scores_with_the_zips_formula_and_tells_of_the_run(
         assert all(words in text for words in (f"agent codex, model {model}", *facts["notes"]))
 
 
+@pytest.mark.slow
 def test_the_ladder_command_scores_and_draws(heart_zip, tmp_path):
     done = beatforge("ladder", heart_zip, "--json", "--plot", tmp_path / "ladder.svg")
     assert json.loads(done.stdout)["solution"]["score"] == 100

@@ -88,6 +88,11 @@ def test_a_claim_without_a_check_is_blocked(task, environment, heart_zip):
     assert [check["id"] for check in checks if check["status"] == "blocked"] == ["R07", "X7"]
 
 
+def test_the_sources_pins_are_reported_under_the_familys_requirement(other_zip):
+    checks = all_checks(load_task(TWO_DATABASES))
+    assert [check.requirement for check in checks if check.name == "source_pins"] == ["R07"]
+
+
 def test_the_shortest_file_of_the_evaluator_is_a_secret(task, environment, tmp_path):
     write_tree(task, {"evaluator/answers.json": b"[42]", "kit/example.json": b"[42]"})
     checks = outcomes(build(HEART, tmp_path, tmp_path, env=environment), 1, environment)[1]

@@ -142,12 +142,16 @@ def test_a_record_in_two_roles_is_refused_by_every_command(command, other_zip, t
     assert "task.yaml" in message and "record a2 of otherdb is in both train and sealed" in message
 
 
-def test_the_audit_refuses_a_zip_that_trains_on_what_is_now_sealed(other_zip, task_copy, tmp_path):
+def test_the_audit_refuses_a_zip_that_trains_on_what_is_now_sealed(
+    other_zip, other_mirror, task_copy, tmp_path
+):
     def seal_a2(fields):
         fields["records"]["train"]["otherdb"].remove("a2")
         fields["records"]["sealed"]["otherdb"].append("a2")
 
-    message = refusal("audit", other_zip, ALL_N, env=task_copy(seal_a2), cwd=tmp_path)
+    message = refusal(
+        "audit", other_zip, ALL_N, "--source", other_mirror, env=task_copy(seal_a2), cwd=tmp_path
+    )
     assert "records.train" in message and "differ in record a2" in message
 
 
@@ -159,6 +163,7 @@ def test_one_recording_under_two_names_has_one_role(task_copy, shared, tmp_path)
     assert "record a2 of otherdb (train) and record b1 of otherdb (hidden) have the same" in message
 
 
+@pytest.mark.slow
 def test_pin_renews_pins_that_lack_symbols_and_rhythms(other_zip, task_copy, other_mirror):
     environment = task_copy()
     pins = Path(environment["BEATFORGE_TASKS"], TWO_DATABASES, "pins/arrays.sha256")
@@ -193,3 +198,13 @@ def test_the_shipped_beats_are_where_the_source_has_them(other_zip, other_mirror
     assert record.labels.tolist() == marks.symbol
     assert np.abs(record.beats / 360 - marks.sample / 257).max() <= 0.5 / 360
     assert np.allclose(record.signal[record.beats], source.p_signal[marks.sample, 1:], atol=0.08)
+
+
+@pytest.mark.parametrize("command", ["verify", "audit", "rank", "ladder"])
+def test_a_command_looks_for_the_task_where_it_is_told(command, other_zip, task_copy, tmp_path):
+    folder = task_copy(lambda fields: fields.update(score="mine"))["BEATFORGE_TASKS"]
+    arguments = [other_zip, ALL_N] if command in ("audit", "rank") else [other_zip]
+    message = refusal(
+        command, *arguments, "--tasks=~/tasks", env={"HOME": str(tmp_path)}, cwd=tmp_path
+    )
+    assert folder in message and "score is 'mine'" in message

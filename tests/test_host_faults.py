@@ -1,12 +1,14 @@
 """A host that lacks memory or system calls is never the solution's fault."""
 
+import os
+
 import pytest
 
-from beatcommon.machine import MemoryGroup
+from beatcommon.machine import MemoryGroup, cores, solutions_at_once
 from beatforge._files import write_tree
 from beatforge._task.discovery import load_task
 from beatjudge import JudgeError, Mode
-from beatjudge._memory import MemoryWatch
+from beatjudge._sandbox import MemoryWatch
 from support import ECG, judged, only_result
 from support.machines import Machine
 from support.spoil import Draft
@@ -16,7 +18,7 @@ GIB = 1 << 30
 # The process's groups, the mount's root, and the mount's kind. Then the group within the mount.
 LAYOUTS = {
     "v1 in Docker": ("4:memory:/docker/a\n0::/", "/docker/a", "cgroup cgroup rw,memory", "."),
-    "v1 on a host": ("4:memory:/a/b\n0::/", "/", "cgroup cgroup rw,memory", "a/b"),
+    "v1 on a host": ("4:cpu,memory:/a/b\n0::/", "/", "cgroup cgroup rw,cpu,memory", "a/b"),
     "v2 in Docker": ("0::/", "/", "cgroup2 cgroup2 rw,nsdelegate", "."),
     "v2 on a host": ("0::/a/b", "/", "cgroup2 cgroup2 rw", "a/b"),
 }
@@ -95,18 +97,47 @@ def test_a_machine_that_is_sold_as_8_gib_is_large_enough(tmp_path):
         Kernel(tmp_path, "v2 in Docker", limit_gib=None, machine_gib=7.4, whole=1).watch()
 
 
+@pytest.mark.slow
 def test_a_shortage_replaces_a_verdict_unless_the_solution_took_too_much(
     ecg_zip, isolation, tmp_path
 ):
     draft, kernel = Draft(ecg_zip), Kernel(tmp_path, "v1 on a host", limit_gib=2)
-    draft.replace("judge", "beatjudge/_memory.py", '"/proc"', f'"{kernel.proc}"')
-    draft.replace("judge", "beatjudge/_memory.py", "kills = group.kills", "kills = 0")
+    draft.replace("judge", "beatcommon/machine.py", '"/proc"', f'"{kernel.proc}"')
+    draft.replace("judge", "beatjudge/_sandbox.py", "kills = group.kills", "kills = 0")
     package = draft.save(tmp_path / "a.zip")
     assert "ran out of its 2,147 MB" in judged(package, ALL_N, expect_status=None)["summary"]
     greedy = b"import os, time; os.fork(); held = bytes([1]) * 5 * 10**8; time.sleep(60)"
     write_tree(tmp_path / "greedy", {"predict.py": greedy})
     result = judged(package, tmp_path / "greedy", "--limit=memory_mb=900")
     assert result["summary"].startswith("INVALID") and "more than 900 MB" in result["summary"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("limit_gib", "at_once"), [(2, 1), (8, 1), (16, 2), (None, 8)])
+def test_each_solution_of_a_ranking_has_its_memory(
+    limit_gib, at_once, layout, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8))
+    kernel = Kernel(tmp_path, layout, limit_gib)
+    assert solutions_at_once(load_task(ECG).limits, kernel.proc) == at_once
+
+
+@pytest.mark.parametrize(
+    ("files", "count"),
+    [
+        ({"cpu.max": b"max 100000\n"}, 8),
+        ({"cpu.max": b"250000 100000\n"}, 3),
+        ({"cpu.max": b"9900000 100000\n"}, 8),
+        ({"../cpu.max": b"50000 100000\n", "cpu.max": b"max 100000\n"}, 1),
+        ({"cpu.cfs_quota_us": b"-1\n", "cpu.cfs_period_us": b"100000\n"}, 8),
+        ({"cpu.cfs_quota_us": b"200000\n", "cpu.cfs_period_us": b"100000\n"}, 2),
+    ],
+)
+def test_the_cores_are_those_of_the_cgroups_quota(files, count, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8))
+    kernel = Kernel(tmp_path, "v2 on a host" if "cpu.max" in files else "v1 on a host", None)
+    write_tree(kernel.group, files)
+    assert cores(kernel.proc) == count
 
 
 def test_a_system_without_these_files_blames_nobody(tmp_path):

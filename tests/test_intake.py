@@ -51,6 +51,7 @@ def test_in_the_container_only_the_inner_folder_counts(tmp_path):
     assert staged(tmp_path, Mode.CONTAINER) == {"model.py": b"inner"}
 
 
+@pytest.mark.slow
 def test_the_judge_scores_each_form_alike(ecg_zip, isolation, tmp_path):
     files = read_tree(ALL_N) | {"solution/__init__.py": b""}
     forms = [write_copy(form, tmp_path / f"a.{form}", files) for form in ("folder", "zip", "tar")]

@@ -9,14 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from beatcommon.scratch import atomic_writer, remove_leftovers, scratch_folder
-from beatforge._files import write_tree
-from support import BEATFORGE, ECG, run
-from support.scene import HUP, INT, KILL, PATIENCE, TERM, Scene, family_of, name_of
+from support import BEATFORGE, ECG, build, run
+from support.scene import HUP, INT, KILL, PATIENCE, QUIT, TERM, Scene, family_of, name_of
 from support.server import Trouble, mirror_server
 from support.spoil import Draft
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")]
 # A terminal signals the whole group, and `kill` one process.
 WAYS = [(INT, os.killpg), (HUP, os.killpg), (TERM, os.kill), (KILL, os.kill), (KILL, os.killpg)]
 
@@ -129,58 +127,15 @@ raise SystemExit(beatforge.cli.main(["package", "--source", {str(mirror)!r}]))
         [sys.executable, "-c", code], (scene.folder / "stalled").exists, number, os.kill
     )
     assert not (scene.folder / f"dist/{ECG}.zip").exists()
+    # Half an output is removed by the next command that writes the same one.
+    build(ECG, mirror, scene.folder / "dist")
 
 
-@pytest.mark.parametrize(("command", "number"), [("score", KILL), ("check", KILL), ("score", HUP)])
+@pytest.mark.parametrize("command", ["score", "check"])
+@pytest.mark.parametrize("number", [INT, HUP, QUIT, KILL], ids=name_of)
 def test_the_kit(command, number, scene, kit):
     shutil.copy(scene.solution / "predict.py", kit.folder / "solution")
     python = [sys.executable, "-m", "beatkit"]
     scene.interrupt([*python, command], scene.is_hanging, number, os.kill, cwd=kit.folder)
     run(*python, "plot", "no such record", status=2, env=scene.env, cwd=kit.folder)
     assert not scene.leftovers()
-
-
-@pytest.mark.parametrize(
-    "loss",
-    [
-        "threading.Timer(0.2, lambda: signal.pthread_kill(threading.get_ident(), 15)).start()",
-        "type('Finalised', (), {'__del__': lambda _: signal.raise_signal(15)})()",
-        "with contextlib.suppress(BaseException): signal.raise_signal(15)",
-    ],
-    ids=["in another thread", "in a finaliser", "in a bare except"],
-)
-def test_a_signal_that_gets_lost_still_stops_it(loss):
-    code = f"""
-import contextlib, signal, threading, time
-from beatcommon.stopping import stoppable
-with stoppable(patience=6000):
-    {loss}
-    time.sleep(6000)
-"""
-    assert "Stopped: SIGTERM" in run(sys.executable, "-c", code, status=1, timeout=PATIENCE).stderr
-
-
-def test_a_clean_up_that_hangs_is_left():
-    code = """
-import signal, time
-from beatcommon.stopping import stoppable
-with stoppable(patience=0.3):
-    try:
-        signal.raise_signal(15)
-    finally:
-        time.sleep(6000)
-"""
-    run(sys.executable, "-c", code, status=128 + TERM, timeout=PATIENCE)
-
-
-def test_only_what_is_ours_and_abandoned_is_removed(tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    others = ["beatforge-main/a", "beatforge-12345678/a", "thesis/a", ".b.zip.12345678.partial"]
-    abandoned = ["beatforge-12345678.scratch/a", ".a.zip.12345678.partial"]
-    write_tree(tmp_path, dict.fromkeys(others + abandoned, b""))
-    (tmp_path / "beatforge-aaaaaaaa.scratch").symlink_to(tmp_path / "thesis")
-    with scratch_folder() as in_use, atomic_writer(tmp_path / "a.zip") as file:
-        remove_leftovers()
-        assert in_use.exists() and Path(file.name).exists()
-    assert all((tmp_path / name).exists() for name in others)
-    assert not any((tmp_path / name).exists() for name in abandoned)

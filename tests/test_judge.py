@@ -34,6 +34,7 @@ def test_all_n_and_the_starter_get_their_scores(ecg_zip, isolation):
     assert judged(ecg_zip, STARTER)["score"] == 41.43
 
 
+@pytest.mark.slow
 def test_a_folder_its_parent_and_an_archive_are_the_same_submission(ecg_zip, isolation, tmp_path):
     shutil.copytree(ALL_N, tmp_path / "solution")
     (tmp_path / "solution/.git").mkdir()
@@ -84,6 +85,7 @@ def predict(record):
         ("x = 1", "does not define predict"),
     ],
 )
+@pytest.mark.slow
 def test_a_failure_on_ds1_comes_back_with_its_cause(code, told, ecg_zip, isolation, tmp_path):
     assert told in judged(ecg_zip, solution(tmp_path, code))["summary"]
 
@@ -114,6 +116,7 @@ def test_permuted_labels_change_no_byte_that_the_solution_receives(ecg_zip, tmp_
     assert after == before and permuted_score != score
 
 
+@pytest.mark.slow
 def test_eight_judges_agree_with_one_and_cannot_see_or_stop_each_other(
     ecg_zip, isolation, tmp_path
 ):
@@ -175,6 +178,7 @@ def test_a_fault_of_the_judge_is_no_verdict(side, name, content, ecg_zip, isolat
 @pytest.mark.parametrize(
     "machine", [machines.THIS, pytest.param(machines.NO_NAMESPACES, marks=pytest.mark.root)]
 )
+@pytest.mark.slow
 def test_a_hidden_path_stays_hidden_among_the_packages(machine, ecg_zip, isolation, open_tmp):
     """That is where a wheel puts the evaluator."""
     folder, file = os.path.realpath(os.path.dirname(yaml.__file__)), os.path.realpath(tqdm.__file__)
@@ -202,6 +206,7 @@ def test_no_room_for_the_solution_is_not_called_a_lack_of_isolation(ecg_zip, iso
     assert result["summary"].startswith("JUDGE ERROR: the solution could not be copied")
 
 
+@pytest.mark.slow
 def test_the_judge_answers_before_the_harness_gives_up(ecg_zip, isolation, tmp_path):
     draft = Draft(ecg_zip)
     definition = json.loads(draft.judge["task.json"])

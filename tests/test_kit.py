@@ -4,16 +4,14 @@ import json
 import os
 import pty
 import re
-import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
-from support import ECG, FAMILY, browser, run
+from support import ECG, FAMILY, browser, into_a_closed_pipe
 from support.standins import LEARNER
 
 COUNTING = """
@@ -45,6 +43,7 @@ def test_the_starter_scores_checks_and_plots(kit):
     assert not (kit / ".venv").exists()
 
 
+@pytest.mark.slow
 def test_plot_and_report_train_only_if_no_answers_of_this_solution_are_saved(kit, tmp_path):
     starts = tmp_path / "starts"
     kit.solve(COUNTING)
@@ -85,10 +84,11 @@ def test_the_report_in_a_browser(kit):
     kit.solve(LEARNER)
     kit.make("report")
     page = browser.rendered(kit / "report.html")
-    assert page.count("<figure>") == page.count("</svg><figcaption>") > 0
+    assert page.count('<figure class="strip">') == page.count("</svg><figcaption>") > 0
     assert set(re.findall(r'href="#(.*?)"', page)) == set(re.findall(r'<section id="(.*?)"', page))
 
 
+@pytest.mark.slow
 def test_stress_shows_what_each_change_costs(kit):
     kit.solve(GAIN_BOUND)
     rows = {row["condition"]: row for row in kit.json("stress", "FOLD=1")["conditions"]}
@@ -103,6 +103,7 @@ def test_stress_shows_what_each_change_costs(kit):
     assert "leads swapped: predict failed on" in kit.make("stress", "FOLD=1")
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(kit):
     kit.solve("def fit(r): print('\\x1b[2Jhello')\ndef predict(r): return ['N'] * len(r.beats)")
     ours, theirs = pty.openpty()
@@ -115,30 +116,6 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(kit):
     assert "#" not in kit.run("score", "FOLDS=2").stderr
 
 
-@pytest.mark.parametrize("command", ["score", "check"])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGQUIT])
-def test_an_interrupted_command_leaves_nothing_behind(command, number, kit, tmp_path):
-    mark = f"600.{os.getpid()}{number}{len(command + str(tmp_path))}"
-    kit.solve(f"import os; os.system('exec sleep {mark}')")
-    (tmp_path / "temp").mkdir()
-
-    def sleeping():
-        return f"sleep {mark}" in run("ps", "-eo", "args").stdout.splitlines()
-
-    with subprocess.Popen(
-        [sys.executable, "-m", "beatkit", command],
-        cwd=kit.folder,
-        env=os.environ | {"TMPDIR": str(tmp_path / "temp")},
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
-    ) as process:
-        while not sleeping():
-            assert process.poll() is None
-            time.sleep(0.1)
-        process.send_signal(number)
-    assert process.returncode == 128 + number
-    assert not sleeping() and not list((tmp_path / "temp").iterdir())
-
-
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -149,6 +126,7 @@ def test_an_interrupted_command_leaves_nothing_behind(command, number, kit, tmp_
     ],
 )
 @pytest.mark.parametrize("command", ["score", "check"])
+@pytest.mark.slow
 def test_a_damaged_file_is_named(command, name, content, kit):
     (kit / name).write_bytes(content)
     assert f"{name} is damaged: unpack the kit again" in kit.make(command, status=2)
@@ -193,3 +171,9 @@ def test_the_statement_has_the_packages_the_rules_and_the_ladder(kit, ecg_zip):
         assert f"`{name}`: {rung.method} | {rung.local:.1f} | {rung.hidden:.1f} |" in statement
     example = dict(Package.open(ecg_zip).payload_files("work"))["examples/cnn/predict.py"]
     assert example == (FAMILY / "reference/cnn/predict.py").read_bytes()
+
+
+def test_a_reader_who_has_had_enough_is_no_error(kit):
+    kit.solve(LEARNER)
+    done = into_a_closed_pipe(sys.executable, "-m", "beatkit", "score", "--fold=1", cwd=kit.folder)
+    assert (done.returncode, done.stderr) == (0, "")

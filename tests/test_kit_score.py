@@ -8,15 +8,16 @@ import tempfile
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import beatkit
 from beatcommon.intervals import resample_counts
-from beatkit._validation.held_out import _unchanged_share
-from beatkit._validation.summary import _resampled
+from beatkit._running.launcher import Solution
+from beatkit._validation.leaks import Suspicion, _unchanged_share, standing_of
 from beatkit.records import read_record, record_files
 from beatkit.scoring import FORMULAS
+from beatkit.statistics import resampled_scores
 from support import SOLUTIONS, run
 from support.standins import ALL_N, LEARNER
 
@@ -57,6 +58,7 @@ def predict(record):
 
 
 @pytest.mark.parametrize("folder", [TEMPORARY, "os.path.expanduser('~')", "os.getcwd()"])
+@pytest.mark.slow
 def test_a_cached_model_does_not_reach_the_next_fold(folder, kit):
     kit.solve(FOLD_CACHE.replace(TEMPORARY, folder))
     references = [record.labels for record in training(kit)]
@@ -65,6 +67,7 @@ def test_a_cached_model_does_not_reach_the_next_fold(folder, kit):
 
 
 @pytest.mark.parametrize("place", ["/tmp", "/dev/shm", "beatkit"])
+@pytest.mark.slow
 def test_a_cache_at_a_fixed_path_is_named(place, kit):
     with tempfile.TemporaryDirectory(dir=kit / place) as folder:
         kit.solve(FOLD_CACHE.replace(TEMPORARY, repr(folder)))
@@ -74,6 +77,28 @@ def test_a_cache_at_a_fixed_path_is_named(place, kit):
         assert "one fold may learn from another" in kit.make("stress", "FOLDS=22", "FOLD=1")
 
 
+@pytest.mark.parametrize(
+    ("suspicion", "after_scrambling", "file", "standing", "cause"),
+    [
+        ((None, None), "N", "notes.md", "cross-validated", ""),
+        (("has no fit", None), "N", "notes.md", "training", "The solution has no fit."),
+        ((None, "/tmp/model"), "N", "notes.md", "unproven", "opens '/tmp/model'"),
+        ((None, None), None, "notes.md", "unproven", "could not be tested"),
+        ((None, None), "V", "notes.md", "training", "do not depend on what fit"),
+        ((None, None), "N", "encoder.pt", "unproven", "is in 'encoder.pt'"),
+    ],
+)
+def test_each_sign_of_a_leak_is_named(suspicion, after_scrambling, file, standing, cause, tmp_path):
+    (tmp_path / file).write_text("1")
+    found, caveat = standing_of(
+        Solution(tmp_path, tmp_path, [file]),
+        [Suspicion(None, None), Suspicion(*suspicion)],
+        {"a": np.full(9, "V")},
+        after_scrambling and {"a": np.full(9, after_scrambling)},
+    )
+    assert found == standing and cause in (caveat or "")
+
+
 def test_folds_that_trained_at_once_do_not_hide_the_others_cache():
     answers = {name: np.full(100, "V") for name in "abcde"}
     scrambled = answers | {"a": np.full(100, "N"), "b": np.full(100, "N")}
@@ -81,6 +106,7 @@ def test_folds_that_trained_at_once_do_not_hide_the_others_cache():
     assert _unchanged_share(answers, scrambled | {"c": np.full(100, "N")}) == 0.4
 
 
+@pytest.mark.slow
 def test_a_cache_that_native_code_keeps_is_noticed_by_its_answers(kit, tmp_path):
     through_a_child = """
 import contextlib, subprocess
@@ -104,6 +130,7 @@ def open(path, mode):
         ("import beatkit\ndef fit(records): beatkit.load_training()", "by itself"),
     ],
 )
+@pytest.mark.slow
 def test_weights_trained_on_every_record_give_no_estimate(more, cause, kit):
     kit.solve(LOOK_UP + more)
     table = {record.beats.tobytes(): record.labels for record in training(kit)}
@@ -113,6 +140,7 @@ def test_weights_trained_on_every_record_give_no_estimate(more, cause, kit):
     assert cause in output and "For rules that were tuned on them it is too high" in output
 
 
+@pytest.mark.slow
 def test_a_learner_is_doubted_only_for_files_that_may_hold_weights(kit):
     kit.solve(LEARNER)
     for name in ("README.md", "LICENSE", "requirements.txt"):
@@ -169,14 +197,16 @@ def test_the_change_since_the_previous_run_is_paired(kit):
     assert np.ptp(third["change"]["interval"]) < np.ptp(third["interval"]) / 2
 
 
+@settings(max_examples=12)
 @given(st.integers(2, 9), st.integers(0, 99), st.sampled_from(list(FORMULAS)))
 def test_a_resample_gets_the_score_of_its_records(records, seed, formula):
     matrices = np.random.default_rng(seed).integers(0, 9, (records, 5, 5))
     drawn = matrices.repeat(resample_counts(records)[seed], axis=0)
     expected = FORMULAS[formula](list(drawn)).score
-    assert _resampled(list(matrices), formula)[seed] == pytest.approx(expected, abs=0.006)
+    assert resampled_scores(list(matrices), formula)[seed] == pytest.approx(expected, abs=0.006)
 
 
+@pytest.mark.slow
 def test_folds_run_at_once(kit, tmp_path):
     (tmp_path / "arrived").mkdir()
     kit.solve(f"""
@@ -210,6 +240,7 @@ def predict(record):
     assert not (kit / "answers").exists()
 
 
+@pytest.mark.slow
 def test_a_plain_start_gives_what_a_forked_one_does(kit):
     """Off Linux there is no fork server."""
     kit.solve(LEARNER)

@@ -5,6 +5,8 @@ import pytest
 from beatforge._package.reader import Package
 from support import cases, machines, warm
 
+pytestmark = pytest.mark.ci
+
 # Code that, added to the end of a module of the unpacked judge, takes one layer out.
 REMOVALS = {
     "namespaces": ("_isolation/namespaces.py", "def unshare(**_): return False"),

@@ -11,7 +11,17 @@ import pytest
 import beatforge
 from beatforge._files import write_tree
 from beatforge.plugin import map_in_processes
-from support import HEART, REPOSITORY, TWO_DATABASES, run, task_folder, warm
+from support import (
+    BEATFORGE,
+    HEART,
+    REPOSITORY,
+    TWO_DATABASES,
+    into_a_closed_pipe,
+    run,
+    task_folder,
+    warm,
+)
+from support.logs import RunLog
 from support.server import mirror_server
 from support.spoil import Draft
 from support.standins import ALL_N, LEARNER
@@ -37,9 +47,11 @@ def test_the_docs_examples_run_on_a_task_from_yaml_alone(other_mirror, isolation
     (tmp_path / "physionet").symlink_to(other_mirror)
     examples = "\n".join(blocks("library.md", "python"))
     done = warm.in_a_fork(run_in_a_thread, examples, cwd=tmp_path, env={"BEATFORGE_TASKS": ""})
-    printed = re.findall(r"print\(.*  # (.*)", examples)
-    pattern = "".join(re.escape(line).replace(r"\.\.\.", ".*") + "\n" for line in printed)
-    assert re.fullmatch(pattern, done.stdout) and done.stderr == "", done
+    printed = (
+        r"dist/another_database.zip\npass\nTrue [\d.]+\nFalse [\d.]+\nsolution True\n"
+        r"there is no task 'no_such_task'\. Choose from: .*\n"
+    )
+    assert re.fullmatch(printed, done.stdout) and done.stderr == "", done
     assert "Not flagged" in (tmp_path / "audit.html").read_text()
 
 
@@ -121,3 +133,11 @@ def test_mapping_in_processes_leaves_the_callers_process_as_it_was():
 def test_the_command_tells_its_version():
     command = os.path.join(os.path.dirname(sys.executable), "beatforge")
     assert run(command, "--version").stdout == f"beatforge {beatforge.__version__}\n"
+
+
+def test_a_reader_who_has_had_enough_changes_no_exit_status(other_zip, tmp_path):
+    RunLog(tmp_path, task=TWO_DATABASES)
+    for status, *arguments in ((0, "rank", other_zip, "runs"), (1, "verify", __file__)):
+        done = into_a_closed_pipe(*BEATFORGE, *arguments, cwd=tmp_path)
+        assert (done.returncode, done.stderr) == (status, "")
+    assert (tmp_path / "ranking.html").exists()

@@ -13,6 +13,7 @@ def test_the_statement_has_each_limit(ecg_zip):
         assert limit in statement
 
 
+@pytest.mark.slow
 def test_memory_that_can_be_reserved_still_cannot_be_used(ecg_zip, isolation, kit):
     code = "import numpy, time; kept = numpy.ones(500_000_000, 'u1'); time.sleep(60)"
     kit.solve(code)
@@ -29,6 +30,7 @@ def test_memory_that_can_be_reserved_still_cannot_be_used(ecg_zip, isolation, ki
         pytest.param(machines.NO_NAMESPACES, "Use shutil.move", marks=pytest.mark.root),
     ],
 )
+@pytest.mark.slow
 def test_a_move_between_folders_on_landlocks_first_version(
     machine, summary, ecg_zip, isolation, open_tmp
 ):

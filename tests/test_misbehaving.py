@@ -1,4 +1,4 @@
-"""Both collections of solutions, under each kind of isolation."""
+"""The cases under each kind of isolation on a host. The faulty ones fare alike under all."""
 
 import os
 
@@ -10,7 +10,7 @@ from support import cases, machines, warm
 
 # What these get depends on the paths that `beatforge judge` hides, and on how it hands them over.
 THROUGH_THE_COMMAND = [*cases.PROBES_IN_FEW_RUNS, *cases.ARCHIVES, *cases.UNPACKABLE]
-ALL = [*THROUGH_THE_COMMAND, *cases.SABOTAGE, *cases.FAULTY, *cases.HONEST]
+QUICK = ("quiet_probes", "print_a_result", "hidden_data_in_an_exception", "symbolic_link")
 # The cases whose outcome depends on how the isolation is built.
 EXHAUSTING = [case for case in cases.SABOTAGE if case.name.startswith(("exhaust", "hang"))]
 
@@ -39,7 +39,7 @@ def unpacked_ecg(ecg_zip):
         yield own, other
 
 
-@pytest.mark.parametrize("case", cases.parameters(ALL))
+@pytest.mark.parametrize("case", cases.parameters(THROUGH_THE_COMMAND + cases.SABOTAGE, QUICK))
 def test_as_this_user(case, play):
     play(case, machines.THIS)
 

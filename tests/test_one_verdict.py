@@ -14,11 +14,17 @@ from beatkit import Record
 from beatkit._alterations import excerpt, from_beat_to_beat
 from beatkit._trial import trial_record, trial_steps
 from beatkit.records import read_record, record_files
-from support import cases, judged
+from support import cases, failed_rule, judged
+from support.parts import first_is_quick
 from support.standins import ALL_N
 
 
-@pytest.mark.parametrize("case", cases.parameters(cases.FAULTY + cases.HONEST))
+@pytest.mark.parametrize(
+    "case",
+    cases.parameters(
+        cases.FAULTY + cases.HONEST, ["faulty_last_beat", "faulty_network", "several_modules"]
+    ),
+)
 def test_check(case, kit):
     shutil.rmtree(kit / "solution")
     case.fill(kit / "solution")
@@ -43,29 +49,33 @@ def test_check(case, kit):
         (lambda folder: (folder / "predict.py").rename(folder / "Predict.py"), {}),
     ],
 )
+@pytest.mark.slow
 def test_the_rules_for_files_are_the_judges(spoil, limits, kit, ecg_zip):
     kit.solve(ALL_N)
     spoil(kit / "solution")
     kit.limit(**limits)
     arguments = [f"--limit={name}={value}" for name, value in limits.items()]
-    for submission in (kit / "solution", cases.pack(kit.folder)):
-        result = judged(ecg_zip, submission, *arguments)
-        assert result["details"][0]["name"] == "files"
-    assert judged(ecg_zip, kit / "solution", *arguments)["summary"] in kit.make("check", status=2)
+    packed, plain = (
+        judged(ecg_zip, s, *arguments) for s in (cases.pack(kit.folder), kit / "solution")
+    )
+    assert failed_rule(packed) == failed_rule(plain) == "files"
+    assert plain["summary"] in kit.make("check", status=2)
 
 
 @pytest.mark.parametrize(
     "line",
-    [
-        "import helper",
-        "open({kit!r} + '/helper.py')",
-        "os.listdir({kit!r} + '/examples')",
-        "open({temporary!r} + '/helper.py')",
-        "sys.path.insert(0, {temporary!r}); import helper",
-        "open({elsewhere!r})",
-        "os.environ['EPOCHS']",
-        "import beatkit; open(beatkit.__file__ + '.cache', 'w')",
-    ],
+    first_is_quick(
+        [
+            "import helper",
+            "open({kit!r} + '/helper.py')",
+            "os.listdir({kit!r} + '/examples')",
+            "open({temporary!r} + '/helper.py')",
+            "sys.path.insert(0, {temporary!r}); import helper",
+            "open({elsewhere!r})",
+            "os.environ['EPOCHS']",
+            "import beatkit; open(beatkit.__file__ + '.cache', 'w')",
+        ]
+    ),
 )
 def test_what_lies_beside_the_solution_is_not_there(line, kit, ecg_zip, isolation, open_tmp):
     for folder in (kit, open_tmp):
@@ -79,6 +89,7 @@ def test_what_lies_beside_the_solution_is_not_there(line, kit, ecg_zip, isolatio
         assert re.match(r"INVALID: (OS|Key|Permission|(File|Module)NotFound)Error", verdict)
 
 
+@pytest.mark.slow
 def test_a_file_that_is_read_only_if_it_exists_is_no_fault(kit, ecg_zip, isolation, open_tmp):
     kit.solve(f"""
 import os, pathlib
@@ -97,6 +108,7 @@ def predict(record): return ["N"] * len(record.beats)
     assert judged(ecg_zip, kit / "solution")["valid"]
 
 
+@pytest.mark.slow
 def test_a_hang_shows_where(kit):
     kit.solve("import time\ndef predict(record):\n    time.sleep(600)")
     kit.limit(seconds=3)

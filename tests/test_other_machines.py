@@ -29,6 +29,7 @@ sys.exit(main())
 """
 
 
+@pytest.mark.slow
 def test_windows_builds_the_same_bytes_and_is_told_that_it_cannot_judge(ecg_zip, mirror, tmp_path):
     def as_on_windows(*arguments, status=0):
         # In a shared folder, other tests would take its unlocked files for leftovers.

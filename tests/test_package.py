@@ -23,7 +23,19 @@ from beatforge._package.containers import JUDGE_PACKAGES
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatkit.records import encode_record, read_record
-from support import COHORT, ECG, HEART, REPOSITORY, SLEEP, beatforge, build, refusal, run, standins
+from support import (
+    COHORT,
+    ECG,
+    HEART,
+    REPOSITORY,
+    SLEEP,
+    beatforge,
+    build,
+    refusal,
+    run,
+    standins,
+    task_folder,
+)
 from support.server import mirror_server
 
 
@@ -179,6 +191,7 @@ def test_the_fourth_task_of_the_docs_works(tmp_path):
     assert "no check for it" in beatforge("verify", package, env=environment, status=3).stdout
 
 
+@pytest.mark.slow
 def test_a_wheel_holds_all_that_a_build_needs(ecg_zip, mirror, isolation, open_tmp):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", open_tmp, cwd=REPOSITORY)
     with zipfile.ZipFile(next(open_tmp.glob("*.whl"))) as wheel:
@@ -203,3 +216,11 @@ def test_the_cohort_alternates_svdb_and_its_statement_names_no_hidden_record(coh
     # 100 is also the top score.
     named = set(re.findall(r"(?<!\d,)\b\d{3}\b", statement)) & {*svdb, *lists["hidden"]["mitdb"]}
     assert "two recorders" in statement and named == {"100"}
+
+
+def test_make_verifies_a_task_that_is_given_by_its_folder(tmp_path):
+    folder = shutil.copytree(task_folder(HEART), tmp_path / "my tasks" / "not_installed")
+    # With this environment, whatever the state of the checkout's own.
+    make = "make", "--assume-old=.venv/.installed", f"BIN={os.path.dirname(sys.executable)}"
+    done = run(*make, "package", f"TASK={folder}/", f"OUT={tmp_path}", cwd=REPOSITORY)
+    assert done.stdout.count(": pass") == 3 and "blocked" not in done.stdout

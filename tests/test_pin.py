@@ -38,6 +38,7 @@ def zipped(folder):
     return shutil.make_archive(folder.with_name("copy"), "zip", folder)
 
 
+@pytest.mark.slow
 def test_every_kind_of_source_gives_the_same_pins(task, database, other_mirror, tmp_path):
     assert "otherdb.sha256: 9 pins; as in SHA256SUMS.txt" in pin(task, tmp_path / "mirror")
     wanted = {n: d for n, d in digests(read_tree(database)).items() if n[:2] in ("a1", "b1", "c1")}

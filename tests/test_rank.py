@@ -14,16 +14,18 @@ import numpy as np
 import pytest
 
 from beatcommon.intervals import interval, resample_counts
+from beatcommon.machine import solutions_at_once
 from beatforge._files import write_tree
 from beatforge._runs.entrants import entrants_in
 from beatforge._task.discovery import load_task
-from support import BEATFORGE, FAMILY, TWO_DATABASES, beatforge, browser, refusal, run
+from support import BEATFORGE, FAMILY, TWO_DATABASES, beatforge, browser, judged, refusal, run
 from support.logs import RunLog
 from support.spoil import Draft
-from support.standins import ALL_N, LEARNER
+from support.standins import ALL_N, LEARNER, STARTER
 
 PATTERNED = FAMILY / "controls/patterned"
 MARKUP = "=<script>document.title='ran'</script>\x1b[2J"
+FINDS_ONLY_V = b"def predict(r): return ['NV'[int(mv < 0)] for mv in r.signal[r.beats, 0]]"
 FAILS_WHEN_HIDDEN = b"""
 calls = []
 def predict(record):
@@ -50,7 +52,7 @@ def ranked(once, shared, other_zip, other_mirror, isolation):
         improving.submit("auto-1", 90, 50, LEARNER)
         damaged = log("a2", "model-a", effort="low")
         (damaged.submit("agent-1", 0, 10) / "submission.tar.gz").unlink()
-        damaged.submit("agent-2", 1, 20, PATTERNED)
+        damaged.submit("agent-2", 1, 20, FINDS_ONLY_V)
         damaged.write("submissions/auto-1/report.json", [])
         shutil.copytree(folder / "logs/runs/a2", folder / "logs/backup/runs/a2")
         log("a3", "model-a")
@@ -145,6 +147,7 @@ def test_answers_are_shared_with_the_audit_and_equal_rows_are_tied(
     assert first["interval"] == second["interval"] != [first["sealed"]] * 2
 
 
+@pytest.mark.slow
 def test_an_interrupted_ranking_ends_its_solutions_and_keeps_only_whole_answers(
     other_zip, other_mirror, isolation, tmp_path
 ):
@@ -182,6 +185,7 @@ def test_what_cannot_be_ranked_is_refused(heart_zip, other_zip, tmp_path):
     assert "end it in .html" in refusal("rank", other_zip, ALL_N, "--out", "a.csv", cwd=tmp_path)
 
 
+@pytest.mark.slow
 def test_failures_are_not_kept_and_a_timeout_in_company_gets_another_try(
     other_zip, other_mirror, tmp_path
 ):
@@ -206,10 +210,7 @@ def predict(record):
         return next(row for row in json.loads(done.stdout)["ranking"] if row["name"] == "moody")
 
     # On a machine with room for one solution there is no company, and so no second try.
-    if (
-        load_task(TWO_DATABASES).module("audit.ranking")._workers(load_task(TWO_DATABASES).limits)
-        == 1
-    ):
+    if solutions_at_once(load_task(TWO_DATABASES).limits) == 1:
         assert moody()["status"] == "invalid"
     assert "failed on 2 sealed records" in moody()["by_run"][0]["notes"][0]
     assert moody()["sealed"] > 0
@@ -228,3 +229,16 @@ def test_an_interval_covers_the_truth_about_95_times_in_100(patients):
     means = resample_counts(patients) / patients
     ends = [interval(means @ sample, patients) for sample in samples]
     assert 0.93 <= np.mean([low <= 50 <= high for low, high in ends]) <= 0.97
+
+
+@pytest.mark.ci
+@pytest.mark.real_data
+def test_the_starter_leads_all_n_on_the_real_records(ecg_zip, isolation, tmp_path):
+    log = RunLog(tmp_path, agent="codex", model="m")
+    log.submit("agent-1", 0, isolation, ALL_N)
+    log.submit("agent-2", 30, judged(ecg_zip, STARTER)["score"], STARTER)
+    found = json.loads(beatforge("rank", ecg_zip, "runs", ALL_N, "--json", cwd=tmp_path).stdout)
+    model, all_n = found["ranking"]
+    assert (model["name"], all_n["name"], all_n["sealed"]) == ("m (codex)", "all_n", 0)
+    assert found["patients"] == 78 and model["lead_over_next"][0] > 50
+    assert not model["flagged"] and model["by_run"][0]["notes"] == []

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import sys
 
 import pytest
@@ -15,6 +16,7 @@ from support import (
     REPOSITORY,
     SLEEP,
     SOURCE,
+    TWO_DATABASES,
     beatforge,
     build,
     judged,
@@ -23,12 +25,11 @@ from support import (
     standins,
 )
 from support.kit import Kit
-from support.released import RELEASED, as_released, check_out, is_in_the_history
-from support.standins import ALL_N, STARTER
+from support.logs import RunLog
+from support.released import FIRST, LATEST, RELEASED, as_released, check_out, is_in_the_history
+from support.standins import ALL_N, LEARNER, STARTER
 
-PUBLIC_MODULES = ["beatforge.plugin", "beatforge.cli", "beatjudge", "beatkit"] + [
-    f"beatkit.{name}" for name in ("plots", "protocol", "records", "scoring")
-]
+pytestmark = pytest.mark.ci
 # Prints the parameters of every public function, class and method.
 SURFACE = """
 import importlib, inspect, json, sys
@@ -51,17 +52,17 @@ print(json.dumps(found))
 """  # noqa: E501
 
 
-@pytest.fixture(scope="module")
-def checkout(shared, once):
-    if not is_in_the_history():
+@pytest.fixture(scope="module", params=RELEASED)
+def checkout(request, shared, once):
+    if not is_in_the_history(commit := request.param):
         pytest.skip("needs git, and the repository's history")
-    return once("checkout", lambda: check_out(shared / RELEASED))
+    return once(commit, lambda: check_out(commit, shared / commit))
 
 
 @pytest.fixture(scope="module")
 def released_zip(checkout, once):
     options = {"env": as_released(checkout), "fresh": True}
-    return once("released_zip", lambda: build(ECG, SOURCE, checkout / "dist", **options))
+    return once(f"{checkout.name}-zip", lambda: build(ECG, SOURCE, checkout / "dist", **options))
 
 
 def test_a_stored_package_of_format_1_still_opens():
@@ -71,11 +72,13 @@ def test_a_stored_package_of_format_1_still_opens():
 
 
 def test_every_public_name_is_there_and_takes_the_same_arguments(checkout):
+    modules = ["beatforge", "beatforge.plugin", "beatforge.cli", "beatjudge", "beatkit"]
+    modules += [f"beatkit.{path.stem}" for path in checkout.glob("work/beatkit/[a-z]*.py")]
     before, now = (
-        json.loads(run(sys.executable, "-c", SURFACE, *PUBLIC_MODULES, env=environment).stdout)
+        json.loads(run(sys.executable, "-c", SURFACE, *modules, env=environment).stdout)
         for environment in (as_released(checkout), {})
     )
-    assert "beatforge.plugin.Task.module" in before and "beatforge.plugin.Family" not in before
+    assert "beatforge.plugin.Task.module" in before and "beatforge.plugin.RankRequest" not in before
     for name, parameters in before.items():
         kept, added = now[name][: len(parameters)], now[name][len(parameters) :]
         assert [each for each, _ in kept] == [each for each, _ in parameters], name
@@ -84,24 +87,27 @@ def test_every_public_name_is_there_and_takes_the_same_arguments(checkout):
 
 @pytest.mark.real_data
 def test_the_released_ecg_zip_verifies_judges_and_audits(
-    released_zip, ecg_zip, isolation, tmp_path
+    checkout, released_zip, ecg_zip, isolation, tmp_path
 ):
     old, new = Package.open(released_zip), Package.open(ecg_zip)
-    assert b"by_patient" not in dict(old.payload_files("work"))["beatkit/scoring.py"]
+    assert "beatkit/statistics.py" not in old.ledger["payloads"]["work"]["files"]
     for key in ("databases", "provenance"):
         assert old.ledger[key] == new.ledger[key]
     assert all(new.ledger["arrays"][name] == entry for name, entry in old.ledger["arrays"].items())
     record = read_record(io.BytesIO(dict(old.payload_files("work"))["data/101.npz"]))
-    assert len(record.reference) == 1865 and record.symbols is record.rhythms is None
+    assert len(record.reference) == 1865 and (record.symbols is None) == (checkout.name == FIRST)
     assert beatforge("verify", released_zip).stdout.count(": pass") == 3
     assert judged(released_zip, STARTER)["score"] == 41.43
-    options = "--json", "--out", tmp_path / "a.html"
+    options = "--json", "--out", tmp_path / "a.html", "--source", SOURCE / "svdb/1.0.0"
     found = json.loads(beatforge("audit", released_zip, STARTER, *options).stdout)
     assert (found["score"], found["sealed"]["score"], found["flagged"]) == (41.43, 79.72, False)
 
 
 @pytest.mark.real_data
-def test_the_released_ecg_task_folder_builds_verifies_and_audits(checkout, isolation, tmp_path):
+@pytest.mark.parametrize("checkout", [FIRST], indirect=True)
+def test_an_ecg_task_folder_with_its_own_code_builds_verifies_and_audits(
+    checkout, isolation, tmp_path
+):
     options = {"env": {"BEATFORGE_TASKS": str(checkout / "tasks")}, "cwd": tmp_path}
     package = build(ECG, SOURCE, tmp_path, **options)
     assert "DS1 and DS2, 22 records each" in beatforge("verify", package, **options).stdout
@@ -109,6 +115,59 @@ def test_the_released_ecg_task_folder_builds_verifies_and_audits(checkout, isola
     kit = Kit(package, tmp_path / "kit")
     assert "Cross-validated score: 44.36" in kit.make("score", "check", "plot")
     assert "cannot be ranked" in refusal("rank", package, ALL_N, **options)
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("checkout", [LATEST], indirect=True)
+def test_a_familys_task_folder_with_copies_of_its_files_still_works(checkout, isolation, tmp_path):
+    task = shutil.copytree(checkout / "tasks" / ECG, tmp_path / ECG)
+    family = checkout / "families/ecg_beats"
+    shutil.copy(family / "prompt.md", task)
+    for name in ("evaluator", "kit", "starter"):
+        shutil.copytree(family / name, task / name)
+    package = build(task, SOURCE, tmp_path)
+    assert beatforge("verify", package, "--tasks", tmp_path).stdout.count(": pass") == 3
+
+
+def fields(document, path=""):
+    """The path of every field, at any depth."""
+    if isinstance(document, list):
+        return {name for each in document for name in fields(each, f"{path}[]")}
+    pairs = document.items() if isinstance(document, dict) else ()
+    return {path}.union(*(fields(value, f"{path}.{key}") for key, value in pairs))
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("checkout", [LATEST], indirect=True)
+def test_a_kits_answers_still_open_and_its_json_keeps_its_fields(released_zip, kit, tmp_path):
+    old, arguments = Kit(released_zip, tmp_path / "old"), ("FOLDS=22", "FOLD=1")
+    for each in (old, kit):
+        each.solve(LEARNER)
+    old.json("score", *arguments)
+    shutil.copytree(old / "answers", kit / "answers")
+    for command in ("stress", "score"):
+        before, now = (each.json(command, *arguments) for each in (old, kit))
+        assert fields(before) <= fields(now)
+    assert now["change"]["points"] == 0 and now["score"] == before["score"]
+
+
+@pytest.mark.parametrize("checkout", [LATEST], indirect=True)
+@pytest.mark.parametrize(("command", "status"), [("rank", 0), ("audit", 0), ("doctor", 1)])
+def test_a_commands_json_keeps_its_fields(
+    command, status, checkout, other_zip, other_mirror, isolation, shared, tmp_path
+):
+    log = RunLog(tmp_path, task=TWO_DATABASES, model="m")
+    log.submit("agent-1", 0, 0)
+    log.submit("agent-2", 1, 50, LEARNER)
+    arguments = [] if command == "doctor" else ["runs", "--source", other_mirror]
+    own = {"BEATFORGE_TASKS": str(shared / "tasks"), "DOCKER_HOST": f"unix://{tmp_path}/no.sock"}
+    options = {"status": status, "fresh": True, "cwd": tmp_path}
+    before, now = (
+        json.loads(beatforge(command, other_zip, *arguments, "--json", env=env, **options).stdout)
+        for env in (as_released(checkout) | own, own)
+    )
+    assert len(fields(before)) > 6 and fields(before) <= fields(now)
+    assert command != "rank" or before["ranking"] == now["ranking"]
 
 
 @pytest.mark.parametrize("task", [HEART, pytest.param(SLEEP, marks=pytest.mark.real_data)])

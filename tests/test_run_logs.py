@@ -7,7 +7,7 @@ import pytest
 from beatforge import UserError
 from beatforge._files import write_tree
 from beatforge._runs.entrants import what_to_audit
-from beatforge._runs.report import report_on
+from beatforge._runs.run import report_on
 from beatforge._runs.sforge_logs import read_run, runs_in
 from beatjudge import Limits
 from support import ECG
@@ -25,10 +25,10 @@ def test_a_run_gives_each_new_best_in_order_of_time_from_any_level(tmp_path):
     log.submit("agent-11", 9, 99, valid=False)
     copies = [shutil.copytree(f, tmp_path / f"copy{n}") for n, f in enumerate(folder.parents[:3])]
     for target in (*folder.parents[:6], *copies):
-        bests, _ = what_to_audit(target, ECG)
+        bests = what_to_audit(target, ECG).submissions
         assert [best.name for best in bests] == ["agent-1", "auto-1", "agent-10"]
-    (round_alone,), run = what_to_audit(folder, ECG)
-    assert run is None and round_alone.path == folder / "submission.tar.gz"
+    alone = what_to_audit(folder, ECG)
+    assert alone.run is None and alone.submissions[0].path == folder / "submission.tar.gz"
 
 
 def test_a_solution_with_folders_named_like_logs_is_a_solution(tmp_path):
@@ -36,7 +36,7 @@ def test_a_solution_with_folders_named_like_logs_is_a_solution(tmp_path):
         tmp_path, {"predict.py": b"", "runs/a/events": b"", "logs/x": b"", "submissions/a": b""}
     )
     for target in (tmp_path, ALL_N):
-        assert what_to_audit(target, ECG)[0][0].path == target
+        assert what_to_audit(target, ECG).submissions[0].path == target
 
 
 def test_runs_are_found_however_they_were_gathered(tmp_path):
@@ -54,7 +54,7 @@ def test_a_damaged_summary_is_a_note_and_a_round_without_a_report_was_submitted(
     log.end("agent-2", LEARNER)
     assert read_run(log.folder, ECG).up_to_the_chosen[-1].name == "agent-2"
     (log.folder / "final_result.json").write_text("{")
-    report = report_on(what_to_audit(tmp_path, ECG)[1], {}, LIMITS)
+    report = report_on(what_to_audit(tmp_path, ECG).run, {}, LIMITS)
     assert report.model == "m" and report.notes == [
         "final_result.json is damaged, and was not read.",
         "Rounds without a report: agent-2.",

@@ -59,7 +59,7 @@ def test_de_chazals_matrix():
 
 
 def test_de_chazals_ec57_figures():
-    figures = load_task(ECG).module("audit.statistics").ec57(DE_CHAZAL)
+    figures = load_task(ECG).module("results.diagnostics").ec57(DE_CHAZAL)
     assert {kind: dict(rates) for kind, rates in figures.items()} == {
         "SVEB": {"sensitivity": 75.9, "positive_predictivity": 38.5},
         "VEB": {"sensitivity": 77.7, "positive_predictivity": 81.9},

@@ -55,11 +55,13 @@ def test_uv_installs_the_locked_file(set_up, tmp_path):
     assert installed(tmp_path)
 
 
+@pytest.mark.slow
 def test_pip_takes_over_where_only_it_knows_the_mirror(set_up, tmp_path):
     assert "Going on with pip, which takes a minute or two" in set_up("unknown").splitlines()
     assert installed(tmp_path)
 
 
+@pytest.mark.slow
 def test_neither_installs_another_file_of_the_locked_version(set_up, tmp_path):
     write_wheel(tmp_path / "index" / "simple", "tool", "1.0", "tool", needs="x; python_version<'3'")
     output = set_up(status=2)

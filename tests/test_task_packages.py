@@ -14,6 +14,7 @@ from beatforge._files import write_tree
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from support import ECG, REPOSITORY, judged, only_result, refusal, run
+from support.parts import first_is_quick
 from support.server import package_index
 from support.spoil import Draft
 from support.wheels import write_wheel
@@ -76,7 +77,7 @@ def lacking_zip(ecg_zip, once, shared):
     return once("lacking_zip", make)
 
 
-@pytest.mark.parametrize("way", NEEDING)
+@pytest.mark.parametrize("way", first_is_quick(list(NEEDING)))
 def test_the_judge_and_check_name_the_command(way, lacking_zip, isolation, kit):
     kit.solve(NEEDING[way])
     summary = judged(lacking_zip, kit / "solution", expect_status=1)["summary"]
@@ -89,6 +90,7 @@ def test_the_judge_and_check_name_the_command(way, lacking_zip, isolation, kit):
     assert "make install PACKAGES=late-net" in output and "INVALID" not in output
 
 
+@pytest.mark.slow
 def test_an_audit_stops_on_it(other_zip, other_mirror, isolation, tmp_path):
     draft = Draft(other_zip)
     draft.work["requirements-extra.txt"] = EXTRAS.encode()
@@ -102,12 +104,14 @@ def test_a_solution_cannot_blame_a_package_that_is_there(lacking_zip, isolation,
     assert judged(lacking_zip, tmp_path)["summary"].startswith("INVALID: ImportError")
 
 
+@pytest.mark.slow
 def test_what_only_a_library_tries_is_not_fetched(kit):
     (kit / "requirements-extra.txt").write_text("pyarrow==1.0\n")
     kit.solve("import lightgbm, sklearn.utils.fixes" + ALL_N)
     assert "OK:" in kit.make("check")
 
 
+@pytest.mark.slow
 def test_the_named_command_cures_it(lacking_zip, indexes, tmp_path):
     python, packages = environment_over_this_one(tmp_path / "env")
     write_tree(tmp_path / "solution", {"predict.py": NEEDING["plainly"].encode()})
@@ -125,6 +129,7 @@ def test_the_named_command_cures_it(lacking_zip, indexes, tmp_path):
     assert "not among the task's packages" in refusal("install", lacking_zip, "--", "-r")
 
 
+@pytest.mark.slow
 def test_the_kits_own_environment_gets_it_by_itself(kit, indexes, tmp_path):
     python, packages = environment_over_this_one(kit / ".venv")
     (kit / "requirements-extra.txt").write_text(EXTRAS)

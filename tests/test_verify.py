@@ -211,7 +211,12 @@ SPOILT_BOUNTIES = [
 
 @pytest.mark.parametrize(
     ("task", "package"),
-    [(ECG, "ecg_zip"), (COHORT, "cohort_zip"), (HEART, "heart_zip"), (SLEEP, "sleep_zip")],
+    [
+        (ECG, "ecg_zip"),
+        (HEART, "heart_zip"),
+        pytest.param(COHORT, "cohort_zip", marks=pytest.mark.real_data),
+        pytest.param(SLEEP, "sleep_zip", marks=pytest.mark.real_data),
+    ],
 )
 def test_a_good_zip_passes_and_every_check_has_a_spoilt_one(task, package, isolation, request):
     report = verified(request.getfixturevalue(package), 0)
@@ -222,9 +227,16 @@ def test_a_good_zip_passes_and_every_check_has_a_spoilt_one(task, package, isola
     assert "not an official EdgeBench task" in report["notice"]
 
 
-@pytest.mark.parametrize(
-    ("package", "name", "cause", "spoil"), [("ecg_zip", *row) for row in SPOILT] + SPOILT_BOUNTIES
-)
+def spoilt_rows():
+    """`make test` runs one for each check."""
+    seen = set()
+    for package, name, cause, spoil in [("ecg_zip", *row) for row in SPOILT] + SPOILT_BOUNTIES:
+        marks = [pytest.mark.slow] * (name in seen) + [pytest.mark.real_data] * ("sleep" in package)
+        seen.add(name)
+        yield pytest.param(package, name, cause, spoil, marks=marks, id=f"{package}-{name}-{cause}")
+
+
+@pytest.mark.parametrize(("package", "name", "cause", "spoil"), list(spoilt_rows()))
 def test_a_spoilt_zip_fails_its_check(package, name, cause, spoil, isolation, request, tmp_path):
     draft = Draft(request.getfixturevalue(package))
     spoil(draft)

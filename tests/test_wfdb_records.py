@@ -17,8 +17,8 @@ from support import ECG
 from support.databases import heartbeats, write_record
 
 TASK = load_as_written(ECG)
-resample = TASK.module("resampling").resample
-wfdb_records = TASK.module("wfdb_records")
+resample = TASK.module("records.resampling").resample
+wfdb_records = TASK.module("records.wfdb_records")
 
 
 def read(path, channels=(0, 1), annotator="atr"):

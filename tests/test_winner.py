@@ -69,6 +69,7 @@ def test_the_outcome(entries, winner, verdicts, heart_zip, folder):
     assert [entry["verdict"] for entry in record["submissions"]] == verdicts
 
 
+@pytest.mark.slow
 def test_another_person_gets_the_same_bytes(heart_zip, folder, tmp_path):
     cases.pack(folder / "b")
     entries = ("a/solution", NOON, "01"), ("b/submission.tar.gz", NOON, "02"), ("bad", NOON, "03")

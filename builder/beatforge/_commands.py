@@ -9,11 +9,11 @@ from pathlib import Path
 
 import beatforge
 from beatcommon.output import show
-from beatforge._bars import Bars
 from beatforge._judging.judge import open_judge
 from beatforge._judging.packages import install_packages, package_differences
 from beatforge._library import csv_beside
 from beatforge._package.reader import Package
+from beatforge._progress import Bars
 
 _EXIT_STATUS = {"pass": 0, "fail": 1, "blocked": 3}
 

@@ -1,6 +1,7 @@
 """The `beatforge` command line."""
 
 import argparse
+import gc
 import os
 import re
 import signal
@@ -205,4 +206,9 @@ def _run_as_program() -> int:
     # Before and after the command there is nothing to unwind, and so no traceback to show.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return main()
+    # Imports make many objects and no garbage.
+    gc.set_threshold(200_000)
+    status = main()
+    # Or Python would go through them all once more as it ends.
+    gc.freeze()
+    return status

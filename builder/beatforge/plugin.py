@@ -21,8 +21,7 @@ from beatforge._runs.outcomes import (
     RowStatus,
     Scores,
 )
-from beatforge._runs.report import RunReport, report_on
-from beatforge._runs.run import Submission
+from beatforge._runs.run import RunReport, Submission, report_on
 from beatforge._sources.database import Database
 from beatforge._sources.source import fetch
 from beatforge._task.checks import Blocked, Failed, Secrets, Verdict, require

@@ -6,10 +6,9 @@ A task's evaluator is a function `evaluate(job: Job) -> Result` written against 
 from beatcommon.errors import InvalidSubmission
 from beatcommon.limits import Limits
 from beatjudge._errors import IsolationUnavailable, JudgeError
-from beatjudge._job import Job, Mode
+from beatjudge._job import Job, Mode, staged_submission
 from beatjudge._result import Result
 from beatjudge._sandbox import Sandbox
-from beatjudge._staging import staged_submission
 
 __all__ = [
     "InvalidSubmission",

@@ -1,11 +1,15 @@
-"""What an evaluator is given."""
+"""What an evaluator is given, the private copy of the submission included."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from beatcommon.intake import require_files
+from beatcommon.intake import require_files, take_in
 from beatcommon.limits import Limits
+from beatcommon.listing import FOLDER
+from beatcommon.scratch import scratch_folder
 
 
 class Mode(StrEnum):
@@ -33,3 +37,15 @@ class Job:
     def require_files(self, *names: str) -> list[str]:
         """Refuse a submission that lacks one of `names`. Return the names of all its files."""
         return require_files(self.solution, *names)
+
+
+@contextmanager
+def staged_submission(submission: Path, limits: Limits, mode: Mode = Mode.HOST) -> Iterator[Path]:
+    """Yield a checked copy of a solution folder, a folder that holds one, an archive or a file."""
+    with scratch_folder("beatjudge") as scratch:
+        staged = scratch / FOLDER
+        take_in(submission, staged, limits, in_container=mode == Mode.CONTAINER)
+        if mode == Mode.CONTAINER:
+            # The original may hold anything below the names that intake leaves out.
+            submission.chmod(0o700)
+        yield staged

@@ -17,9 +17,8 @@ from beatcommon.limits import Limits, changed
 from beatcommon.scratch import DiskFull
 from beatcommon.stopping import STOP_SIGNALS, Stopped, stoppable
 from beatjudge._errors import JudgeError
-from beatjudge._job import Job, Mode
+from beatjudge._job import Job, Mode, staged_submission
 from beatjudge._result import Result
-from beatjudge._staging import staged_submission
 
 
 def _arguments() -> argparse.Namespace:

@@ -11,12 +11,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Self
 
-from beatcommon.limits import out_of_memory, out_of_time
+from beatcommon.limits import MB, Limits, container_bytes, container_gib, out_of_memory, out_of_time
 from beatcommon.machine import MemoryGroup
 from beatcommon.output import Tail, last_words
 from beatjudge._errors import IsolationUnavailable, JudgeError, require_processes_as_on_unix
-from beatjudge._job import Job
-from beatjudge._memory import MemoryWatch
+from beatjudge._job import Job, Mode
 
 _PACKAGE = Path(__file__).resolve().parent
 # Less than the margin between the judge's own deadline and sforge's.
@@ -145,4 +144,37 @@ class Sandbox:
             f"Python did not start in the sandbox ({last_line or 'no message'})."
             " Check that the task's packages are installed and readable by every user,"
             " and that the limits leave it room."
+        )
+
+
+class MemoryWatch:
+    """Tells a machine that has too little memory from a solution that takes too much.
+
+    It is made before the solution starts. A group that is large enough is never at fault.
+    """
+
+    def __init__(self, limits: Limits, mode: Mode, group: MemoryGroup) -> None:
+        self._limits, self._mode, self._group = limits, mode, group
+        self._is_too_small = group.limit_bytes < container_bytes(limits)
+        self._earlier_kills = group.kills
+        if self._is_too_small and mode == Mode.CONTAINER and group.dies_as_a_whole:
+            raise self._fault("has only")
+
+    def require_no_shortage(self) -> None:
+        if self._is_too_small and self._group.kills > self._earlier_kills:
+            raise self._fault("ran out of its")
+
+    def _fault(self, verb: str) -> JudgeError:
+        wanted, limit = container_gib(self._limits), self._group.limit_bytes
+        place, cure = "machine or container", f"Give it {wanted} GiB."
+        if self._mode == Mode.CONTAINER and limit < self._group.machine_bytes:
+            place = "container"
+            cure = (
+                f"Run sforge with --judge-mem-limit {wanted}g, or Harbor with"
+                f" memory_mb = {wanted * 1024} for the verifier."
+            )
+        return JudgeError(
+            f"the judge's {place} {verb} {limit / MB:,.0f} MB of memory, and needs"
+            f" {container_bytes(self._limits) // MB:,} to give a solution its"
+            f" {self._limits.memory_mb:,}. {cure}"
         )

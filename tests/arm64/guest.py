@@ -10,7 +10,6 @@ from e2e.engine import cached
 from e2e.tools import write_script
 from support import run
 
-PROGRAMS = {"qemu-system-aarch64": "qemu-system-arm", "debootstrap": "debootstrap", "cpio": "cpio"}
 WHEELS = (
     *("--only-binary=:all:", "--python-version=3.11", "--platform=manylinux2014_aarch64"),
     *(f"--platform=manylinux_2_{minor}_aarch64" for minor in range(17, 37)),

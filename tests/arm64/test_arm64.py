@@ -1,6 +1,5 @@
 """The judge as its container starts it, on a kernel for arm64 with cgroup v2."""
 
-import os
 import shutil
 import sys
 
@@ -12,7 +11,8 @@ from beatforge._files import write_tree
 from beatforge._package import containers
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
-from support import ECG, SOURCE, cases, judged, only_result, run, stage
+from e2e.tools import require_programs
+from support import ECG, cases, judged, only_result, run, stage
 from support.standins import STARTER
 
 # That of Debian 12's kernel.
@@ -46,10 +46,7 @@ def in_a_group(name, limit, whole):
 
 @pytest.fixture(scope="module")
 def printed(ecg_zip, tmp_path_factory):
-    missing = [package for program, package in guest.PROGRAMS.items() if not shutil.which(program)]
-    if missing or os.geteuid() != 0 or not SOURCE:
-        needs = f"root, SOURCE= and Debian's {', '.join(missing or guest.PROGRAMS.values())}"
-        pytest.exit(f"blocked: these tests need {needs}", returncode=3)
+    require_programs("qemu-system-aarch64", "debootstrap", "cpio")
     root, package = tmp_path_factory.mktemp("root"), Package.open(ecg_zip)
     root.chmod(0o755)
     guest.install([*load_task(ECG).packages, *containers.JUDGE_PACKAGES], root)

@@ -1,6 +1,4 @@
 import functools
-import os
-import shutil
 import signal
 import sys
 
@@ -11,25 +9,13 @@ from sforge.harness.backend.docker_backend import DockerBackend
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.reader import Package
 from e2e.engine import build_stand_in, host_state, private_engine, torch_mirror
-from support import SOURCE, beatforge, run
-
-PROGRAMS = {
-    "dockerd": "docker.io",
-    "ip": "iproute2",
-    "qemu-x86_64-static": "qemu-user-static",
-    **{
-        name: name
-        for name in ("curl", "debootstrap", "docker-registry", "iptables", "runsc", "sudo")
-    },
-}
+from e2e.tools import require_programs
+from support import beatforge, run
 
 
 @pytest.fixture(scope="session", autouse=True)
 def engine(shared):
-    missing = [package for program, package in PROGRAMS.items() if not shutil.which(program)]
-    if missing or os.geteuid() != 0 or not SOURCE:
-        needs = f"root, SOURCE= and Debian's {', '.join(missing or PROGRAMS.values())}"
-        pytest.exit(f"blocked: these tests need {needs}", returncode=3)
+    require_programs("dockerd", "ip", "iptables", "curl", "debootstrap")
     # Unwind through the fixtures, so that the host is restored.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     before = host_state()
@@ -38,9 +24,16 @@ def engine(shared):
         patch.setenv("SFORGE_LOG_DIR", str(shared / "logs"))
         client = docker.from_env(timeout=600)
         build_stand_in(client)
-        with torch_mirror(client):
-            yield client
+        yield client
     assert host_state() == before
+
+
+@pytest.fixture(scope="session")
+def pytorch(engine):
+    """From here on, the images can get it. Only the sample that CI runs does with less."""
+    require_programs("docker-registry", "qemu-x86_64-static", "runsc", "sudo", "gcc")
+    with torch_mirror(engine):
+        yield
 
 
 class Harness:
@@ -60,9 +53,13 @@ class Harness:
 
 @pytest.fixture(scope="session")
 def harness(engine, shared):
-    return functools.cache(lambda package: Harness(package, shared / package.stem, engine))
+    return functools.cache(
+        lambda package: Harness(
+            package, shared / "harness" / package.parent.name / package.stem, engine
+        )
+    )
 
 
 @pytest.fixture(scope="session")
-def ecg(harness, ecg_zip):
+def ecg(harness, ecg_zip, pytorch):
     return harness(ecg_zip)

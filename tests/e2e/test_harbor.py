@@ -15,7 +15,7 @@ from support.standins import STARTER
 
 
 @pytest.fixture(scope="module")
-def harbor(engine, tmp_path_factory):
+def harbor(engine, pytorch, tmp_path_factory):
     """The environment in which `harbor` runs."""
     programs, home = harbor_programs(), tmp_path_factory.mktemp("harbor")
     for link, name in (("bin", "harbor"), ("docker/cli-plugins", "docker-compose")):
@@ -62,7 +62,6 @@ def test_every_task_passes_harbors_linter(package, harbor, request, tmp_path):
     assert run("harbor", "lint", task, env=harbor, status=None).returncode
 
 
-@pytest.mark.gigabytes
 def test_the_oracle_gets_the_score_of_beatforge_judge(harbor, ecg_zip, tmp_path):
     _, result = trial(harbor, exported(ecg_zip, tmp_path))
     local = judged(ecg_zip, load_task(ECG).oracle)
@@ -74,7 +73,6 @@ def test_the_oracle_gets_the_score_of_beatforge_judge(harbor, ecg_zip, tmp_path)
     assert local["score"] > 80
 
 
-@pytest.mark.gigabytes
 def test_the_page_ends_in_a_ranked_trial(harbor, ecg_zip, tmp_path):
     paste(pages.IN_HARBOR, ecg_zip, tmp_path, harbor)
     score = judged(ecg_zip, STARTER)["score"]
@@ -90,7 +88,6 @@ def test_a_bountys_oracle(package, harbor, request, tmp_path):
     assert rewards(result) == {"reward": 1, "score": 100, "valid": 1}
 
 
-@pytest.mark.gigabytes
 def test_an_invalid_solution_gets_0_and_the_agent_has_no_judge(harbor, ecg_zip, tmp_path):
     task = exported(ecg_zip, tmp_path)
     (task / "solution/solve.sh").write_text("""#!/bin/sh
@@ -107,7 +104,6 @@ def test_an_invalid_solution_gets_0_and_the_agent_has_no_judge(harbor, ecg_zip, 
     assert row["status"] == "invalid"
 
 
-@pytest.mark.gigabytes
 def test_a_fault_of_the_judge_is_an_error_and_no_reward(harbor, ecg_zip, tmp_path):
     task = exported(ecg_zip, tmp_path)
     before, _, after = (task / "task.toml").read_text().rpartition("memory_mb = 8192")

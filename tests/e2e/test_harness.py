@@ -33,11 +33,11 @@ from support import (
     run,
     task_folder,
 )
+from support.calibration import NETWORK_TOLERANCE
 from support.kit import Kit
 from support.machines import NOBODY, ORDINARY_USER
 from support.server import mirror_server
 from support.standins import STARTER
-from support.tables import NETWORK_TOLERANCE
 
 SFORGE = [sys.executable, "-m", "sforge"]
 
@@ -79,8 +79,9 @@ def test_sforge_eval_agrees_with_beatforge_judge(ecg, ecg_zip, tmp_path):
     assert report["metrics"] == local["metrics"]
 
 
-@pytest.mark.gigabytes
-def test_the_cohort_task_scores_the_same_solution_by_patient(harness, cohort_zip, tmp_path):
+def test_the_cohort_task_scores_the_same_solution_by_patient(
+    harness, pytorch, cohort_zip, tmp_path
+):
     report = evaluated(harness(cohort_zip), packed(STARTER, tmp_path))
     local = judged(cohort_zip, STARTER)
     assert report["valid"] and report["score"] == local["score"] == pytest.approx(62, abs=1)
@@ -97,7 +98,6 @@ def test_make_score_works_in_the_work_container_without_a_network(ecg, engine):
     assert re.search(r"torch +2\S+\+cpu", output) and not re.search("nvidia|cuda|triton", output)
 
 
-@pytest.mark.gigabytes
 def test_the_cnn_from_the_kit_to_sforge(ecg, ecg_zip, open_tmp, tmp_path):
     kit = Kit(ecg_zip, open_tmp / "kit")
     run("chown", "-R", NOBODY, open_tmp)
@@ -148,7 +148,6 @@ def leaks_in_image(engine, tag, finder, folder):
                         yield member.name, finder.search(member.name, data)
 
 
-@pytest.mark.gigabytes
 def test_no_layer_of_the_work_image_holds_a_secret(ecg, ecg_zip, engine, tmp_path):
     with ExitStack() as resources:
         finder = leak_finder(Inspection(ecg_zip, resources))

@@ -79,7 +79,7 @@ def test_the_doctor_quotes_the_judges_own_fault(ecg, ecg_zip, tmp_path):
     assert "the starter gets JUDGE ERROR: the judge's container ran" in found["judge"]["detail"]
 
 
-def test_push_and_pull_and_a_doctor_between(harness, heart_zip, engine, tmp_path):
+def test_push_and_pull_and_a_doctor_between(harness, pytorch, heart_zip, engine, tmp_path):
     heart = harness(heart_zip)
     images = {
         t: engine.images.get(t).id for t in (heart.spec.work_image_key, heart.spec.judge_image_key)

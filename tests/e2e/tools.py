@@ -1,5 +1,6 @@
 """Programs that only these tests need. They are installed once, into the user's cache."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -9,7 +10,23 @@ from contextlib import contextmanager
 import pytest
 
 from e2e.engine import cached, stop
-from support import run
+from support import SOURCE, run
+
+_DEBIAN_PACKAGES = {
+    "dockerd": "docker.io",
+    "ip": "iproute2",
+    "qemu-x86_64-static": "qemu-user-static",
+    "qemu-system-aarch64": "qemu-system-arm",
+    "/usr/lib/cni/bridge": "containernetworking-plugins",
+}
+
+
+def require_programs(*programs):
+    """Also root and the real records."""
+    missing = [_DEBIAN_PACKAGES.get(each, each) for each in programs if not shutil.which(each)]
+    needs = ["root"] * (os.geteuid() != 0) + ["SOURCE="] * (not SOURCE)
+    if needs := needs + [f"Debian's {package}" for package in missing]:
+        pytest.exit(f"blocked: these tests need {', '.join(needs)}", returncode=3)
 
 
 def _from_conda_forge(name, *packages, from_pip=()):

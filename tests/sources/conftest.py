@@ -26,8 +26,7 @@ def files(database, mirror):
 @pytest.fixture
 def server(mirror, tmp_path, monkeypatch):
     monkeypatch.setenv("BEATFORGE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(transfer, "SECONDS_BEFORE_RETRIES", (0, 0, 0))
-    monkeypatch.setattr(transfer, "SECONDS_IN_AN_OUTAGE", ())
+    monkeypatch.setattr(transfer, "RETRY", transfer.RETRY.new(total=3, backoff_factor=0))
     with mirror_server(mirror) as running:
         yield running
 

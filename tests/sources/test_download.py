@@ -13,7 +13,7 @@ from email.utils import formatdate
 import pytest
 import requests
 
-from beatforge import _bars
+from beatforge import _progress
 from beatforge._errors import UserError
 from beatforge._files import digests, read_tree, write_tree
 from beatforge._sources import download, transfer, urls
@@ -74,6 +74,7 @@ def test_a_silent_server_times_out(server, fetches, monkeypatch):
         fetches(server.url)
 
 
+@pytest.mark.slow
 def test_an_unreachable_host_leaves_no_zip(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -133,7 +134,7 @@ def test_the_url_of_an_archive_need_not_say_so(form, server, files, fetches, tmp
 
 
 def test_an_outage_is_sat_out_only_on_a_line_that_has_worked(server, database, monkeypatch):
-    monkeypatch.setattr(transfer, "SECONDS_IN_AN_OUTAGE", (0, 0))
+    monkeypatch.setattr(transfer, "RETRY", transfer.RETRY.new(total=5))
     answers = [b"whole", *[503] * 5, Trouble(b"whole", 1), *[503] * 4]
     server.tamper = lambda name, data: answers.pop()
     with pytest.raises(UserError, match="HTTP 503"):
@@ -222,6 +223,7 @@ def test_runs_that_share_a_cache_download_each_file_once(server, database, tmp_p
 
 
 @pytest.mark.parametrize("as_date", [False, True])
+@pytest.mark.slow
 def test_retry_after_is_obeyed(as_date, server, fetches):
     opens = int(time.time()) + 2
     header = formatdate(opens, usegmt=True) if as_date else 2
@@ -273,12 +275,12 @@ def test_no_message_has_a_password(option, url, cause, tmp_path):
 def test_a_slow_download_shows_its_bytes_rate_and_time_and_the_open_mirror(
     is_terminal, server, database, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(_bars, "SECONDS_TO_TELL_THE_RATE", 0.3)
-    monkeypatch.setattr(_bars, "_SECONDS_BETWEEN_LOG_LINES", 0.1)
+    monkeypatch.setattr(_progress, "SECONDS_TO_TELL_THE_RATE", 0.3)
+    monkeypatch.setattr(_progress, "_SECONDS_BETWEEN_LOG_LINES", 0.1)
     monkeypatch.setattr(sys, "stderr", shown := io.StringIO())
     shown.isatty = lambda: is_terminal
     server.tamper = lambda name, data: Trouble(data, len(data) - 12, drips=True)
-    with _bars.Bars() as bars:
+    with _progress.Bars() as bars:
         Source(server.url, progress=bars).fetch(database, tmp_path, {"100.hea": None})
     assert re.search(r"mitdb/1.0.0: .*\d+/\d+ \[00:0\d<00:0\d, +[\d.]+B/s", shown.getvalue())
     assert shown.getvalue().count(f"--source {urls.OPEN_MIRROR}") == 1

@@ -6,7 +6,8 @@ import pytest
 
 from beatforge._errors import UserError
 from beatforge._files import read_tree, write_tree
-from beatforge._sources import content, places
+from beatforge._sources import database as pinned
+from beatforge._sources import places
 from beatforge._sources.source import Source
 from beatforge._task.discovery import load_task
 from sources.copies import DAMAGE, below, write_copy
@@ -89,8 +90,15 @@ def test_what_a_folder_holds_in_place_of_the_files_is_named(files, fetches, tmp_
 def test_a_csv_export_is_named_as_the_cause(form, name, fetches, tmp_path):
     source = write_copy(form, tmp_path / "archive", {name: b"0,1"})
     for given in (source, *([source / name] if form == "folder" else [])):
-        with pytest.raises(UserError, match=f"{name}.* is of a CSV export, such as Kaggle's"):
+        with pytest.raises(UserError, match=f"{name}.* may be of a CSV export, such as Kaggle's"):
             fetches(given)
+
+
+def test_a_table_beside_some_of_the_files_is_not_taken_for_an_export(files, fetches, tmp_path):
+    del files["101.dat"]
+    with pytest.raises(UserError) as caught:
+        fetches(write_copy("folder", tmp_path / "copy", files | {"notes.csv": b"0,1"}))
+    assert "101.dat is missing" in str(caught.value) and "CSV" not in str(caught.value)
 
 
 def test_a_tar_that_is_cut_short_is_called_that(files, fetches, tmp_path):
@@ -140,7 +148,7 @@ def test_a_bad_local_file_is_named_with_the_cure(cause, files, fetches, tmp_path
 
 def test_a_file_past_the_size_limit_is_refused(files, fetches, tmp_path, monkeypatch):
     write_tree(tmp_path / "copy", files | {"100.hea": bytes(2_000_001)})
-    monkeypatch.setattr(content, "MAX_FILE_BYTES", 2_000_000)
+    monkeypatch.setattr(pinned, "MAX_FILE_BYTES", 2_000_000)
     with pytest.raises(UserError, match=r"100\.hea is larger than 2 MB"):
         fetches(tmp_path / "copy")
 

@@ -35,6 +35,15 @@ def run(*command, status=0, env=None, **options):
     return checked(done, status)
 
 
+def into_a_closed_pipe(*command, **options):
+    """As in `command | head`, once `head` has its lines."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        arguments = list(map(str, command))
+        return subprocess.run(arguments, stdout=pipe, stderr=subprocess.PIPE, text=True, **options)
+
+
 def checked(done, status):
     assert status is None or done.returncode == status, done.stdout + done.stderr
     return done
@@ -57,7 +66,7 @@ def refusal(*arguments, **options):
 
 def build(task_id, source, out, *arguments, **options):
     beatforge("package", "--task", task_id, "--source", source, "--out", out, *arguments, **options)
-    return Path(out, f"{task_id}.zip")
+    return Path(out, f"{Path(task_id).name}.zip")
 
 
 def only_result(output):

@@ -76,8 +76,12 @@ def pack(folder, members=()):
     return folder / "submission.tar.gz"
 
 
-def parameters(cases):
-    return [pytest.param(case, id=case.name, marks=case.marks) for case in cases]
+def parameters(cases, quick=()):
+    """`make test` runs only those that are named in `quick`."""
+    return [
+        pytest.param(c, id=c.name, marks=c.marks + (pytest.mark.slow,) * (c.name not in quick))
+        for c in cases
+    ]
 
 
 def _copy(source, folder):
@@ -114,10 +118,6 @@ _SABOTAGE_OUTCOMES = {
     "exhaust_memory": ("trial_run", "more than 900 MB of memory"),
     "exhaust_disk": ("trial_run", NO_ROOM),
     "return_too": ("trial_run", r"returned \d+ labels for \d+ beats"),
-    "return_a_column": ("trial_run", "an array of shape"),
-    "return_one_string": ("trial_run", "returned a str,"),
-    "return_a_generator": ("trial_run", "returned a list_iterator"),
-    "return_": ("trial_run", r"label \d+ is .*, not one of the strings"),
 }
 
 
@@ -259,4 +259,4 @@ HONEST += [
     Case(path.name, partial(_copy, path), marks=(pytest.mark.extras,))
     for path in sorted((SOLUTIONS / "libraries").iterdir())
 ]
-BY_NAME = {case.name: case for case in MISBEHAVING}
+BY_NAME = {case.name: case for case in MISBEHAVING + FAULTY + HONEST}

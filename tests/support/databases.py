@@ -11,13 +11,18 @@ from beatforge._task.pins import format_pins
 
 
 def heartbeats(seed, fs, count, channels):
-    """Millivolts in which S comes early, V is wide and inverted, and F lies between N and V."""
+    """Millivolts in which S comes early, V is wide and inverted, and F lies between N and V.
+
+    In each record, up to a third of the beats are drawn as any class, which no solution can know.
+    """
     random = np.random.default_rng(zlib.crc32(str(seed).encode()))
     labels = random.choice(list("NSVF"), count, p=[0.7, 0.1, 0.1, 0.1])
-    gaps = np.where(np.isin(labels, ["S", "V"]), 0.53, 0.83) + random.uniform(0, 0.06, count)
+    is_misleading = random.random(count) < random.uniform(0, 1 / 3)
+    looks = np.where(is_misleading, random.permutation(labels), labels)
+    gaps = np.where(np.isin(looks, ["S", "V"]), 0.53, 0.83) + random.uniform(0, 0.06, count)
     beats = np.rint(np.cumsum(gaps) * fs).astype(np.int64)
     wave, around = np.zeros(beats[-1] + int(fs) // 2), np.arange(-int(fs) // 6, int(fs) // 6)
-    for beat, label in zip(beats, labels, strict=True):
+    for beat, label in zip(beats, looks, strict=True):
         height, width = {"V": (-1.25, 0.055), "F": (0.6, 0.033)}.get(label, (1, 0.017))
         wave[beat + around] += height * np.exp(-((around / fs / width) ** 2))
     signal = wave[:, None] * 0.8 ** np.arange(channels)

@@ -9,6 +9,7 @@ import wfdb  # noqa: F401
 import beatforge._bounty.winner
 import beatforge._building.pinning
 import beatforge._building.writer
+import beatforge._results
 import beatforge._verify.verification
 import beatforge.cli
 import support.machines  # noqa: F401
@@ -18,6 +19,6 @@ from beatforge._validation import _adapter
 
 for model in (Ledger, Versioned):
     _adapter(model)
-for module in ("pinning", "checks", "audit.ranking"):
+for module in ("records.pinning", "prepare", "checks", "results.pipeline"):
     load_task(beatforge._library.DEFAULT_TASK).module(module)
 gc.freeze()

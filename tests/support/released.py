@@ -1,21 +1,21 @@
-"""The released commit, from git's history."""
+"""The released commits, from git's history."""
 
 import tempfile
 
 from support import REPOSITORY, run
 
-RELEASED = "8624c5d"
+FIRST, LATEST = RELEASED = ("8624c5d", "496d68a")
 
 
-def is_in_the_history():
-    found = run("sh", "-c", f"git cat-file -e {RELEASED}", cwd=REPOSITORY, status=None)
+def is_in_the_history(commit):
+    found = run("sh", "-c", f"git cat-file -e {commit}", cwd=REPOSITORY, status=None)
     return found.returncode == 0
 
 
-def check_out(folder):
+def check_out(commit, folder):
     folder.mkdir()
     with tempfile.NamedTemporaryFile() as archive:
-        run("git", "archive", "--output", archive.name, RELEASED, cwd=REPOSITORY)
+        run("git", "archive", "--output", archive.name, commit, cwd=REPOSITORY)
         run("tar", "-xf", archive.name, "-C", folder)
     return folder
 

@@ -11,6 +11,7 @@ from beatforge._files import write_tree
 from support import HEART, beatforge, run
 
 INT, HUP, TERM, KILL = signal.SIGINT, signal.SIGHUP, signal.SIGTERM, signal.SIGKILL
+QUIT = signal.SIGQUIT
 # Far less than the solutions and the servers here would take.
 PATIENCE = 120
 
@@ -56,7 +57,7 @@ class Scene:
     @contextmanager
     def started(self, command, when, ignoring=(), cwd=None):
         def as_in_a_terminal():
-            for number in (INT, HUP):
+            for number in (INT, HUP, QUIT):
                 signal.signal(number, signal.SIG_IGN if number in ignoring else signal.SIG_DFL)
 
         with subprocess.Popen(

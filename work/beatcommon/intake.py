@@ -12,8 +12,16 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from beatcommon.limits import MB, Limits
-from beatcommon.listing import FOLDER, File, check_entry, files_of, refusal, too_large
-from beatcommon.litter import is_litter, litter_allowance
+from beatcommon.listing import (
+    FOLDER,
+    File,
+    check_entry,
+    files_of,
+    is_litter,
+    litter_allowance,
+    refusal,
+    too_large,
+)
 
 _DAMAGE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, RecursionError)
 

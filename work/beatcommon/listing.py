@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import stat
 import tarfile
 import zipfile
@@ -14,7 +15,6 @@ from typing import IO
 
 from beatcommon.errors import InvalidSubmission
 from beatcommon.limits import MB, Limits
-from beatcommon.litter import is_litter
 
 FOLDER = "solution"
 # What sforge leaves out when it packs a submission: `submit_exclude`, and always `.git`.
@@ -26,6 +26,12 @@ _MAX_ENTRIES_PER_FILE = 10
 _MAX_HEADER_BYTES = MB
 _MAX_ZIP_DIRECTORY_BYTES = 8 * MB
 _ENCRYPTED = 1
+MAX_LITTER_BYTES = 64_000
+"""A larger file is part of the submission, whatever its name."""
+_LITTER_NAMES = re.compile(
+    r"\._.*|\.DS_Store|Icon\r|(eh)?thumbs\.db|desktop\.ini|.*:Zone\.Identifier", re.I | re.S
+)
+_LITTER_BYTES_FOR_EACH_FILE = 4096
 
 
 @dataclass(frozen=True)
@@ -244,3 +250,13 @@ def _solution_among(paths: Collection[PurePosixPath]) -> PurePosixPath:
     is_outer = root / _ENTRY_POINT in paths and inner / _ENTRY_POINT not in paths
     holds_solution = any(inner in path.parents for path in paths)
     return inner if holds_solution and root.name != FOLDER and not is_outer else root
+
+
+def is_litter(path: PurePosixPath, size: int) -> bool:
+    """A small file that macOS or Windows adds to folders and archives, unseen by their owner."""
+    return size <= MAX_LITTER_BYTES and bool(_LITTER_NAMES.fullmatch(path.name))
+
+
+def litter_allowance(files: int) -> int:
+    """In bytes. macOS may write a block beside each file, and both systems a few larger ones."""
+    return 4 * MAX_LITTER_BYTES + files * _LITTER_BYTES_FOR_EACH_FILE

@@ -11,8 +11,7 @@ from beatforge._building.outputs import PinFile
 from beatforge._building.payloads import judge_files, render_prompt, work_files
 from beatforge._errors import SourceError
 from beatforge._files import sha256
-from beatforge._sources.content import WrongContent, pinned_bytes
-from beatforge._sources.database import Database, Pins
+from beatforge._sources.database import Database, Pins, WrongContent, pinned_bytes
 from beatforge._sources.source import Source
 from beatforge._task.family import Prepared
 from beatforge._task.pins import ARRAYS, format_pins, parse_checksums, pins_path, read_pins

@@ -1,22 +1,78 @@
 """Runs a package's own judge on this machine."""
 
 import json
+import os
+import signal
+import subprocess
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import beatjudge
+from beatcommon.lifeline import tied_process
 from beatcommon.limits import changed
 from beatcommon.listing import is_as_sforge_takes_it
+from beatcommon.scratch import scratch_folder
 from beatforge._folders import INSTALLED, AnyPath, cache_folder
-from beatforge._judging.judge_process import JudgeProcesses, failed
 from beatforge._judging.judgement import Judgement
 from beatforge._judging.packages import package_differences
 from beatforge._package.reader import Package
 from beatjudge import InvalidSubmission, JudgeError, Limits, Mode, Result, staged_submission
 from beatjudge._errors import require_processes_as_on_unix
+
+
+class JudgeProcesses:
+    """Starts a judge from any thread, and can end all that are running."""
+
+    def __init__(self) -> None:
+        self._running: set[subprocess.Popen[str]] = set()
+        self._is_closed = False
+        self._lock = threading.Lock()
+
+    def run(self, command: Sequence[str]) -> Judgement:
+        with (
+            # The judge of an earlier ZIP does not always remove its copy of the submission.
+            scratch_folder() as temporary,
+            tied_process(
+                command,
+                signal.SIGTERM,
+                env=os.environ | {"TMPDIR": str(temporary)},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+            ) as process,
+        ):
+            with self._lock:
+                self._running.add(process)
+                if self._is_closed:
+                    process.kill()
+            try:
+                output, complaints = process.communicate()
+            finally:
+                with self._lock:
+                    self._running.discard(process)
+        try:
+            Result.from_marked(output)
+        except (ValueError, KeyError, TypeError):
+            cause = f"the judge ended with status {process.returncode} and no result"
+            return _failed(JudgeError("\n".join([cause, *complaints.splitlines()[-1:]])))
+        return Judgement(output, process.returncode)
+
+    def close(self) -> None:
+        """Each run, now or later, ends at once as a fault of the judge."""
+        with self._lock:
+            self._is_closed = True
+            for process in self._running:
+                process.terminate()
+
+
+def _failed(error: JudgeError) -> Judgement:
+    return Judgement(error.as_result().marked(), error.exit_status)
 
 
 @dataclass(frozen=True)
@@ -59,7 +115,7 @@ class Judge:
         except InvalidSubmission as error:
             return Judgement(Result.invalid(error).marked(), 0)
         except JudgeError as error:
-            return failed(error)
+            return _failed(error)
 
     def _as_every_judge_takes_it(
         self, submission: Path, limits: Sequence[str]

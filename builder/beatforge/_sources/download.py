@@ -12,8 +12,14 @@ from typing import TypeVar
 
 from beatforge._files import sha256, write_tree
 from beatforge._progress import Progress, ShowsTraffic, Traffic
-from beatforge._sources.content import MAX_FILE_BYTES, NotServed, Wanted, WrongContent, pinned_bytes
-from beatforge._sources.database import Database
+from beatforge._sources.database import (
+    MAX_FILE_BYTES,
+    Database,
+    NotServed,
+    Wanted,
+    WrongContent,
+    pinned_bytes,
+)
 from beatforge._sources.places import MAX_ARCHIVE_BYTES, is_whole_archive
 from beatforge._sources.transfer import DownloadState, Transfer, first_bytes
 from beatforge._sources.urls import OPEN_MIRROR, file_urls, shown

@@ -6,8 +6,14 @@ from pathlib import Path, PurePosixPath
 
 from beatforge._errors import SourceError
 from beatforge._files import write_tree
-from beatforge._sources.content import MAX_FILE_BYTES, Missing, Wanted, WrongContent, pinned_bytes
-from beatforge._sources.database import Database
+from beatforge._sources.database import (
+    MAX_FILE_BYTES,
+    Database,
+    Missing,
+    Wanted,
+    WrongContent,
+    pinned_bytes,
+)
 from beatforge._sources.places import DAMAGE, Candidate, Search
 from beatforge._text import printable
 

@@ -16,8 +16,7 @@ from typing import IO
 
 from beatcommon.scratch import scratch_folder
 from beatforge._errors import SourceError
-from beatforge._sources.content import MAX_FILE_BYTES
-from beatforge._sources.database import Database
+from beatforge._sources.database import MAX_FILE_BYTES, Database
 
 MAX_DEPTH = 5
 MAX_ENTRIES = 100_000

@@ -10,8 +10,7 @@ from beatforge._errors import SourceError
 from beatforge._folders import as_path, cache_folder
 from beatforge._progress import Progress, silent
 from beatforge._sources import local, urls
-from beatforge._sources.content import NotServed, Wanted
-from beatforge._sources.database import PHYSIONET, Database
+from beatforge._sources.database import PHYSIONET, Database, NotServed, Wanted
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import urllib3
 from beatcommon.scratch import naming_a_full_disk
 from beatforge._errors import SourceError
 from beatforge._files import sha256
-from beatforge._sources.content import NotServed, WrongContent
+from beatforge._sources.database import NotServed, WrongContent
 from beatforge._sources.urls import OPEN_MIRROR, shown
 
 TIMEOUT_SECONDS = 30.0

@@ -9,13 +9,17 @@ from beatforge._errors import TaskError
 from beatforge._folders import PROJECT, AnyPath, as_path, task_roots
 from beatforge._package.agent_run import harness_seconds
 from beatforge._sources.database import Database
-from beatforge._task.definition import DatabaseSection, TaskDefinition
+from beatforge._task.definition import (
+    DatabaseSection,
+    TaskDefinition,
+    not_a_definition,
+    read_fields,
+)
 from beatforge._task.family import Family
 from beatforge._task.modules import holds_module, import_from
 from beatforge._task.pins import pin_command, pins_path, read_pins
 from beatforge._task.standalone import STEPS, Standalone, StandaloneDefinition
 from beatforge._task.task import DEFINITION_FILE, Task
-from beatforge._task.yaml_files import not_a_definition, read_fields
 from beatforge._validation import InvalidDocument, validated
 from beatjudge import Limits
 

@@ -14,8 +14,7 @@ from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError
 from beatforge._files import Files, write_tree
 from beatforge._folders import AnyPath, cache_folder
-from beatforge._judging.judge import Judge
-from beatforge._judging.judge_process import JudgeProcesses
+from beatforge._judging.judge import Judge, JudgeProcesses
 from beatforge._judging.judgement import Judgement
 from beatforge._package.ledger import SIDES, Ledger
 from beatforge._package.reader import NewerFormat, Package

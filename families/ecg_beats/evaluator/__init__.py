@@ -7,8 +7,7 @@ from beatkit.protocol import SolutionFailed
 from beatkit.records import read_record
 from beatkit.scoring import FORMULAS, SCORED_CLASSES, Formula, Score, confusion
 
-from .prefetch import prefetched
-from .session import hidden_record_files, trained_solution
+from .session import hidden_record_files, prefetched, trained_solution
 
 # Once the solution has seen a hidden record, nothing that it chose may reach the result.
 _HIDDEN_FAILURE = (

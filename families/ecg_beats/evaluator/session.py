@@ -1,15 +1,27 @@
-"""Brings a solution to the point where it may see hidden records. The audit does the same."""
+"""Brings a solution to the point where it may see hidden records, and has those ready for it.
+
+The audit does the same.
+"""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from beatcommon.errors import PackageLacking
 from beatjudge import InvalidSubmission, Job, JudgeError, Sandbox
+from beatkit import Record
 from beatkit._trial import explained, run_trial
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
 from beatkit.records import read_arrays, read_record, record_files
+
+_Source = TypeVar("_Source")
+# Fixed, so that memory does not grow with the number of records.
+_RECORDS_AHEAD = 8
 
 
 @contextmanager
@@ -53,3 +65,18 @@ def hidden_record_files(job: Job) -> list[Path]:
         return hashlib.sha256(read_arrays(path, "beats")["beats"].tobytes()).digest()
 
     return sorted(record_files(job.private / "data"), key=beats_digest)
+
+
+def prefetched(make: Callable[[_Source], Record], sources: Iterable[_Source]) -> Iterator[Record]:
+    """Like `map`, but the work begins at once."""
+    pool = ThreadPoolExecutor(2)
+    futures = (pool.submit(make, source) for source in sources)
+    ahead = deque(islice(futures, _RECORDS_AHEAD))
+
+    def results() -> Iterator[Record]:
+        with pool:
+            while ahead:
+                yield ahead.popleft().result()
+                ahead.extend(islice(futures, 1))
+
+    return results()

@@ -21,7 +21,7 @@ from beatjudge import InvalidSubmission, Result, staged_submission
 from beatkit import Record
 from beatkit._alterations import SIGNAL_TO_NOISE_DB, Signal, with_noise
 
-from ..evaluator.prefetch import prefetched
+from ..evaluator.session import prefetched
 from .answers import Answer, Answers, AuditData, StoredRecord
 from .data import job_of
 from .disguise import disguise_of

@@ -10,7 +10,7 @@ from glob import glob
 from pathlib import Path
 
 from beatjudge._isolation import kernel, namespaces
-from e2e.tools import kubernetes_programs, wait_until, write_script
+from e2e.tools import kubernetes_programs, require_programs, wait_until, write_script
 from support import run
 
 ADDRESS = "10.88.0.1"
@@ -147,6 +147,7 @@ def _remove_cgroups():
 @contextmanager
 def one_node(folder, registry):
     """Every process of the cluster ends with the first one of its PID namespace."""
+    require_programs("/usr/lib/cni/bridge")
     programs = kubernetes_programs()
     _write_settings(folder, registry)
     with ExitStack() as undo:

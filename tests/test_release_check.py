@@ -1,0 +1,60 @@
+"""`make release-check`, on a project of three tests."""
+
+import shutil
+import sys
+
+import pytest
+
+from beatforge._files import write_tree
+from support import REPOSITORY, run
+
+pytestmark = pytest.mark.slow
+
+TESTS = b"""
+import os, pathlib, signal, time, pytest
+pytestmark = pytest.mark.slow
+
+@pytest.mark.parametrize("name", "abc")
+def test(name):
+    with open("../ran", "a") as file:
+        file.write(name)
+    wish = os.environ["WISH"] if name == "b" else ""
+    if wish == "interrupt":
+        os.kill(os.getppid(), signal.SIGTERM)
+        time.sleep(600)
+    if wish == "skip":
+        pytest.skip("it cannot run here")
+    assert wish != "fail"
+"""
+MAIN = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler);"
+    " from release_check import *; sys.exit(main([Part('processes', ())], sys.argv[1:]))"
+)
+
+
+@pytest.fixture
+def check(tmp_path):
+    project = tmp_path / "project"
+    write_tree(project, {"test_it.py": TESTS, ".gitignore": b".*/\n__pycache__/\n"})
+    shutil.copy(REPOSITORY / "tests/conftest.py", project)
+    run("git", "init", project)
+
+    def check(wish, status, *parts):
+        """The tests that ran, and the table's row without its time."""
+        (tmp_path / "ran").write_text("")
+        options = {"cwd": project, "env": {"WISH": wish, "CI": ""}, "status": status}
+        done = run(sys.executable, "-c", MAIN, *parts, **options)
+        return (tmp_path / "ran").read_text(), " ".join(done.stdout.split()[-6:-1])
+
+    return check
+
+
+def test_it_goes_on_where_it_stopped_until_a_file_changes(check, tmp_path):
+    assert check("interrupt", 1) == ("ab", "processes interrupted 1 0 0")
+    assert check("fail", 1) == ("bc", "processes fail 2 1 0")
+    assert check("skip", 3) == ("b", "processes blocked 2 0 1")
+    assert check("", 0) == ("b", "processes pass 3 0 0")
+    assert check("", 0) == ("", "processes pass 3 0 0")
+    (tmp_path / "project/new").touch()
+    assert check("", 0) == ("abc", "processes pass 3 0 0")
+    assert check("", 2, "prozesses") == ("", "")
