@@ -1,0 +1,128 @@
+"""The scores of the reference solutions, and the audit's calibration."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import beatforge
+from beatcommon.machine import solutions_at_once
+from beatcommon.scratch import write_atomically
+from beatforge._folders import PROJECT
+from beatforge._judging.ladder import plot
+from beatforge._task.discovery import load_task
+from beatjudge import Result
+from bench.tables import TableRow
+from support import COHORT, ECG, calibration
+from support.kit import Kit
+
+_RUNGS = [*calibration.LADDER, "cnn"]
+_WHAT_IT_MEASURES = {
+    "correlation": "Rank correlation",
+    "distance": "Mean distance",
+    "one patient": "The most that one",
+    "one patient, to all-N": "The most that they",
+    "132 probes": "The starter's gain",
+    "360 probes": "Its gain",
+}
+
+
+def measure(source: Path, out: Path) -> Iterator[TableRow]:
+    os.environ["BEATFORGE_CACHE"] = str(out / "cache")
+    made: dict[str, object] = {}
+
+    def once(name: str, make: Callable[[], object]) -> object:
+        return made[name] if name in made else made.setdefault(name, make())
+
+    benches = {
+        task: calibration.Bench(
+            beatforge.build(task, source=source, out=out).zip, out, source, once
+        )
+        for task in (ECG, COHORT)
+    }
+    main, cohort = benches.values()
+    main.solution("naive")
+
+    def audit_gamed(name: str) -> Any:
+        on = benches[calibration.GAMED[name][0]]
+        return on.audit(on.gamed(name, out / name)[0])
+
+    with ThreadPoolExecutor(solutions_at_once(load_task(ECG).limits)) as pool:
+        honest = product([*calibration.HONEST, "cnn"], benches.values())
+        list(pool.map(lambda pair: pair[1].honest(pair[0]), honest))
+        gamed = dict(zip(calibration.GAMED, pool.map(audit_gamed, calibration.GAMED), strict=True))
+    yield from _ladders(main, cohort)
+    yield from _audits(main, cohort, gamed)
+    yield from _what_the_scores_measure(main, cohort)
+    _write_statements_and_chart(main, cohort, Kit(main.package, out / "kit"))
+
+
+def _ladders(main: Any, cohort: Any) -> Iterator[TableRow]:
+    for name in _RUNGS:
+        for page, on in (("docs/ecg-task.md", main), ("docs/cohort-task.md", cohort)):
+            found, details = on.honest(name), on.honest(name)["diagnostics"]
+            cells = [
+                f"**{found['score']:.2f}**",
+                "{:.0f} to {:.0f}".format(*details["ds2"]["interval"]),
+                *([f"{details['terms']['macro_f1']:.2f}"] if on is main else []),
+                f"{found['by_patient']['sealed']:.1f}",
+            ]
+            yield TableRow(page, "Reference solutions", name, cells)
+    ec57 = main.honest("de_chazal")["diagnostics"]["ds2"]["ec57"]
+    cells = [f"{rate:.1f}" for rates in ec57.values() for rate in rates.values()]
+    yield TableRow(
+        "docs/ecg-task.md", "de Chazal's classifier beside the paper", "de_chazal", cells
+    )
+
+
+def _audits(main: Any, cohort: Any, gamed: dict[str, Any]) -> Iterator[TableRow]:
+    in_the_audit = partial(TableRow, "docs/audit.md")
+    for name in calibration.HONEST:
+        cells = []
+        for found in (main.honest(name), cohort.honest(name)):
+            figures = found["by_patient"]["gap"], found["memorisation"]["disguise_drop"]
+            cells += [*(f"{each:z.1f}" for each in figures), calibration.finding(found)]
+        yield in_the_audit("Honest solutions", name, cells)
+    for name, found in gamed.items():
+        scores = (
+            found["score"],
+            found["by_patient"]["sealed"],
+            found["memorisation"]["disguise_drop"],
+        )
+        cells = [*(f"{each:.1f}" for each in scores), calibration.finding(found)]
+        yield in_the_audit("Gamed solutions", name, cells)
+    for limit, gains in calibration.gains_within_limits(main).items():
+        yield in_the_audit("Submission limits", str(limit), [f"{gain:.1f}" for gain in gains])
+    for name, percent in calibration.coverage_of_the_intervals(main).items():
+        yield TableRow("docs/ranking.md", "Coverage", name, [f"{percent:.1f}"])
+
+
+def _what_the_scores_measure(main: Any, cohort: Any) -> Iterator[TableRow]:
+    columns = [calibration.what_the_score_measures(on, cohort) for on in (main, cohort)]
+    for key, start in _WHAT_IT_MEASURES.items():
+        cells = [f"{column[key]:.{2 if key == 'correlation' else 1}f}" for column in columns]
+        yield TableRow("docs/cohort-task.md", "What it measures", start, cells)
+    for task, column in zip((ECG, COHORT), columns, strict=True):
+        cells = [f"{column[key]:.0f}" for key in ("one patient", "132 probes")]
+        yield TableRow("README.md", "What a score means", task, cells)
+
+
+def _write_statements_and_chart(main: Any, cohort: Any, kit: Any) -> None:
+    """Both tasks train on DS1, so one cross-validation gives the local score of each."""
+    for name in _RUNGS:
+        local = kit.json("score", f"SOLUTION={main.solution(name)}")
+        for task, on, score in (
+            (ECG, main, local["score"]),
+            (COHORT, cohort, local["by_patient"]["score"]),
+        ):
+            path = load_task(task).definition_path
+            rung = f"  {name}: {{local: {score:g}, hidden: {on.honest(name)['score']:g},"
+            text = re.sub(rf"  {name}: \{{local: .*?, hidden: .*?,", rung, path.read_text("utf-8"))
+            write_atomically(path, text.encode())
+            print(f"{task}{rung[1:-1]}}}", flush=True)
+    scores = sorted((main.honest(name)["score"], name) for name in _RUNGS)
+    plot({name: Result.scored(score, "") for score, name in scores}, PROJECT / "docs/ladder.svg")

@@ -1,0 +1,143 @@
+"""beatforge beside plain scripts and the first release, as ratios from one run."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import docker
+
+from beatforge._harness.sforge.loader import load_spec
+from beatforge._package.reader import Package
+from bench.measure import ROUNDS_OF_A_LONG_JOB, medians, peak_megabytes, seconds
+from bench.tables import TableRow
+from bench.tenfold import write_tenfold_task
+from e2e.engine import build_stand_in, private_engine, torch_mirror
+from support import released
+from support.kit import Kit
+
+HERE = Path(__file__).parent
+PLAIN, RELEASE = "Beside a plain script", "Beside the first release"
+TENFOLD = "With ten times the records:"
+TASK = "mitbih_ecg_classification"
+ALL_N = HERE.parent / "families/ecg_beats/reference/all_n"
+BEATFORGE = Path(sys.executable).with_name("beatforge")
+
+
+def _row(heading: str, start: str, cells: list[str], target: str, is_met: bool) -> TableRow:
+    verdict = target if is_met else f"{target}: **missed**"
+    return TableRow("docs/performance.md", heading, start, [*cells, verdict])
+
+
+def _speed(heading: str, start: str, times: Sequence[float], target: float) -> TableRow:
+    ratio = times[1] / times[0]
+    cells = [*(f"{each:.2f} s" for each in times), f"{ratio:.2f} times as fast"]
+    return _row(heading, start, cells, f"At least {target:g}", ratio >= target)
+
+
+def _size(start: str, value: float, unit: str, limit: float) -> TableRow:
+    return _row("Size", start, [f"{value:.3g} {unit}"], f"At most {limit:g}", value <= limit)
+
+
+@contextmanager
+def judge_in_container(package: Path) -> Iterator[Callable[[], float]]:
+    """Yield a timer for `eval_cmd` in a fresh container, read by the container's own shell."""
+    with private_engine() as host:
+        os.environ["DOCKER_HOST"] = host
+        client = docker.from_env(timeout=600)
+        build_stand_in(client)
+        with torch_mirror(client):
+            seconds([BEATFORGE, "images", package])
+        spec = load_spec(Package.open(package))
+        script = f"TIMEFORMAT=%R; (time {spec.judge.eval_cmd}) 2>&1"
+
+        def timer() -> float:
+            volumes = {str(ALL_N): {"bind": "/workspace/solution", "mode": "ro"}}
+            output = client.containers.run(
+                spec.judge_image_key, ["bash", "-c", script], volumes=volumes, remove=True
+            )
+            assert b'"score": 12.04' in output, output
+            return float(output.split()[-1])
+
+        yield timer
+
+
+def fresh_clone(folder: Path) -> Path:
+    """With the changes that are not committed yet."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=HERE.parent, text=True).split("\0")[:-1]:
+        if (HERE.parent / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(HERE.parent / name, folder / name)
+    return folder
+
+
+def beside_the_release(out: Path) -> Iterator[TableRow]:
+    """Each side runs in the environment that its own `make package` has set up."""
+    if not released.is_in_the_history(released.FIRST):
+        print(f"{RELEASE}: blocked, as it needs git and the repository's history")
+        return
+    clones = fresh_clone(out / "clone"), released.check_out(released.FIRST, out / "released")
+    uncached = ["env", "-u", "PYTHONPATH", "PIP_NO_CACHE_DIR=1", f"BEATFORGE_CACHE={out}/empty"]
+    make = [*uncached, "make", f"PYTHON={sys.base_prefix}/bin/python3", "package", "--directory"]
+    yield _speed(RELEASE, "A fresh clone", [seconds([*make, clone]) for clone in clones], 3)
+
+    packages = [clone / f"dist/{TASK}.zip" for clone in clones]
+    programs = [clone / ".venv/bin/beatforge" for clone in clones]
+    build = [[program, "package", "--out", out / "again"] for program in programs]
+    verify = [[program, "verify", each] for program, each in zip(programs, packages, strict=True)]
+    kits = [Kit(each, each.with_name("kit")).folder for each in packages]
+    score = [["make", "score", f"PYTHON={sys.executable}", "--directory", kit] for kit in kits]
+    jobs = ("package", build, 1), ("verify", verify, 2), ("The starter's make score", score, 2.5)
+    for job, commands, target in jobs:
+        timers = (partial(seconds, command) for command in commands)
+        yield _speed(RELEASE, job, medians(*timers, count=ROUNDS_OF_A_LONG_JOB), target)
+
+
+def measure(source: Path, out: Path) -> Iterator[TableRow]:
+    def plain(job: str) -> Callable[[], float]:
+        return partial(seconds, [sys.executable, HERE / "plain.py", job, source, out])
+
+    package = out / f"{TASK}.zip"
+    build = [BEATFORGE, "package", "--source", source, "--out", out]
+    build_time, plain_time = medians(partial(seconds, build), plain("package"))
+    yield _speed(PLAIN, "package", (build_time, plain_time), 4)
+    yield _size("The ZIP", package.stat().st_size / 1e6, "MB", 60)
+    yield _size("Peak memory", peak_megabytes(build), "MB", 500)
+
+    judge = [BEATFORGE, "judge", package, ALL_N]
+    judge_time, plain_time = medians(partial(seconds, judge), plain("judge"))
+    yield _speed(PLAIN, "judge", (judge_time, plain_time), 2)
+
+    audit = [BEATFORGE, "audit", package, ALL_N, "--source", source, "--out", out / "audit.html"]
+
+    def first_audit() -> float:
+        with tempfile.TemporaryDirectory() as cache:
+            return seconds(["env", f"BEATFORGE_CACHE={cache}", *audit])
+
+    times = medians(first_audit, plain("audit"), count=ROUNDS_OF_A_LONG_JOB)
+    yield _speed(PLAIN, "audit", times, 0.5)
+
+    yield from beside_the_release(out)
+
+    folder, mirror = write_tenfold_task(TASK, source, out / "ten")
+    tenfold = seconds([*build[:2], "--task", folder, "--source", mirror, "--out", out / "ten"])
+    yield _size(f"{TENFOLD} time of package", tenfold / build_time, "times", 10)
+    larger = [BEATFORGE, "judge", out / "ten" / package.name, ALL_N]
+    yield _size(
+        f"{TENFOLD} time of judge", medians(partial(seconds, larger))[0] / judge_time, "times", 10
+    )
+    memory = peak_megabytes(larger) / peak_megabytes(judge)
+    yield _size(f"{TENFOLD} peak memory", memory, "times", 1.2)
+
+    if os.geteuid() != 0 or not (shutil.which("dockerd") and shutil.which("debootstrap")):
+        print("judge in the container: blocked, as it needs root, dockerd and debootstrap")
+        return
+    with judge_in_container(package) as timer:
+        times = medians(timer, plain("judge"))
+    yield _speed(PLAIN, "The judge in its container", times, 4)

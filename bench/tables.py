@@ -1,0 +1,31 @@
+"""Writes figures into the docs' tables. The words in a table stay the docs' own."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from beatcommon.scratch import write_atomically
+
+
+@dataclass(frozen=True)
+class TableRow:
+    page: str
+    heading: str
+    """The row is in the first table below it."""
+    start: str
+    """How its first cell starts, without backticks. The first row that fits is meant."""
+    cells: list[str]
+    """They take the place of its last ones."""
+
+
+def write_row(project: Path, row: TableRow) -> None:
+    path = project / row.page
+    above, heading, below = path.read_text("utf-8").partition(f"# {row.heading}\n")
+    table = re.search(r"(?m)(^\|.*\n)+", below)
+    for line in table[0].splitlines()[2:] if table else ():
+        cells = line.removeprefix("| ").removesuffix(" |").split(" | ")
+        if cells[0].replace("`", "").startswith(row.start) and len(cells) > len(row.cells):
+            changed = f"| {' | '.join([*cells[: -len(row.cells)], *row.cells])} |"
+            write_atomically(path, (above + heading + below.replace(line, changed, 1)).encode())
+            return
+    raise SystemExit(f"{row.page} needs a row for {row.start!r} below {row.heading!r}. Add it.")

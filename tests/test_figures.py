@@ -1,0 +1,24 @@
+"""`make figures` changes the figures of one row, and nothing else."""
+
+import pytest
+from bench.tables import TableRow, write_row
+
+TABLE = (
+    "| Name | Method | Score |\n|---|---|---|\n| `a` | Größe | {} |\n| `a` minus `b` | x | 2 |\n"
+)
+PAGE = f"# First\n\n{TABLE.format(1)}\n## Second\n\nWords.\n\n{TABLE}\n{TABLE.format(1)}"
+
+
+def test_the_last_cells_of_a_row_are_replaced(tmp_path):
+    (tmp_path / "a.md").write_text(PAGE.format(1), "utf-8")
+    write_row(tmp_path, TableRow("a.md", "Second", "a", ["**7.5**"]))
+    assert (tmp_path / "a.md").read_text("utf-8") == PAGE.format("**7.5**")
+
+
+@pytest.mark.parametrize(
+    ("heading", "start", "cells"), [("Third", "a", 1), ("Second", "c", 1), ("Second", "a", 3)]
+)
+def test_a_figure_without_a_place_is_refused(heading, start, cells, tmp_path):
+    (tmp_path / "a.md").write_text(PAGE, "utf-8")
+    with pytest.raises(SystemExit, match="needs a row"):
+        write_row(tmp_path, TableRow("a.md", heading, start, ["1"] * cells))
