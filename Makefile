@@ -13,7 +13,7 @@ ifdef SOURCE
 export BEATFORGE_SOURCE := $(SOURCE)
 endif
 
-.PHONY: help package test lint release-check e2e containers kubernetes arm64 bench figures extras ladder lock
+.PHONY: help package test lint source release-check e2e containers kubernetes arm64 bench figures extras ladder lock
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-19s %s\n", $$1, $$2}'
@@ -73,16 +73,20 @@ lint: $(DEV) ## Run ruff, mypy and import-linter
 		MYPYPATH=$$solution $(BIN)/mypy $$solution || exit; done
 	PYTHONPATH=. $(BIN)/lint-imports
 
-release-check: $(DEV) extras ## Run all the tests that CI leaves out: SOURCE= [PARTS=] (needs root)
+source:
+	@$(if $(BEATFORGE_SOURCE),,echo "This needs the real records: add SOURCE=mirror" >&2; exit 2)
+
+EXTRAS_IF_NEEDED = $(if $(filter-out processes records arm64,$(or $(PARTS),all)),extras)
+release-check: source $(DEV) $(EXTRAS_IF_NEEDED) ## Run all the tests that CI leaves out: SOURCE= [PARTS=] (needs root)
 	@PYTHONPATH=tests WORKERS=$(WORKERS) $(BIN)/python -m release_check $(PARTS)
 
 e2e containers kubernetes arm64:
 	@$(MAKE) --no-print-directory release-check PARTS="$(subst e2e,containers harbor,$@)"
 
-bench: $(DEV) ## Time the commands beside plain scripts and the first release (needs SOURCE=)
+bench: source $(DEV) ## Time the commands beside plain scripts and the first release (needs SOURCE=)
 	PYTHONPATH=tests $(BIN)/python -m bench
 
-figures: $(DEV) extras ## Measure the docs' tables, and write them: SOURCE= [ONLY=scores or speed]
+figures: source $(DEV) extras ## Measure the docs' tables, and write them: SOURCE= [ONLY=scores or speed]
 	PYTHONPATH=tests $(BIN)/python -m bench --write $(or $(ONLY),scores speed)
 
 extras: package ## Install the task's other Python packages, PyTorch among them

@@ -3,7 +3,6 @@
 import argparse
 import math
 import os
-import sys
 import tempfile
 from pathlib import Path
 
@@ -17,8 +16,6 @@ MEASURES = {"scores": scores.measure, "speed": speed.measure}
 parser = argparse.ArgumentParser(prog="python -m bench")
 parser.add_argument("--write", nargs="+", choices=MEASURES, help="into the docs' tables")
 written = parser.parse_args().write
-if not os.environ.get("BEATFORGE_SOURCE"):
-    sys.exit("This needs a mirror folder with mitdb, svdb and nstdb. Add SOURCE=...")
 mirror = as_path(os.environ["BEATFORGE_SOURCE"]).resolve()
 os.environ["BEATFORGE_SOURCE"] = str(mirror)
 for name in written or ["speed"]:

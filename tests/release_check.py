@@ -9,10 +9,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.parts import Journal
+from support.parts import BLOCKED, Journal
 
 STATE = Path(".release-check")
-_NOTHING_LEFT_TO_RUN, _BLOCKED = 5, 3
+_NOTHING_LEFT_TO_RUN = 5
 # One worker more than the cores can keep busy, as many of these tests wait for a time limit.
 _SIDE_BY_SIDE = ("-n", str(int(os.environ.get("WORKERS", "2")) + 1), "--dist", "worksteal")
 
@@ -37,9 +37,9 @@ PARTS = [
 
 
 def digest_of_the_files():
-    """What passed holds only for the very files that were tested."""
+    """What passed holds only for the very files that were tested, and the same source."""
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(os.environb.get(b"BEATFORGE_SOURCE", b""))
     for name in sorted(subprocess.check_output(listing).split(b"\0")):
         if (path := Path(os.fsdecode(name))).is_file():
             digest.update(name + hashlib.sha256(path.read_bytes()).digest())
@@ -84,9 +84,9 @@ class Progress:
 
     def _verdict_after(self, status):
         counts = Journal(self._journal).counts()
-        if counts["failed"] or status not in (0, _NOTHING_LEFT_TO_RUN, _BLOCKED):
+        if counts["failed"] or status not in (0, _NOTHING_LEFT_TO_RUN, BLOCKED):
             return "fail"
-        is_whole = counts["passed"] and not counts["skipped"] and status != _BLOCKED
+        is_whole = counts["passed"] and not counts["skipped"] and status != BLOCKED
         return "pass" if is_whole else "blocked"
 
     def row(self):
@@ -115,7 +115,7 @@ def main(parts, chosen):
     print("\npart         result         passed   failed  skipped  minutes")
     print(*(each.row() for each in every), sep="\n")
     verdicts = {each.verdict for each in wanted}
-    return 0 if verdicts == {"pass"} else _BLOCKED if verdicts <= {"pass", "blocked"} else 1
+    return 0 if verdicts == {"pass"} else 3 if verdicts <= {"pass", "blocked"} else 1
 
 
 if __name__ == "__main__":

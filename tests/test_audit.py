@@ -267,15 +267,35 @@ def test_a_wide_gap_flags_only_a_near_perfect_score(visible, sealed, records, fl
     assert bool(reasons) is flagged
 
 
-def test_a_zip_with_another_formula_is_refused_and_one_with_other_code_is_not(
-    other_zip, other_mirror, isolation, tmp_path
+@pytest.mark.parametrize(
+    ("formula", "old", "new", "cause"),
+    [
+        ("pooled", "RECALL_OFFSET = 0.01", "RECALL_OFFSET = 0.02", "another formula"),
+        ("pooled", "WORST_SHARE = 0.25", "WORST_SHARE = 0.2", "another formula"),
+        ("pooled", "IN_RECORD = 10", "IN_RECORD = 11", "another formula"),
+        ("by_patient", "WEIGHT_BEATS = 20", "WEIGHT_BEATS = 21", "another formula"),
+        ("by_patient", "import math", "1 / 0", "cannot score .ZeroDivisionError"),
+    ],
+)
+def test_a_zip_with_another_formula_is_refused(formula, old, new, cause, other_zip):
+    with open_judge(Package.open(other_zip)) as judge:
+        path = judge.work / "beatkit/scoring.py"
+        path.write_text(path.read_text() + "# Other code alone is no other formula.")
+        module("data")._require_our_formula(judge, formula)
+        path.write_text(path.read_text().replace(old, new))
+        with pytest.raises(PackageError, match=cause):
+            module("data")._require_our_formula(judge, formula)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["audit", "rank"])
+def test_no_command_reports_a_score_that_the_judge_would_not_give(
+    command, other_zip, other_mirror, tmp_path
 ):
     draft = Draft(other_zip)
-    draft.work["beatkit/scoring.py"] += b"# From another release."
-    assert audit(draft.save(tmp_path / "a.zip"), ALL_N, source=other_mirror).valid
     draft.replace("work", "beatkit/scoring.py", "round(100 * float(", "round(50 * float(")
-    with pytest.raises(PackageError, match="scores by another formula"):
-        audit(draft.save(tmp_path / "halved.zip"), ALL_N, source=other_mirror)
+    arguments = draft.save(tmp_path / "halved.zip"), ALL_N, "--source", other_mirror
+    assert "scores by another formula" in refusal(command, *arguments, cwd=tmp_path)
 
 
 def test_the_audit_gives_the_judges_score_and_tells_of_the_run(

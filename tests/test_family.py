@@ -45,6 +45,7 @@ def task_copy(other_zip, shared, tmp_path):
     return change
 
 
+@pytest.mark.slow
 def test_it_passes_and_every_message_is_about_its_own_records(other_zip, isolation):
     report = json.loads(beatforge("verify", other_zip, "--json").stdout)
     assert set(report["verdicts"].values()) == {"pass"}

@@ -140,9 +140,13 @@ def test_the_cores_are_those_of_the_cgroups_quota(files, count, tmp_path, monkey
     assert cores(kernel.proc) == count
 
 
-def test_a_system_without_these_files_blames_nobody(tmp_path):
+def test_a_system_without_these_files_knows_its_memory_and_blames_nobody(tmp_path):
     group = MemoryGroup.find(tmp_path)
-    assert (group.limit_bytes, group.kills, group.dies_as_a_whole) == (float("inf"), 0, False)
+    assert (group.limit_bytes, group.kills, group.dies_as_a_whole) == (
+        MemoryGroup.find().machine_bytes,
+        0,
+        False,
+    )
 
 
 @pytest.mark.root

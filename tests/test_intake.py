@@ -66,6 +66,7 @@ def test_an_archive_of_another_kind_is_called_that(tmp_path):
         staged(write_copy("tar.xz", tmp_path / "a.tar.xz", SOLUTION))
 
 
+@pytest.mark.slow
 def test_the_judge_of_an_earlier_zip_gets_them_too(tmp_path):
     stored = REPOSITORY / "tests/released/heart_rate_trace-format-1.zip"
     reference = load_task(HEART).references[0]

@@ -108,7 +108,7 @@ def test_a_download_from_a_dripping_and_a_silent_server(number, send, scene, mir
     "stall",
     [
         "from beatkit import records; records.sample_steps = stall",
-        "from beatforge._package import writer; writer.write_zip = stall",
+        "from beatforge._building import writer; writer.write_zip = stall",
     ],
     ids=["in its workers", "while it writes"],
 )

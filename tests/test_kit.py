@@ -142,8 +142,8 @@ def test_a_missing_file_is_named(name, kit):
     ("arguments", "cause"),
     [
         (["plot", "RECORD=100"], "choose from 101"),
-        (["plot", "START=9999"], "start from 0"),
-        (["score", "FOLDS=1"], "from 2 to 22"),
+        pytest.param(["plot", "START=9999"], "start from 0", marks=pytest.mark.slow),
+        pytest.param(["score", "FOLDS=1"], "from 2 to 22", marks=pytest.mark.slow),
         (["score", "FOLD=6"], "no fold 6: choose from 1 to 5"),
         (["stress", "JOBS=0"], "not a positive whole number"),
         (["check", "SOLUTION=absent"], "no solution at absent"),

@@ -27,7 +27,7 @@ from support import (
 from support.kit import Kit
 from support.logs import RunLog
 from support.released import FIRST, LATEST, RELEASED, as_released, check_out, is_in_the_history
-from support.standins import ALL_N, LEARNER, STARTER
+from support.standins import ALL_N, LEARNER
 
 pytestmark = pytest.mark.ci
 # Prints the parameters of every public function, class and method.
@@ -97,9 +97,10 @@ def test_the_released_ecg_zip_verifies_judges_and_audits(
     record = read_record(io.BytesIO(dict(old.payload_files("work"))["data/101.npz"]))
     assert len(record.reference) == 1865 and (record.symbols is None) == (checkout.name == FIRST)
     assert beatforge("verify", released_zip).stdout.count(": pass") == 3
-    assert judged(released_zip, STARTER)["score"] == 41.43
+    starter = next(checkout.glob("*/*/starter"))
+    assert judged(released_zip, starter)["score"] == 41.43
     options = "--json", "--out", tmp_path / "a.html", "--source", SOURCE / "svdb/1.0.0"
-    found = json.loads(beatforge("audit", released_zip, STARTER, *options).stdout)
+    found = json.loads(beatforge("audit", released_zip, starter, *options).stdout)
     assert (found["score"], found["sealed"]["score"], found["flagged"]) == (41.43, 79.72, False)
 
 

@@ -146,7 +146,6 @@ def audit(options: Namespace) -> int:
 
 
 def rank(options: Namespace) -> int:
-
     opened = _opened_with_warnings(options)
     with Bars() as progress:
         ranking = beatforge.rank(

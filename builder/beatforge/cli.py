@@ -129,14 +129,14 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="leave the agent's network to you, where Harbor cannot pull its firewall",
     )
-    audit = add(_commands.audit, "tell skill from fitting the feedback, on other patients")
+    audit = add(_commands.audit, "tell skill from fitting the feedback, on sealed records")
     audit.add_argument(
         "target", type=_existing, metavar="TARGET", help="a submission, or a run's folder"
     )
     audit.add_argument(
         "--out", type=as_path, metavar="HTML", help="default: TARGET-audit.html, here"
     )
-    rank = add(_commands.rank, "rank runs and submissions by their score on sealed patients")
+    rank = add(_commands.rank, "rank runs and submissions by their score on sealed records")
     rank.add_argument(
         "targets",
         type=_existing,

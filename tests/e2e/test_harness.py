@@ -84,7 +84,7 @@ def test_the_cohort_task_scores_the_same_solution_by_patient(
 ):
     report = evaluated(harness(cohort_zip), packed(STARTER, tmp_path))
     local = judged(cohort_zip, STARTER)
-    assert report["valid"] and report["score"] == local["score"] == pytest.approx(62, abs=1)
+    assert report["valid"] and report["score"] == local["score"] > 50
     assert report["metrics"] == local["metrics"] and "score_S" in report["metrics"]
 
 

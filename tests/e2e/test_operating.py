@@ -13,9 +13,9 @@ from beatforge._package.archives import tar_gz
 from e2e import agent
 from e2e.engine import gateway, host_state
 from e2e.tools import free_port, registry
-from support import HEART, beatforge, build, only_result, pages, refusal
+from support import HEART, beatforge, build, judged, only_result, pages, refusal
 from support.server import mirror_server
-from support.standins import ALL_N
+from support.standins import ALL_N, STARTER
 
 HOLDING = """
 import numpy as np
@@ -63,7 +63,8 @@ def test_the_doctor_changes_nothing(ecg, ecg_zip, engine, tmp_path):
 
     before = state()
     found = diagnosed(ecg_zip, ecg, status=0, cwd=tmp_path)
-    assert "the starter scores 41.43 in the container" in found["judge"]["detail"]
+    score = judged(ecg_zip, STARTER)["score"]
+    assert f"the starter scores {score:g} in the container" in found["judge"]["detail"]
     assert state() == before and os.listdir(tmp_path) == []
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from e2e.engine import cached, stop
 from support import SOURCE, run
+from support.parts import BLOCKED
 
 _DEBIAN_PACKAGES = {
     "dockerd": "docker.io",
@@ -26,14 +27,14 @@ def require_programs(*programs):
     missing = [_DEBIAN_PACKAGES.get(each, each) for each in programs if not shutil.which(each)]
     needs = ["root"] * (os.geteuid() != 0) + ["SOURCE="] * (not SOURCE)
     if needs := needs + [f"Debian's {package}" for package in missing]:
-        pytest.exit(f"blocked: these tests need {', '.join(needs)}", returncode=3)
+        pytest.exit(f"blocked: these tests need {', '.join(needs)}", returncode=BLOCKED)
 
 
 def _from_conda_forge(name, *packages, from_pip=()):
     folder = cached(name)
     if not (folder / "complete").exists():
         if not shutil.which("micromamba"):
-            pytest.exit(f"blocked: installing {name} needs micromamba", returncode=3)
+            pytest.exit(f"blocked: installing {name} needs micromamba", returncode=BLOCKED)
         shutil.rmtree(folder, ignore_errors=True)
         run("micromamba", "create", "--yes", "--prefix", folder, "-c", "conda-forge", *packages)
         if from_pip:

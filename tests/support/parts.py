@@ -5,6 +5,8 @@ from collections import Counter
 
 import pytest
 
+BLOCKED = 77
+"""The exit status of a part that this machine cannot run. pytest has no such status itself."""
 MARKERS = {
     "slow": "repeats a case in real processes, or waits for a limit, so `make test` leaves it out",
     "ci": "`.ci/run` runs it, as root and on the real records",

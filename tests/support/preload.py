@@ -4,6 +4,7 @@ import gc
 
 import pyseccomp  # noqa: F401
 import requests  # noqa: F401
+import scipy.signal  # noqa: F401
 import wfdb  # noqa: F401
 
 import beatforge._bounty.winner

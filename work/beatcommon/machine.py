@@ -40,7 +40,7 @@ class MemoryGroup:
     @classmethod
     def find(cls, proc: Path = _PROC) -> "MemoryGroup":
         total = _numbers(proc / "meminfo", r"MemTotal:\s+(\d+)")
-        return cls(list(_folders(proc, "memory")), 1024 * total[0] if total else float("inf"))
+        return cls(list(_folders(proc, "memory")), 1024 * total[0] if total else _physical_bytes())
 
     @property
     def limit_bytes(self) -> float:
@@ -63,6 +63,13 @@ class MemoryGroup:
 
     def _all(self, name: str, pattern: str) -> list[int]:
         return [number for folder in self.folders for number in _numbers(folder / name, pattern)]
+
+
+def _physical_bytes() -> float:
+    """Where there is no /proc, as on macOS."""
+    if not hasattr(os, "sysconf"):
+        return math.inf
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def _text(path: Path) -> str:

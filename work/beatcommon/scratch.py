@@ -1,7 +1,8 @@
 """Temporary folders and half-written outputs, which may hold hidden data.
 
 Each is locked while it is in use. So what a killed process left can be told from what a running
-one needs, and the next one removes it. Windows has no such locks, and keeps it.
+one needs. Any later command removes such a folder, and the next to write an output removes what
+was left of that. Windows has no such locks, and keeps both.
 """
 
 import errno

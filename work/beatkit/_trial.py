@@ -33,7 +33,7 @@ def run_trial(client: SolutionClient, kit: Path) -> float:
     return seconds
 
 
-def explained(failure: SolutionFailed, host: Host, kit: Path, limits: Limits | None) -> str:
+def cause_in_full(failure: SolutionFailed, host: Host, kit: Path, limits: Limits | None) -> str:
     """End the solution, and give the cause in full. `limits` are those that were enforced."""
     cause = failure.in_full(host.last_words, host.stop)
     host.stop()

@@ -55,6 +55,7 @@ class Package:
         return cls(path, top, [m.filename.removeprefix(f"{top}/") for m in members], ledger)
 
     def __fspath__(self) -> str:
+        """So the public functions take an open package in the place of its path."""
         return str(self.path)
 
     @property

@@ -38,8 +38,8 @@ def task_folder(task_id: str, tasks: AnyPath | None = None) -> Path:
     if task_id not in folders:
         raise UnknownTask(
             f"there is no task {task_id!r}. Choose from: {', '.join(folders)}."
-            " For a task of your own, give the folder that holds its folder as --tasks"
-            " or BEATFORGE_TASKS."
+            " For a task of your own, give the folder that holds its folder as BEATFORGE_TASKS,"
+            " or as --tasks to a command that takes its ZIP."
         )
     return folders[task_id]
 

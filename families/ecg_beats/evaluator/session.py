@@ -15,7 +15,7 @@ from typing import TypeVar
 from beatcommon.errors import PackageLacking
 from beatjudge import InvalidSubmission, Job, JudgeError, Sandbox
 from beatkit import Record
-from beatkit._trial import explained, run_trial
+from beatkit._trial import cause_in_full, run_trial
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
 from beatkit.records import read_arrays, read_record, record_files
 
@@ -54,7 +54,7 @@ def _trial_run(job: Job, sandbox: Sandbox, client: SolutionClient) -> None:
         # Damaged training data makes `fit` fail too. That must raise here, as our own fault.
         for path in record_files(job.work / "data"):
             read_record(path)
-        cause = explained(failure, sandbox, job.work, job.limits)
+        cause = cause_in_full(failure, sandbox, job.work, job.limits)
         raise InvalidSubmission("trial_run", cause) from None
 
 

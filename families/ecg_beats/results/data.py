@@ -3,8 +3,10 @@
 import json
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import starmap
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +25,11 @@ from ..records.roles import Role
 from ..records.wfdb_records import read_samples
 from .answers import AuditData, StoredRecord
 
-_PRINT_A_SCORE = "import json, sys, beatkit; print(beatkit.score(*json.load(sys.stdin)).score)"
+_PRINT_THE_SCORES = """
+import beatkit, json, sys
+scores = [beatkit.score(*arguments) for arguments in json.load(sys.stdin)]
+print(json.dumps([[each.score, *each.terms.values()] for each in scores]))
+"""
 
 
 def job_of(judge: Judge) -> Job:
@@ -68,15 +74,26 @@ def _require_our_formula(judge: Judge, formula: scoring.Formula) -> None:
     """A ZIP from a beatforge with other weights would get a score that is not its judge's."""
     if (judge.work / "beatkit/scoring.py").read_bytes() == Path(scoring.__file__).read_bytes():
         return
-    labels = np.random.default_rng(0).choice(scoring.LABELS, (2, 8, 60)).tolist()
     # The first ZIPs have one formula, and no argument for it.
-    arguments = labels if formula == "pooled" else [*labels, formula]
-    command = [sys.executable, "-EBc", _PRINT_A_SCORE]
+    cases = [labels if formula == "pooled" else (*labels, formula) for labels in _made_up_labels()]
+    command = [sys.executable, "-EBc", _PRINT_THE_SCORES]
     theirs = subprocess.run(
-        command, cwd=judge.work, input=json.dumps(arguments), capture_output=True, text=True
+        command, cwd=judge.work, input=json.dumps(cases), capture_output=True, text=True
     )
-    if formula not in scoring.FORMULAS or theirs.stdout != f"{scoring.score(*arguments).score}\n":
+    if theirs.returncode:
+        cause = theirs.stderr.strip().rpartition("\n")[2]
+        raise PackageError(f"the package's beatkit cannot score ({cause}). Build it again.")
+    known = starmap(scoring.score, cases) if formula in scoring.FORMULAS else ()
+    if json.loads(theirs.stdout) != [[each.score, *each.terms.values()] for each in known]:
         raise PackageError(
             f"{judge.package.path} scores by another formula than this beatforge."
             " Use the beatforge that built it."
         )
+
+
+def _made_up_labels() -> Iterator[tuple[Any, ...]]:
+    """References and answers for 1 to 30 records, in which some classes are rare or missed."""
+    random = np.random.default_rng(0)
+    for records in range(1, 31):
+        shares = random.dirichlet(np.ones(len(scoring.LABELS)), 2)
+        yield tuple(random.choice(scoring.LABELS, (records, 60), p=p).tolist() for p in shares)

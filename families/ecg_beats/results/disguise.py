@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import resample_poly
 
 from beatkit import Record
 
@@ -56,6 +55,9 @@ class Disguise:
         return clear
 
     def apply(self, record: Record) -> Record:
+        # Late: it takes a second to load, and answers that were kept do without it.
+        from scipy.signal import resample_poly
+
         random = np.random.default_rng([self.seed, 1])
         signal, beats = self._shuffled(record)
         percent = int(random.choice(_LENGTH_PERCENT))

@@ -28,7 +28,7 @@ from beatkit._running.forking import ForkServer, libraries_to_preload
 from beatkit._running.process import Process, WorkerProcess
 from beatkit._running.progress import Progress
 from beatkit._running.watching import bounds_here
-from beatkit._trial import explained
+from beatkit._trial import cause_in_full
 from beatkit.protocol import WORKER_COMMAND, SolutionFailed
 
 # What Python itself may need. The judge passes no variable of its own on.
@@ -152,7 +152,7 @@ class Launcher(ExitStack):
                 yield worker
             except SolutionFailed as failure:
                 enforced = self._limits if is_strict else None
-                raise SolutionFailed(explained(failure, worker, KIT, enforced)) from None
+                raise SolutionFailed(cause_in_full(failure, worker, KIT, enforced)) from None
 
     def _start(self, home: Path, lifeline: Lifeline) -> Process:
         folder = Path(shutil.copytree(self._solution.staged, home / FOLDER))
