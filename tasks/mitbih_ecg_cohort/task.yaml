@@ -44,8 +44,8 @@ ladder:
   all_n: {local: 0, hidden: 0, method: every beat is N}
   de_chazal: {local: 36.3, hidden: 39.36, method: the linear discriminants of de Chazal et al.}
   starter: {local: 56.31, hidden: 62.12, method: logistic regression on RR ratios and beat shape}
-  cnn: {local: 61.68, hidden: 66.17, method: a small 1-D convolutional network}
-  strongest: {local: 73.54, hidden: 75.35, method: LightGBM on features relative to the patient}
+  cnn: {local: 61.21, hidden: 66.17, method: a small 1-D convolutional network}
+  strongest: {local: 73.68, hidden: 75.35, method: LightGBM on features relative to the patient}
 
 provenance:
   caveat: >-
