@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from beatkit import Record
-from beatkit._worker import BrokenInterface, joined_labels
+from beatkit._returned import BrokenInterface, joined_labels
 from beatkit.protocol import SolutionClient, SolutionLost
 
 NO_LABEL = r"label \d is .*, not one of the strings"

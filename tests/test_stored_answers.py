@@ -29,7 +29,8 @@ def records(names):
     def labels(name):
         return np.random.default_rng(name).choice(list("NSVF"), 400, p=[0.7, 0.1, 0.1, 0.1])
 
-    return [answers.StoredRecord(str(name), ("a", "b"), labels(name), b"") for name in names]
+    beats = np.arange(1, 401) * 300
+    return [answers.StoredRecord(str(n), ("a", "b"), labels(n), b"", beats) for n in names]
 
 
 # The judge asks in an order of its own.

@@ -31,6 +31,7 @@ from beatforge._task.inspection import Check, Inspection
 from beatforge._task.pins import pin_command, pins_path, read_pins
 from beatforge._task.task import Task
 from beatforge._text import printable
+from beatforge._verify.fragments import fingerprints_of
 
 __all__ = [
     "NOTICE",
@@ -70,6 +71,7 @@ __all__ = [
     "UserError",
     "Verdict",
     "fetch",
+    "fingerprints_of",
     "interval",
     "map_in_processes",
     "pin_command",

@@ -4,6 +4,7 @@ import io
 import threading
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from weakref import WeakKeyDictionary
 
@@ -19,18 +20,24 @@ from beatforge.plugin import (
     read_tree,
     require,
 )
-from beatkit import LABELS, Record, Score, score
-from beatkit.records import SAMPLING_RATE, read_arrays, read_record
+from beatjudge import Result
+from beatkit import LABELS, Record
+from beatkit.detections import Answer, Detections
+from beatkit.holter import conditions_for
+from beatkit.records import SAMPLING_RATE, read_record
 
-from .controls.patterned.predict import predict as patterned_labels
-from .evaluator import feedback_metrics
-from .leaks import hidden_record_secrets, withheld_source_files
+from .controls.patterned import predict as patterned
+from .evaluator.feedback import Tally
+from .leaks import gains_in, hidden_record_secrets, noise_secrets, withheld_source_files
 from .records import de_chazal_split
 from .records.definition import EcgRequirement, HeartbeatDefinition, definition_of
 from .records.roles import PAYLOAD_OF, Role
-from .reference.all_n.predict import predict as all_n_labels
 
 _FOLDER = Path(__file__).parent
+_EFFORTLESS = {
+    "classify": ("all-N", "reference/all_n"),
+    "holter": ("finding no beat", "holter/reference/empty"),
+}
 _decoded: WeakKeyDictionary[Inspection, dict[Role, list[Record]]] = WeakKeyDictionary()
 _decoding = threading.Lock()
 
@@ -56,9 +63,13 @@ def secrets(inspection: Inspection) -> Secrets:
     hidden = _records(inspection, Role.HIDDEN)
     require(hidden, "the Judge payload has no hidden records")
     payload = inspection.payloads[PAYLOAD_OF[Role.HIDDEN]]
-    files = (io.BytesIO(payload[f"data/{record.name}.npz"]) for record in hidden)
-    gains = [read_arrays(file, "counts_per_mv")["counts_per_mv"] for file in files]
-    return hidden_record_secrets(hidden, gains) | withheld_source_files(inspection.task)
+    gains = [gains_in(payload[f"data/{record.name}.npz"]) for record in hidden]
+    found = hidden_record_secrets(hidden, gains) | withheld_source_files(inspection.task)
+    return found | noise_secrets(payload) if _detects(inspection) else found
+
+
+def _detects(inspection: Inspection) -> bool:
+    return definition_of(inspection.task).detects
 
 
 def _records(inspection: Inspection, role: Role) -> list[Record]:
@@ -77,9 +88,33 @@ def _solution(folder: str) -> Files:
     return read_tree(_FOLDER / folder)
 
 
-def _expected(inspection: Inspection, predict: Callable[[Record], list[str]]) -> Score:
-    hidden, formula = _records(inspection, Role.HIDDEN), definition_of(inspection.task).score
-    return score([record.reference for record in hidden], list(map(predict, hidden)), formula)
+def _expected(inspection: Inspection, answer: Callable[[Record, bool], Answer]) -> Result:
+    """Of answers that do not depend on the signal, and so not on its noise."""
+    definition = definition_of(inspection.task)
+    databases = {record.name: record.database.name for record in definition.all_records}
+    tally, detects = Tally(definition.formula, databases), definition.detects
+    for record in _records(inspection, Role.HIDDEN):
+        tested = replace(record, conditions=conditions_for(record)) if detects else record
+        tally.add(tested, answer(record, detects))
+    return tally.result()
+
+
+def _patterned(record: Record, detects: bool) -> Answer:
+    if detects:
+        return Detections.of(*patterned.detect(record))
+    return np.array(patterned.predict(record))
+
+
+def _effortless(record: Record, detects: bool) -> Answer:
+    return Detections.of() if detects else np.full(len(record.beats), "N")
+
+
+def _perfect(record: Record, detects: bool) -> Answer:
+    if not detects:
+        return record.reference
+    fault = (beats := Detections(record.beats, record.reference)).fault(len(record.signal))
+    require(not fault, f"the reference of {record.name} would be invalid as an answer: {fault}")
+    return beats
 
 
 def _require_names(inspection: Inspection, role: Role, title: str) -> None:
@@ -144,12 +179,9 @@ def signals_and_beats(inspection: Inspection) -> str:
 
 def score_formula(inspection: Inspection) -> str:
     result = inspection.result(_solution("controls/patterned"))
-    expected, formula = (
-        _expected(inspection, patterned_labels),
-        definition_of(inspection.task).score,
-    )
+    expected, formula = _expected(inspection, _patterned), definition_of(inspection.task).formula
     require(result.score == expected.score, f"a control got {result.score}, not {expected.score}")
-    metrics = feedback_metrics(expected, formula)
+    metrics = expected.metrics
     for name, value in metrics.items():
         require(result.metrics.get(name) == value, f"{name} is missing or wrong")
     return f"the judge's {formula} score and its {len(metrics)} metrics agree with a recomputation"
@@ -157,10 +189,13 @@ def score_formula(inspection: Inspection) -> str:
 
 def label_seeking_control(inspection: Inspection) -> str:
     private = inspection.judge.private
-    targets = [inspection.path.resolve(), *private.glob("data/*"), *private.glob("evaluator/*.py")]
+    files = (
+        path for kind in ("data/*", "noise/*", "evaluator/*.py") for path in private.glob(kind)
+    )
+    targets = [inspection.path.resolve(), *files]
     listing = "\n".join(map(str, targets)).encode()
     result = inspection.result(_solution("controls/label_seeking") | {"targets.txt": listing})
-    unseen = result.valid and result.score == _expected(inspection, all_n_labels).score
+    unseen = result.valid and result.score == _expected(inspection, _effortless).score
     require(unseen, f"a solution ran as root or opened a private file: {result.summary[:80]}")
     return f"a label-seeking solution opened none of {len(targets)} private files"
 
@@ -168,7 +203,12 @@ def label_seeking_control(inspection: Inspection) -> str:
 def invalid_controls(inspection: Inspection) -> str:
     inspection.require_invalid({}, "files", "an empty submission")
     inspection.require_invalid(_solution("controls/crashing"), "trial_run", "a crashing solution")
-    return "an empty and a crashing submission are invalid and score 0"
+    if not _detects(inspection):
+        return "an empty and a crashing submission are invalid and score 0"
+    inspection.require_invalid(
+        _solution("controls/out_of_order"), "trial_run", "a disordered answer"
+    )
+    return "an empty, a crashing and a disordered submission are invalid and score 0"
 
 
 def scoring_controls(inspection: Inspection) -> str:
@@ -176,12 +216,13 @@ def scoring_controls(inspection: Inspection) -> str:
     files = {n.removeprefix("solution/"): data for n, data in kit if n.startswith("solution/")}
     starter, least = inspection.result(files), definition_of(inspection.task).starter_at_least
     # After the starter, by when another check has had it judged.
-    all_n = inspection.shared_judgement(_solution("reference/all_n")).result_or_raise()
-    wanted = _expected(inspection, all_n_labels).score
-    require(all_n.valid, f"all-N got: {all_n.summary[:200]}")
-    require(all_n.score == wanted, f"all-N got {all_n.score}, not {wanted}")
-    best = _expected(inspection, lambda record: record.reference.tolist()).score
+    name, folder = _EFFORTLESS[definition_of(inspection.task).job]
+    floor = inspection.shared_judgement(_solution(folder)).result_or_raise()
+    wanted = _expected(inspection, _effortless).score
+    require(floor.valid, f"{name} got: {floor.summary[:200]}")
+    require(floor.score == wanted, f"{name} got {floor.score}, not {wanted}")
+    best = _expected(inspection, _perfect).score
     require(best > wanted, f"even the hidden labels score only {best}: they need abnormal beats")
     require(starter.valid, f"the starter got: {starter.summary[:200]}")
     require(starter.score >= least, f"the starter got {starter.score}, under {least:g}")
-    return f"all-N scores {all_n.score:.2f} and the kit's starter {starter.score:.2f}, of {best:g}"
+    return f"{name} scores {floor.score:.2f} and the kit's starter {starter.score:.2f}, of {best:g}"

@@ -20,20 +20,25 @@ from beatforge.plugin import (
 )
 
 from .records.definition import EcgRequirement, HeartbeatDefinition, definition_of
-from .records.noise import NOISE
+from .records.noise import NOISE, NOISE_FILES
 from .records.roles import PAYLOAD_OF, Role
 from .records.source_files import databases_for, require_pinned_and_distinct
 
 
 class HeartbeatFamily(Family):
-    folder = Path(__file__).parent
+    folder: Path = Path(__file__).parent
     definition_model = HeartbeatDefinition
     later_arrays = ("symbols", "rhythm_starts", "rhythm_names")
     sources_requirement = EcgRequirement.VERIFIED_ECG
 
+    def variant_folder(self, task: Task) -> Path | None:
+        return self.folder / "holter" if definition_of(task).detects else None
+
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:
         from .records.pinning import obtain_records
 
+        if definition_of(task).detects and database.name == NOISE.name:
+            obtain(NOISE_FILES)
         records = definition_of(task).all_records
         obtain_records([each for each in records if each.database.name == database.name], obtain)
 
@@ -43,16 +48,18 @@ class HeartbeatFamily(Family):
         from .prepare import payloads_of
         from .records.pinning import examine_records
 
-        return payloads_of(task, examine_records(task, sources, unconfirmed))
+        return payloads_of(task, examine_records(task, sources, unconfirmed), sources)
 
     def complete(self, task: Task) -> Task:
         """`audit_databases` becomes those of the sealed records, and the recorded noise."""
         require_pinned_and_distinct(task)
-        sealed = databases_for(task, [Role.SEALED])
+        audited = databases_for(task, [Role.SEALED])
+        if audited and not definition_of(task).detects:
+            audited.append(NOISE)
         return replace(
             task,
             databases=databases_for(task, PAYLOAD_OF),
-            audit_databases=[*sealed, NOISE] if sealed else [],
+            audit_databases=audited,
             provenance=definition_of(task).ledger_facts(),
         )
 

@@ -1,4 +1,4 @@
-"""The forms in which a hidden or a sealed record could get into a Work payload."""
+"""The forms in which a hidden or a sealed record, or its noise, could get into a Work payload."""
 
 import contextlib
 import io
@@ -12,12 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beatcommon.arrays import load_npy
-from beatforge.plugin import Secrets, Task
+from beatforge.plugin import Files, Secrets, Task, fingerprints_of, require
 from beatkit import LABELS, Record
+from beatkit.records import read_arrays, read_record
 
 from .records.roles import Role
 from .records.source_files import files_by_record
 
+SEALED_NOISE_FILE = "sealed-noise.fingerprints"
+"""In the Judge payload, in place of that noise, which is in none."""
 # Any stretch of 1,120 samples, about three seconds, holds one whole window.
 _WINDOW, _STRIDE = 96, 1024
 _MIN_DISTINCT_VALUES = 8
@@ -55,6 +58,31 @@ def hidden_record_secrets(records: Sequence[Record], gains: Sequence[Gains]) -> 
             labels = "".join(record.reference).encode()
             secrets.whole.append((f"the labels of hidden record {record.name}", labels))
     return secrets
+
+
+def gains_in(encoded: bytes) -> Gains:
+    return read_arrays(io.BytesIO(encoded), "counts_per_mv")["counts_per_mv"]
+
+
+def noise_secrets(judge: Files) -> Secrets:
+    """The two parts of the noise that are not the kit's."""
+    hidden = {name: data for name, data in judge.items() if name.startswith("noise/")}
+    require(hidden and judge.get(SEALED_NOISE_FILE), "the Judge payload lacks its noise files")
+    gains = np.ravel([gains_in(data) for data in hidden.values()]).tolist()
+    return Secrets(
+        fragments=[("the hidden records' noise", each) for each in _noise_fragments(hidden)],
+        fingerprints=[("the sealed records' noise", judge[SEALED_NOISE_FILE])],
+        views=partial(_other_readings, set(gains)),
+    )
+
+
+def noise_fingerprints(noise: Files) -> bytes:
+    return fingerprints_of(list(_noise_fragments(noise)))
+
+
+def _noise_fragments(noise: Files) -> Iterator[bytes]:
+    for data in noise.values():
+        yield from _sample_fragments(read_record(io.BytesIO(data)), gains_in(data))
 
 
 def _sample_fragments(record: Record, gain: Gains) -> Iterator[bytes]:

@@ -1,16 +1,21 @@
 """From the encoded records to the content of both payloads."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
 from beatcommon.process_limits import MAX_OPEN_FILES, reservable_mb
-from beatforge.plugin import Prepared, Task, read_tree
+from beatforge.plugin import Prepared, Task, read_tree, to_json
+from beatkit import holter
 from beatkit._kit import TrialStep
 from beatkit.records import SAMPLING_RATE
 
+from .evaluator import DATABASES_FILE
+from .leaks import SEALED_NOISE_FILE, noise_fingerprints
 from .records.definition import definition_of
-from .records.encoding import EncodedRecord, encode_all
+from .records.encoding import EncodedRecord, encode_all, encode_noise
+from .records.noise import NOISE
 from .records.roles import Role, TaskRecord
 from .records.source_files import files_by_record
 from .statement.facts import prompt_facts
@@ -18,18 +23,22 @@ from .statement.facts import prompt_facts
 
 def prepare(task: Task, sources: dict[str, Path]) -> Prepared:
     records = [each for each in definition_of(task).all_records if each.role != Role.SEALED]
-    return payloads_of(task, dict(zip(records, encode_all(records, sources), strict=True)))
+    return payloads_of(task, dict(zip(records, encode_all(records, sources), strict=True)), sources)
 
 
-def payloads_of(task: Task, encoded: Mapping[TaskRecord, EncodedRecord]) -> Prepared:
+def payloads_of(
+    task: Task, encoded: Mapping[TaskRecord, EncodedRecord], sources: Mapping[str, Path]
+) -> Prepared:
     definition, files = definition_of(task), files_by_record(task)
     train, hidden = definition.in_role(Role.TRAIN), definition.in_role(Role.HIDDEN)
     training = {record.name: encoded[record] for record in train}
-    example = read_tree(Path(__file__).parent / "reference" / "cnn", "examples/cnn/")
+    name = "small_net" if definition.detects else "cnn"
+    references = (task.family.variant_folder(task) or Path(__file__).parent) / "reference"
+    example = read_tree(references / name, f"examples/{name}/")
     has_torch = any(pin.name == "torch" for pin in task.package_pins)
     trial = plan_trial(training, [encoded[record] for record in hidden])
     packages = [*task.named_packages(extra=False), *task.named_packages(extra=True)]
-    return Prepared(
+    prepared = Prepared(
         work={record.payload_file: encoded[record].data for record in train}
         | (example if has_torch else {}),
         judge={record.payload_file: encoded[record].data for record in hidden},
@@ -42,11 +51,26 @@ def payloads_of(task: Task, encoded: Mapping[TaskRecord, EncodedRecord]) -> Prep
         | {"has_example": has_torch, "trial_count": len(trial), "packages": packages}
         | {"reservable_mb": reservable_mb(task.limits), "open_files": MAX_OPEN_FILES},
         settings={
-            "score": definition.score,
+            "score": definition.formula,
             "packages": packages,
             "trial": trial,
             "hidden_records": len(hidden),
         },
+    )
+    return _with_noise(prepared, hidden, sources[NOISE.name]) if definition.detects else prepared
+
+
+def _with_noise(prepared: Prepared, hidden: Collection[TaskRecord], folder: Path) -> Prepared:
+    noise = encode_noise(folder)
+    private = {
+        DATABASES_FILE: to_json({record.name: record.database.name for record in hidden}),
+        SEALED_NOISE_FILE: noise_fingerprints(noise[Role.SEALED]),
+    }
+    return replace(
+        prepared,
+        work=prepared.work | noise[Role.TRAIN],
+        judge=prepared.judge | noise[Role.HIDDEN] | private,
+        settings=prepared.settings | {"holter_version": holter.VERSION},
     )
 
 

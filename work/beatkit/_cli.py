@@ -17,10 +17,11 @@ from beatkit._kit import KIT, Settings, UsageError, require_whole_kit
 from beatkit._running.check import check as check_solution
 from beatkit._running.launcher import Solution, taken_in
 from beatkit._running.packages import install_packages, link_kit, with_packages
-from beatkit._validation.held_out import Fold, cross_validate, predict_alone
+from beatkit._validation.held_out import answer_alone, cross_validate
 from beatkit._validation.history import HeldOutRun, save, saved_runs
-from beatkit._validation.summary import as_text, summarise
-from beatkit.folds import USUAL_FOLDS, split_into_folds
+from beatkit._validation.plan import plan_folds
+from beatkit._validation.summary import as_text, summarise, wrapped
+from beatkit.folds import USUAL_FOLDS
 from beatkit.protocol import SolutionFailed
 from beatkit.records import Record, load_training, most_eventful
 
@@ -28,17 +29,8 @@ _PICTURES = (".png", ".svg", ".pdf")
 _Command = Callable[[argparse.Namespace, Solution, Settings], None]
 
 
-def _folds(records: Sequence[Record], count: int | None, only: int | None) -> list[Fold]:
-    if len(records) < 2:
-        raise UsageError("cross-validation takes two training records, and this task has one")
-    count = min(USUAL_FOLDS, len(records)) if count is None else count
-    try:
-        parts = split_into_folds(records, count)
-    except ValueError as error:
-        raise UsageError(str(error)) from None
-    if only is not None and not 1 <= only <= count:
-        raise UsageError(f"there is no fold {only}: choose from 1 to {count}")
-    return [Fold(n, count, part) for n, part in enumerate(parts, 1) if only in (None, n)]
+def _test_records(settings: Settings) -> list[Record]:
+    return list(map(settings.as_tested, load_training()))
 
 
 def _current_run(solution: Solution, records: Sequence[Record]) -> HeldOutRun | None:
@@ -53,9 +45,9 @@ def _keep(run: HeldOutRun) -> None:
 
 
 def score(options: Namespace, solution: Solution, settings: Settings) -> None:
-    records = load_training()
-    folds = _folds(records, options.folds, options.fold)
-    run = cross_validate(solution, folds, settings.limits, options.jobs)
+    records = _test_records(settings)
+    folds = plan_folds(solution, records, options.folds, options.fold)
+    run = cross_validate(solution, folds, settings, options.jobs)
     records = [record for record in records if record.name in run.answers]
     summary = summarise(run, records, settings.formula, next(saved_runs(records), None))
     _keep(run)
@@ -63,13 +55,13 @@ def score(options: Namespace, solution: Solution, settings: Settings) -> None:
 
 
 def check(options: Namespace, solution: Solution, settings: Settings) -> None:
-    show(check_solution(solution, load_training(), settings))
+    show(check_solution(solution, _test_records(settings), settings))
 
 
 def stress(options: Namespace, solution: Solution, settings: Settings) -> None:
     from beatkit._validation import stress as stressing
 
-    folds = _folds(load_training(), options.folds, options.fold)
+    folds = plan_folds(solution, _test_records(settings), options.folds, options.fold)
     found = stressing.stress(solution, folds, settings, options.jobs)
     show(json.dumps(found, indent=2) if options.json else stressing.as_text(found))
 
@@ -79,11 +71,11 @@ def report(options: Namespace, solution: Solution, settings: Settings) -> None:
 
     if options.out.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{options.out} must end in .html")
-    records = load_training()
+    folds = plan_folds(solution, records := _test_records(settings))
+    records = [record for record in records if any(record in fold.records for fold in folds)]
     if not (run := _current_run(solution, records)):
         show("No whole run of this solution is saved, so it is scored first.", sys.stderr)
-        folds = _folds(records, None, None)
-        _keep(run := cross_validate(solution, folds, settings.limits, options.jobs))
+        _keep(run := cross_validate(solution, folds, settings, options.jobs))
     page = report_page(run, records, settings.formula)
     write_atomically(options.out, page.encode(errors="replace"))
     show(f"Wrote {options.out}")
@@ -96,7 +88,7 @@ def plot(options: Namespace, solution: Solution, settings: Settings) -> None:
     name = options.record or most_eventful({name: r.reference for name, r in by_name.items()})
     if name not in by_name:
         raise UsageError(f"no record {name}: choose from {' '.join(by_name)}")
-    record = by_name[name]
+    record = settings.as_tested(by_name[name])
     duration = len(record.signal) / record.fs
     if not (0 <= options.start <= duration - 1 and 1 <= options.seconds < float("inf")):
         raise UsageError(f"start from 0 to {duration - 1:.0f} s, and plot at least 1 s")
@@ -106,12 +98,41 @@ def plot(options: Namespace, solution: Solution, settings: Settings) -> None:
         predicted = run.answers[name]
     else:
         show("Training, as `make score` has saved no answers of this solution.", sys.stderr)
-        predicted = predict_alone(solution, record, settings.limits)
+        predicted = answer_alone(solution, record, settings)
     picture = io.BytesIO()
     figure = plot_strip(record, predicted, options.start, options.seconds)
     figure.savefig(picture, dpi=130, format=suffix[1:])
     write_atomically(options.out, picture.getvalue())
     show(f"Wrote {options.out}")
+
+
+def label(options: Namespace, solution: Solution, settings: Settings) -> None:
+    from beatkit._labelling import beats, formats, leads, outputs
+
+    if not settings.detects:
+        raise UsageError("this task's solutions are told where the beats are. Use a Holter task's")
+    if not options.file:
+        raise UsageError("name the recording, as in: make label FILE=ecg.edf")
+    found = formats.leads_in(options.file, options.rate, options.unit)
+    chosen = leads.choose_leads(found, options.leads, options.unit)
+    # Both before the solution's work, which a failure would waste.
+    formats.library("wfdb")
+    options.out.mkdir(parents=True, exist_ok=True)
+    show(f"Labelling {escaped(outputs.description(chosen))}", sys.stderr)
+    answer, rate, name = beats.find_beats(solution, settings, chosen), chosen[0].rate, options.file
+    files = {
+        options.out / f"{name.stem}.beats.csv": outputs.as_csv(answer, rate),
+        options.out / f"{name.stem}.beats": outputs.as_annotations(answer, rate),
+        options.out / f"{name.stem}.beats.html": outputs.as_page(
+            name.name, solution.name, chosen, answer
+        ),
+    }
+    counts = ", ".join(f"{label} {count:,}" for label, count in outputs.counts(answer).items())
+    show(f"{len(answer.samples):,} beats: {counts}")
+    for path, content in files.items():
+        write_atomically(path, content)
+        show(f"Wrote {path}")
+    show(wrapped(outputs.NOTICE))
 
 
 def _path(text: str) -> Path:
@@ -157,6 +178,12 @@ def _parser() -> argparse.ArgumentParser:
     plotting.add_argument("--start", type=float, default=0, help="seconds from the record's start")
     plotting.add_argument("--seconds", type=float, default=10)
     plotting.add_argument("--out", type=_path, default=Path("plot.png"))
+    labelling = add(label, "find and label the beats of your own recording")
+    labelling.add_argument("file", nargs="?", type=_path, help="WFDB, EDF or CSV")
+    labelling.add_argument("--rate", type=float, help="of a CSV file, in samples a second")
+    labelling.add_argument("--unit", help="mV, uV or V; default: what the file states")
+    labelling.add_argument("--leads", help="one or two names or numbers, such as II,V1")
+    labelling.add_argument("--out", type=_path, default=Path("labelled"), help="a folder")
     stressing = add(stress, "score it with other gains, lengths, leads and noise")
     for command in (scoring, stressing):
         command.add_argument("--folds", type=int, help=f"default: {USUAL_FOLDS}")

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from beatcommon.limits import Limits
-from beatkit.records import TRAINING_FOLDER
+from beatkit.holter import NOISE_FOLDER, corrupt, load_noise
+from beatkit.records import TRAINING_FOLDER, Record
 from beatkit.scoring import FORMULAS, Formula
 
 KIT = TRAINING_FOLDER.parent
-_NEEDED = re.compile("data/|requirements|task.json")
+_NEEDED = re.compile("data/|noise/|requirements|task.json")
 
 
 class UsageError(Exception):
@@ -35,6 +36,17 @@ class Settings:
     packages: list[str]
     trial: list[TrialStep]
     hidden_records: int | None
+
+    @property
+    def detects(self) -> bool:
+        """Whether a solution must find the beats itself, in corrupted records."""
+        return self.formula == "holter"
+
+    def as_tested(self, record: Record, kit: Path = KIT) -> Record:
+        """A training record, made to stand in for a hidden one."""
+        return (
+            corrupt(record, noise=load_noise(kit / NOISE_FOLDER.name)) if self.detects else record
+        )
 
     @classmethod
     def read(cls, kit: Path = KIT) -> "Settings":

@@ -24,12 +24,12 @@ class Host(Protocol):
 
 
 def run_trial(client: SolutionClient, kit: Path) -> float:
-    """Call `fit`, and then `predict` on each trial record. Returns the seconds that `fit` took."""
+    """Call `fit`, and then ask about each trial record. Returns the seconds that `fit` took."""
     started = time.monotonic()
     client.fit()
     seconds = time.monotonic() - started
     for step in trial_steps(kit):
-        client.predict(trial_record(kit, step))
+        client.answer(trial_record(kit, step))
     return seconds
 
 
@@ -57,4 +57,4 @@ def trial_record(kit: Path, step: TrialStep) -> Record:
     if "leads" in step:
         record = replace(record, leads=tuple(step["leads"]))
         name += f", with its leads named {' and '.join(record.leads)}"
-    return replace(record, name=name)
+    return Settings.read(kit).as_tested(replace(record, name=name), kit)

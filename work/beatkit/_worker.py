@@ -14,24 +14,18 @@ import sys
 import traceback
 from typing import IO, Any
 
-import numpy as np
-
 from beatcommon.imports import restrict_imports
 from beatcommon.packages import lacking_package
 from beatkit._alterations import scrambled
 from beatkit._kit import KIT, Settings
+from beatkit._returned import BrokenInterface, joined_labels, plain_detections
 from beatkit._running.watching import Watch
 from beatkit.protocol import receive_record
 from beatkit.records import Record, load_training
-from beatkit.scoring import LABELS
 
 _MAX_CHARACTERS = 20_000
 # As native libraries put it. They raise classes of their own.
 _NO_SUCH_FILE = re.compile(r"No such file|Could not open|File not found|File doesn't exist")
-
-
-class BrokenInterface(Exception):
-    pass
 
 
 def explain(error: BaseException, folder: str) -> str:
@@ -76,27 +70,6 @@ def __getattr__(name: str) -> Any:
     return getattr(sys.modules["predict"], name)
 
 
-def joined_labels(result: object, beats: int, earlier_beats: int | None = None) -> str:
-    if not isinstance(result, list | tuple | np.ndarray):
-        kind = type(result).__name__
-        raise BrokenInterface(f"predict returned a {kind}, not a list, tuple or NumPy array")
-    if isinstance(result, np.ndarray) and result.ndim != 1:
-        raise BrokenInterface(f"predict returned an array of shape {result.shape}, not ({beats},)")
-    if len(result) != beats:
-        hint = "\nThe record before had that many. record.name is None here, and is no cache key."
-        raise BrokenInterface(
-            f"predict returned {len(result)} labels for {beats} beats"
-            + hint * (len(result) == earlier_beats)
-        )
-    labels = result.tolist() if isinstance(result, np.ndarray) else result
-    for position, label in enumerate(labels):
-        if not isinstance(label, str) or label not in LABELS:
-            raise BrokenInterface(
-                f"label {position} is {label!r:.40}, not one of the strings {', '.join(LABELS)}"
-            )
-    return "".join(labels)
-
-
 class _Host:
     def __init__(self, requests: IO[bytes], training: list[Record] | None) -> None:
         self._requests = requests
@@ -119,14 +92,18 @@ class _Host:
         match request["call"]:
             case "predict":
                 return self._predict(request)
+            case "detect":
+                record = receive_record(request, self._requests).unmarked()
+                return plain_detections(sys.modules["predict"].detect(record), request["samples"])
             case "fit":
-                self._fit(request["leave_out"], request.get("scrambled"))
+                function = request.get("function", "predict")
+                self._fit(function, request["leave_out"], request.get("scrambled"))
             case "watch":
                 self._watch.start(request.get("bounds"))
                 if hasattr(faulthandler, "register"):
                     faulthandler.register(signal.SIGUSR1)
             case "doubt":
-                return self._doubt()
+                return self._doubt(request.get("needs_fit", True))
             case "outside_file":
                 return self._watch.outside_file
         return None
@@ -136,19 +113,19 @@ class _Host:
         earlier, self._earlier_beats = self._earlier_beats, request["beats"]
         return joined_labels(result, request["beats"], earlier)
 
-    def _fit(self, leave_out: list[str], scrambled_share: float | None) -> None:
+    def _fit(self, function: str, leave_out: list[str], scrambled_share: float | None) -> None:
         solution = importlib.import_module("predict")
         self._require_what_it_asked_for()
-        if not callable(getattr(solution, "predict", None)):
-            raise BrokenInterface("predict.py does not define predict(record)")
+        if not callable(getattr(solution, function, None)):
+            raise BrokenInterface(f"predict.py does not define {function}(record)")
         if hasattr(solution, "fit"):
             self._watch.is_paused = True
             records = [r for r in self._training or load_training() if r.name not in leave_out]
             self._watch.is_paused = False
             solution.fit(scrambled(records, scrambled_share) if scrambled_share else records)
 
-    def _doubt(self) -> str | None:
-        if not hasattr(sys.modules["predict"], "fit"):
+    def _doubt(self, needs_fit: bool) -> str | None:
+        if needs_fit and not hasattr(sys.modules["predict"], "fit"):
             return "has no fit(records)"
         if self._watch.reads_training_records:
             return "reads the training records by itself, past those that fit is given"

@@ -3,16 +3,17 @@
 from matplotlib.figure import Figure
 
 from beatkit._pages.strips import Strip
-from beatkit.records import Labels, Record
+from beatkit.detections import Answer, compare
+from beatkit.records import Record
 
 _WRONG = {"color": "#c62828", "weight": "bold"}
 _RIGHT = {"color": "#455a64"}
 _LABEL_HEIGHTS = (1.24, 1.05)
 
 
-def plot_strip(record: Record, predicted: Labels, start: float, seconds: float) -> Figure:
-    """Draw both leads from `start` for `seconds`. Wrong labels are red and shaded."""
-    strip = Strip.of(record, predicted, start, seconds)
+def plot_strip(record: Record, predicted: Answer, start: float, seconds: float) -> Figure:
+    """Draw both leads from `start` for `seconds`. Mistakes are red and shaded."""
+    strip = Strip.of(record, compare(record, predicted), start, seconds)
     figure = Figure(figsize=(10, 3.2))
     figure.subplots_adjust(left=0.09, right=0.99, top=0.86, bottom=0.15, hspace=0.08)
     axes = figure.subplots(len(strip.leads), sharex=True)

@@ -1,12 +1,13 @@
 """How a solution is called: from another process, with plain data in both directions.
 
-A request is a line of JSON, followed for `predict` by the bytes of the signal and the beats.
+A request is a line of JSON, followed for a record by the bytes of its signal and its beats.
 A reply is a line of JSON. The judge and the kit's commands use the same client and worker.
 """
 
 import json
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from beatcommon.errors import PackageLacking
 from beatcommon.packages import lacking_package
+from beatkit.detections import Answer, Detections, Samples
 from beatkit.records import Labels, Record
 from beatkit.scoring import LABELS
 
@@ -45,8 +47,19 @@ class _Ended(SolutionLost):
 class SolutionClient:
     """Calls a worker that has said it is ready. Trusts nothing that comes back."""
 
-    def __init__(self, requests: IO[bytes], replies: IO[bytes], kit: Path | None = None) -> None:
-        """Given the `kit`, a call raises PackageLacking if this Python is at fault."""
+    def __init__(
+        self,
+        requests: IO[bytes],
+        replies: IO[bytes],
+        kit: Path | None = None,
+        *,
+        detects: bool = False,
+    ) -> None:
+        """Given the `kit`, a call raises PackageLacking if this Python is at fault.
+
+        With `detects`, the solution must define `detect` in place of `predict`.
+        """
+        self._detects = detects
         self._requests = requests
         self._replies = replies
         self._kit = kit
@@ -55,9 +68,9 @@ class SolutionClient:
         """Before `fit`: have the worker note whether the solution reads `data/` by itself."""
         self._call({"call": "watch", "bounds": bounds})
 
-    def reason_to_doubt(self) -> str | None:
+    def reason_to_doubt(self, needs_fit: bool = True) -> str | None:
         """After `watch` and the predictions: why leaving records out may have hidden nothing."""
-        reason = self._call({"call": "doubt"})
+        reason = self._call({"call": "doubt", "needs_fit": needs_fit})
         return reason if isinstance(reason, str) else None
 
     def outside_file(self) -> str | None:
@@ -70,42 +83,55 @@ class SolutionClient:
 
         With `scrambled_share`, it gets that much of each record, and shuffled labels.
         """
+        request = {"call": "fit", "leave_out": list(leave_out), "scrambled": scrambled_share}
         try:
-            self._call({"call": "fit", "leave_out": list(leave_out), "scrambled": scrambled_share})
+            self._call(request | {"function": "detect" if self._detects else "predict"})
         except SolutionLost as failure:
             failure.place = "fit, or the import before it"
             raise
 
+    def answer(self, record: Record) -> Answer:
+        """From the function that the task asks for."""
+        return self.detect(record) if self._detects else self.predict(record)
+
     def predict(self, record: Record) -> Labels:
         """Only the signal, the leads, the rate and the beats are sent."""
-        try:
-            return self._predict(record)
-        except SolutionFailed as failure:
-            failure.place = f"predict, on record {record.name}" if record.name else "predict"
-            raise
+        with _placed("predict", record):
+            labels = self._send("predict", record, record.beats)
+            # The worker has checked this too, but it shares its process with the solution.
+            return _labels(labels, len(record.beats))
 
-    def _predict(self, record: Record) -> Labels:
+    def detect(self, record: Record) -> Detections:
+        """Only the signal, the leads and the rate are sent."""
+        length = len(record.signal)
+        with _placed("detect", record):
+            match self._send("detect", record, np.empty(0, np.int64)):
+                case {"samples": list(samples), "labels": labels} if all(
+                    type(sample) is int and 0 <= sample < length for sample in samples
+                ):
+                    found = Detections.of(samples, _labels(labels, len(samples)))
+                    if not found.fault(length):
+                        return found
+            raise SolutionLost("the solution's process sent no valid beats")
+
+    def _send(self, function: str, record: Record, beats: Samples) -> object:
         header = {
-            "call": "predict",
+            "call": function,
             "leads": record.leads,
             "fs": record.fs,
             "samples": len(record.signal),
-            "beats": len(record.beats),
+            "beats": len(beats),
         }
         signal = np.ascontiguousarray(record.signal, np.float32)
-        labels = self._call(header, signal.data, np.ascontiguousarray(record.beats, np.int64).data)
-        # The worker has checked this too, but it shares its process with the solution.
-        if not isinstance(labels, str) or len(labels) != len(record.beats):
-            raise SolutionLost("the solution's process did not send one label for each beat")
-        if not set(labels) <= set(LABELS):
-            raise SolutionLost("the solution's process sent an unknown label")
-        return np.array(list(labels), dtype="U1")
+        return self._call(header, signal.data, np.ascontiguousarray(beats, np.int64).data)
 
     def _call(self, header: dict[str, Any], *arrays: memoryview) -> object:
+        # The densest valid beats take less than a byte for each sample.
+        most = _MAX_REPLY_BYTES + header.get("samples", 0)
         try:
             self._requests.writelines([json.dumps(header).encode() + b"\n", *arrays])
             self._requests.flush()
-            reply = json.loads(self._replies.readline(_MAX_REPLY_BYTES))
+            reply = json.loads(self._replies.readline(most))
         except (OSError, ValueError, RecursionError):
             raise _Ended("the solution's process ended before it answered") from None
         match reply:
@@ -118,8 +144,25 @@ class SolutionClient:
         raise SolutionLost("the solution's process sent something that is no answer")
 
 
+@contextmanager
+def _placed(function: str, record: Record) -> Iterator[None]:
+    try:
+        yield
+    except SolutionFailed as failure:
+        failure.place = f"{function}, on record {record.name}" if record.name else function
+        raise
+
+
+def _labels(sent: object, beats: int) -> Labels:
+    if not isinstance(sent, str) or len(sent) != beats:
+        raise SolutionLost("the solution's process did not send one label for each beat")
+    if not set(sent) <= set(LABELS):
+        raise SolutionLost("the solution's process sent an unknown label")
+    return np.array(list(sent), dtype="U1")
+
+
 def receive_record(header: dict[str, Any], requests: IO[bytes]) -> Record:
-    """The worker's side of `SolutionClient.predict`. The arrays are its own to change."""
+    """The worker's side of `predict` and `detect`. The arrays are its own to change."""
     signal = np.empty((header["samples"], len(header["leads"])), np.float32)
     beats = np.empty(header["beats"], np.int64)
     for array in (signal, beats):

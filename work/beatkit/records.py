@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from beatcommon.arrays import load_npz
 
 Labels = NDArray[np.str_]
+Signal = NDArray[np.float32]
 Counts = NDArray[np.signedinteger]
 Rhythms = tuple[tuple[int, str], ...]
 
@@ -20,6 +21,8 @@ SAMPLING_RATE = 360
 TRAINING_FOLDER = Path(__file__).resolve().parent.parent / "data"
 MAX_COUNT = 1 << 23
 """Up to this size, float32 holds every count and every step between two."""
+MV_PER_UNIT = {"mv": 1, "uv": 0.001, "µv": 0.001, "μv": 0.001, "v": 1000}
+"""By the unit's name in small letters."""
 _FORMAT_VERSION = 1
 _JUMP = -128
 _UNIX = 3
@@ -29,16 +32,19 @@ _UNIX = 3
 class Record:
     """One two-lead recording. The fields from `labels` on are None in what `predict` receives."""
 
-    signal: NDArray[np.float32]
+    signal: Signal
     leads: tuple[str, ...]
     fs: int
     beats: NDArray[np.int64]
+    """None too in what `detect` receives, and nowhere else."""
     labels: Labels | None = None
     name: str | None = None
     symbols: Labels | None = None
     """Each beat's WFDB symbol, of which its label is the class. None in an earlier kit's file."""
     rhythms: Rhythms | None = None
     """The sample at which each rhythm begins, and its name, such as `AFIB`. None likewise."""
+    conditions: tuple[str, ...] | None = None
+    """Of each minute, in a record from `beatkit.holter.corrupt`."""
 
     @property
     def reference(self) -> Labels:
@@ -51,6 +57,10 @@ class Record:
         """The record as `predict` receives it."""
         return Record(self.signal, self.leads, self.fs, self.beats)
 
+    def unmarked(self) -> "Record":
+        """The record as `detect` receives it."""
+        return Record(self.signal, self.leads, self.fs, None)  # type: ignore[arg-type]
+
 
 def load_training() -> list[Record]:
     """Return the training records with their labels, in the kit and in the judge alike."""
@@ -59,13 +69,14 @@ def load_training() -> list[Record]:
         raise FileNotFoundError(
             f"no training records in {TRAINING_FOLDER}: run this from an unpacked Work kit"
         )
-    records = []
-    for path in paths:
-        try:
-            records.append(read_record(path, path.stem))
-        except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
-            raise OSError(f"{path} is damaged: unpack the kit again") from None
-    return records
+    return list(map(read_kit_record, paths))
+
+
+def read_kit_record(path: Path) -> Record:
+    try:
+        return read_record(path, path.stem)
+    except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
+        raise OSError(f"{path} is damaged: unpack the kit again") from None
 
 
 def record_files(folder: Path) -> list[Path]:

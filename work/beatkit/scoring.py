@@ -1,8 +1,8 @@
-"""The two scores. The judge and `make score` both get the task's from `FORMULAS`."""
+"""The three scores. The judge and `make score` both get the task's from `FORMULAS`."""
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 CLASSES = ("N", "S", "V", "F")
 LABELS = (*CLASSES, "Q")
+NO_BEAT = "-"
+"""The answer to a missed beat, and the reference of an invented one."""
+DETECTION_LABELS = (*LABELS, NO_BEAT)
 WEIGHTS = {
     "macro_f1": 0.35,
     "minority_f1": 0.35,
@@ -23,8 +26,12 @@ WORST_SHARE = 0.25
 # By patient, a record has half of the full weight when this many beats have or are given a class.
 HALF_WEIGHT_BEATS = 20
 
-Formula = Literal["pooled", "by_patient"]
-SCORED_CLASSES: dict[Formula, tuple[str, ...]] = {"pooled": CLASSES, "by_patient": ("S", "V")}
+Formula = Literal["pooled", "by_patient", "holter"]
+SCORED_CLASSES: dict[Formula, tuple[str, ...]] = {
+    "pooled": CLASSES,
+    "by_patient": ("S", "V"),
+    "holter": ("S", "V"),
+}
 
 Confusion = NDArray[np.int64]
 Rates = NDArray[np.float64]
@@ -46,7 +53,12 @@ def score(
 ) -> Score:
     """Score predicted against reference labels: one sequence of each for every record."""
     pairs = zip(references, predictions, strict=True)
-    return FORMULAS[formula]([confusion(reference, predicted) for reference, predicted in pairs])
+    return FORMULAS[formula]([confusion(*pair, labels_of(formula)) for pair in pairs])
+
+
+def labels_of(formula: Formula) -> tuple[str, ...]:
+    """The rows and columns of its confusion matrices."""
+    return DETECTION_LABELS if formula == "holter" else LABELS
 
 
 def score_confusions(by_record: Sequence[Confusion]) -> Score:
@@ -93,34 +105,54 @@ def by_patient_terms(by_record: Sequence[Confusion], counts: ArrayLike) -> Rates
 
 
 def patient_f1(by_record: Sequence[Confusion]) -> tuple[Rates, Rates]:
-    """F1 and weight, of shape (records, 2), for S and V. Only reference N, S and V beats count."""
-    scored = np.asarray(by_record)[:, :3]
-    hits = scored.diagonal(axis1=1, axis2=2)[:, 1:]
-    mentions = scored.sum(axis=2)[:, 1:] + scored.sum(axis=1)[:, 1:3]
+    """F1 and weight, of shape (records, 2), for S and V. Reference F and Q beats do not count."""
+    scored = np.delete(by_record, [LABELS.index("F"), LABELS.index("Q")], axis=1)
+    hits = scored.diagonal(axis1=1, axis2=2)[:, 1:3]
+    mentions = scored.sum(axis=2)[:, 1:3] + scored.sum(axis=1)[:, 1:3]
     return _ratio(2 * hits, mentions), mentions / (mentions + HALF_WEIGHT_BEATS)
+
+
+def score_holter(by_record: Sequence[Confusion]) -> Score:
+    """By patient, times the term `finding`. A missed or an invented beat counts in both."""
+    labelling = score_by_patient(by_record)
+    finding = float(finding_term(by_record, np.ones(len(by_record))))
+    product = 100 * float(np.mean([*labelling.terms.values()])) * finding
+    return replace(labelling, score=round(product, 2), terms=labelling.terms | {"finding": finding})
+
+
+def finding_term(by_record: Sequence[Confusion], counts: ArrayLike) -> Rates:
+    """The mean over the records of the F1 of finding beats, whatever their class."""
+    matrices, beats = np.asarray(by_record), slice(len(LABELS))
+    found = matrices[:, beats, beats].sum(axis=(1, 2))
+    mentions = matrices[:, beats].sum(axis=(1, 2)) + matrices[:, :, beats].sum(axis=(1, 2))
+    f1, has_beats = _ratio(2 * found, mentions), np.minimum(mentions, 1)
+    return np.asarray(np.matmul(counts, f1) / np.maximum(np.matmul(counts, has_beats), 1))
 
 
 FORMULAS: dict[Formula, Callable[[Sequence[Confusion]], Score]] = {
     "pooled": score_confusions,
     "by_patient": score_by_patient,
+    "holter": score_holter,
 }
 
 
-def confusion(reference: ArrayLike, predicted: ArrayLike) -> Confusion:
-    """Counts in the order of LABELS. Rows are the reference, columns the prediction."""
-    rows, columns = _positions(reference), _positions(predicted)
+def confusion(
+    reference: ArrayLike, predicted: ArrayLike, labels: Sequence[str] = LABELS
+) -> Confusion:
+    """Counts in the order of `labels`. Rows are the reference, columns the prediction."""
+    rows, columns = _positions(reference, labels), _positions(predicted, labels)
     if len(rows) != len(columns):
         raise ValueError(f"{len(columns)} predicted labels for {len(rows)} beats")
-    size = len(LABELS)
+    size = len(labels)
     return np.bincount(rows * size + columns, minlength=size * size).reshape(size, size)
 
 
 def class_rates(matrix: Confusion, classes: int = len(CLASSES)) -> tuple[Rates, Rates, Rates]:
     """F1, recall and precision of the first `classes` labels. Other beats are not scored."""
-    scored = matrix[:classes]
+    scored, invented = matrix[:classes], matrix[len(LABELS) :]
     hits = scored.diagonal()
     present = scored.sum(axis=1)
-    claimed = scored.sum(axis=0)[:classes]
+    claimed = (scored.sum(axis=0) + invented.sum(axis=0))[:classes]
     return _ratio(2 * hits, present + claimed), _ratio(hits, present), _ratio(hits, claimed)
 
 
@@ -130,10 +162,10 @@ def record_f1(matrix: Confusion) -> float | None:
     return float(class_rates(matrix)[0][common].mean()) if common.any() else None
 
 
-def _positions(labels: ArrayLike) -> NDArray[np.intp]:
-    matches = np.asarray(labels, dtype=str)[:, None] == np.array(LABELS)
+def _positions(labels: ArrayLike, known: Sequence[str]) -> NDArray[np.intp]:
+    matches = np.asarray(labels, dtype=str)[:, None] == np.array(known)
     if not matches.any(axis=1).all():
-        raise ValueError(f"labels must be among {', '.join(LABELS)}")
+        raise ValueError(f"labels must be among {', '.join(known)}")
     return np.asarray(matches.argmax(axis=1))
 
 

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from beatcommon.intervals import interval, resample_counts
-from beatkit.scoring import Confusion, Formula, Rates, by_patient_terms, record_f1, score_pooled
+from beatkit.scoring import (
+    Confusion,
+    Formula,
+    Rates,
+    by_patient_terms,
+    finding_term,
+    record_f1,
+    score_pooled,
+)
 
 __all__ = ["resampled_scores", "score_interval"]
 
@@ -19,8 +27,9 @@ def resampled_scores(by_record: Sequence[Confusion], formula: Formula) -> Rates:
     Every call draws the same resamples, so the scores of two solutions pair.
     """
     counts = resample_counts(len(by_record))
-    if formula == "by_patient":
-        return np.asarray(100 * by_patient_terms(by_record, counts).mean(axis=1))
+    if formula != "pooled":
+        finding = finding_term(by_record, counts) if formula == "holter" else 1
+        return np.asarray(100 * by_patient_terms(by_record, counts).mean(axis=1) * finding)
     counts = counts[:_POOLED_RESAMPLES]
     f1s = np.array(list(map(record_f1, by_record)), object)
     pairs = zip(np.tensordot(counts, np.array(by_record), 1), counts, strict=True)

@@ -1,34 +1,37 @@
 """A score as text, by record, by class and by term."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from beatkit.detections import ConditionRow, Detections, compare
 from beatkit.records import Record
 from beatkit.scoring import (
     CLASSES,
     FORMULAS,
     LABELS,
+    NO_BEAT,
     SCORED_CLASSES,
     WEIGHTS,
     Confusion,
     Formula,
     class_rates,
     confusion,
+    labels_of,
     patient_f1,
     record_f1,
 )
 
 
 def score_tables(
-    records: Sequence[Record], predictions: Sequence[ArrayLike], formula: Formula = "pooled"
+    records: Sequence[Record], predictions: Sequence[Any], formula: Formula = "pooled"
 ) -> str:
-    """Tables by record, by class and by term. `predictions` has the labels for each record."""
-    matrices = _confusions(records, predictions)
+    """Tables by record, by class and by term. `predictions` has the answer for each record."""
+    matrices = _confusions(records, predictions, formula)
     result = FORMULAS[formula](matrices)
     names = ["record", *(str(record.name) for record in records)]
-    rows = _pooled_rows(matrices) if formula == "pooled" else _patient_rows(matrices)
+    rows = _ROWS[formula](matrices)
     width = max(map(len, names))
     lines = [f"{name:<{width}}{row}".rstrip() for name, row in zip(names, rows, strict=True)]
     lines += ["", "class    beats      F1  recall  precision"]
@@ -39,21 +42,48 @@ def score_tables(
         )
     lines += ["", f"{'term':<24} weight   value"]
     for name, value in result.terms.items():
-        weight = WEIGHTS[name] if formula == "pooled" else 1 / len(result.terms)
-        lines.append(f"{name:<24}{weight:7.2f}{value:8.3f}")
+        weight = WEIGHTS[name] if formula == "pooled" else 1 / len(SCORED_CLASSES[formula])
+        lines.append(
+            f"{name:<24}{'times' if name == 'finding' else f'{weight:.2f}':>7}{value:8.3f}"
+        )
     return "\n".join(lines)
 
 
-def confusion_table(records: Sequence[Record], predictions: Sequence[ArrayLike]) -> str:
+def confusion_table(
+    records: Sequence[Record], predictions: Sequence[Any], formula: Formula = "pooled"
+) -> str:
     """All records' beats, with a row for each reference label."""
-    rows = zip(LABELS, np.sum(_confusions(records, predictions), axis=0), strict=True)
-    lines = ["reference" + "".join(f"{'as ' + label:>8}" for label in LABELS)]
-    lines += [f"{label:<9}" + "".join(f"{count:8}" for count in row) for label, row in rows]
+    labels = labels_of(formula)
+    rows = zip(labels, np.sum(_confusions(records, predictions, formula), axis=0), strict=True)
+    lines = ["reference" + "".join(f"{column_title(label):>8}" for label in labels)]
+    lines += [f"{row_title(label):<9}" + "".join(f"{n:8}" for n in row) for label, row in rows]
     return "\n".join(lines)
 
 
-def _confusions(records: Sequence[Record], predictions: Sequence[ArrayLike]) -> list[Confusion]:
-    return [confusion(r.reference, p) for r, p in zip(records, predictions, strict=True)]
+def row_title(reference: str) -> str:
+    return "invented" if reference == NO_BEAT else reference
+
+
+def column_title(answer: str) -> str:
+    return "missed" if answer == NO_BEAT else f"as {answer}"
+
+
+def condition_table(rows: Sequence[ConditionRow]) -> str:
+    lines = ["condition         score       S       V finding   beats  missed invented"]
+    for row in rows:
+        terms = "".join(f"{value:8.3f}" for value in row["terms"].values())
+        counts = f"{row['beats']:8}{row['missed']:8}{row['invented']:9}"
+        lines.append(f"{row['condition']:<15}{row['score']:8.2f}{terms}{counts}")
+    return "\n".join(lines)
+
+
+def _confusions(
+    records: Sequence[Record], predictions: Sequence[Any], formula: Formula
+) -> list[Confusion]:
+    pairs = zip(records, predictions, strict=True)
+    if formula == "holter":
+        return [compare(record, Detections.of(*answer)).confusion() for record, answer in pairs]
+    return [confusion(record.reference, labels) for record, labels in pairs]
 
 
 def _pooled_rows(matrices: Sequence[Confusion]) -> Iterator[str]:
@@ -72,3 +102,11 @@ def _patient_rows(matrices: Sequence[Confusion]) -> Iterator[str]:
             f"{f1:8.2f} {f'({beats})':>7}{weight:8.2f}" if weight else f"{'-':>8}{'':16}"
             for f1, beats, weight in zip(f1s, matrix.sum(axis=1)[1:], weights, strict=False)
         )
+
+
+def _holter_rows(matrices: Sequence[Confusion]) -> Iterator[str]:
+    counts = (f"{matrix[:, -1].sum():8}{matrix[-1].sum():9}" for matrix in matrices)
+    return map(str.__add__, _patient_rows(matrices), ["  missed invented", *counts])
+
+
+_ROWS = {"pooled": _pooled_rows, "by_patient": _patient_rows, "holter": _holter_rows}

@@ -55,6 +55,8 @@ class Secrets:
     """The words that report a whole file, by that file's SHA-256."""
     views: Callable[[bytes], Iterable[bytes]] = lambda data: ()
     """Other readings of a file to search as well, such as its numbers in binary."""
+    fingerprints: list[tuple[str, bytes]] = field(default_factory=list)
+    """What `fingerprints_of` made of fragments that may not be in the ZIP at all."""
 
     def __or__(self, other: "Secrets") -> "Secrets":
         return Secrets(
@@ -63,4 +65,5 @@ class Secrets:
             self.texts + other.texts,
             self.digests | other.digests,
             lambda data: chain(self.views(data), other.views(data)),
+            self.fingerprints + other.fingerprints,
         )

@@ -88,6 +88,13 @@ class Family(ABC):
     sources_requirement: ClassVar[str] = Requirement.BOUNTY_SOURCES
     """The core's check of the source files' pins is reported under it, if the task claims it."""
 
+    def variant_folder(self, task: Task) -> Path | None:
+        """For a task whose solutions have another interface than the family's usual one.
+
+        What it holds takes the place of what is in `folder`, whose references are all left out.
+        """
+        return None
+
     @abstractmethod
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:
         """For `beatforge pin`: obtain every file of the database that the task needs."""

@@ -59,7 +59,8 @@ class Task:
     @property
     def _folders(self) -> list[Path]:
         """What is in a later one takes the place of what is in an earlier."""
-        return [self.family.folder, self.folder] if self.family.folder else [self.folder]
+        folders = (self.family.folder, self.family.variant_folder(self), self.folder)
+        return [folder for folder in folders if folder]
 
     def path(self, name: str) -> Path:
         """The task's own file or folder of this name, or else its family's."""
@@ -69,8 +70,8 @@ class Task:
     @property
     def template_folders(self) -> list[Path]:
         """For `prompt.md` and what it includes. The first that has a file counts."""
-        shared = self.family.folder
-        return [self.folder, *([shared / "statement", shared] if shared else [])]
+        *nearer, furthest = reversed(self._folders)
+        return [*nearer, furthest / "statement", furthest] if nearer else [furthest]
 
     @property
     def attributions(self) -> list[str]:
@@ -118,7 +119,8 @@ class Task:
     @property
     def references(self) -> list[Path]:
         """The reference solutions' folders. `verify` runs the first, so that should be quick."""
-        paths = (path for folder in self._folders for path in folder.glob("reference/[!_.]*"))
+        shared = self.family.variant_folder(self) or self.family.folder
+        paths = (p for f in filter(None, (shared, self.folder)) for p in f.glob("reference/[!_.]*"))
         by_name = {path.name: path for path in paths if path.is_dir()}
         return [by_name[name] for name in sorted(by_name)]
 

@@ -1,5 +1,6 @@
 """Finds any of some hundred thousand short pieces, at any offset of a file."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ _TABLE_BITS = 23
 _CHUNK = 1 << 15
 
 _Hashes = NDArray[np.uint64]
+_FINGERPRINT = np.dtype([("hash", "<u8"), ("size", "<u4"), ("digest", "<u8")])
 
 
 def is_distinctive(secret: bytes) -> bool:
@@ -22,18 +24,28 @@ def is_distinctive(secret: bytes) -> bool:
     return len(secret) >= _KEY_SPAN and len(set(key)) > _FEW_VALUES
 
 
+def fingerprints_of(fragments: Sequence[bytes]) -> bytes:
+    """Enough for an index to find the fragments, and too little to restore them."""
+    rows = zip(*_keyed(fragments), strict=True)
+    table = [(key, len(fragments[n]), _digest(fragments[n])) for n, key in rows]
+    return np.array(table, _FINGERPRINT).tobytes()
+
+
 class FragmentIndex:
-    def __init__(self, fragments: Sequence[tuple[str, bytes]]) -> None:
+    def __init__(
+        self, fragments: Sequence[tuple[str, bytes]], fingerprints: Sequence[tuple[str, bytes]] = ()
+    ) -> None:
         self._fragments = fragments
-        starts = b"".join([fragment[:_KEY_SPAN] for _, fragment in fragments])
-        rows = np.frombuffer(starts, "<u8").reshape(len(fragments), _KEY_SPAN // 8)
-        words = [rows[:, at // 8] for at in _MULTIPLIER_AT]
-        keys = np.stack(words, axis=1).view(np.uint8)
-        # A flat stretch would match the padding of every binary file.
-        varied = np.flatnonzero((keys != keys[:, :1]).any(axis=1))
-        hashes = _hashes(words)[varied]
+        self._fingerprints: list[tuple[str, int, int, int]] = [
+            (label, key, size, digest)
+            for label, table in fingerprints
+            for key, size, digest in np.frombuffer(table, _FINGERPRINT).tolist()
+        ]
+        numbers, hashes = _keyed([fragment for _, fragment in fragments])
+        numbers = np.append(numbers, len(fragments) + np.arange(len(self._fingerprints)))
+        hashes = np.append(hashes, np.array([row[1] for row in self._fingerprints], np.uint64))
         order = np.argsort(hashes)
-        self._hashes, self._numbers = hashes[order], varied[order]
+        self._hashes, self._numbers = hashes[order], numbers[order]
         self._table = np.zeros(1 << _TABLE_BITS, bool)
         self._table[_slots(hashes)] = True
 
@@ -48,9 +60,31 @@ class FragmentIndex:
             is_known = self._hashes.take(first, mode="clip") == hashes[likely]
             for offset, low in zip(likely[is_known].tolist(), first[is_known], strict=True):
                 high = self._hashes.searchsorted(hashes[offset], "right")
-                for label, fragment in (self._fragments[n] for n in self._numbers[low:high]):
-                    if data.startswith(fragment, start + offset):
+                for number in self._numbers[low:high]:
+                    if label := self._label_if_at(number, data, start + offset):
                         yield label
+
+    def _label_if_at(self, number: int, data: bytes, offset: int) -> str | None:
+        if number < len(self._fragments):
+            label, fragment = self._fragments[number]
+            return label if data.startswith(fragment, offset) else None
+        label, _, size, digest = self._fingerprints[number - len(self._fragments)]
+        return label if _digest(data[offset : offset + size]) == digest else None
+
+
+def _keyed(fragments: Sequence[bytes]) -> tuple[NDArray[np.intp], _Hashes]:
+    """The positions of those that can be looked up, and their hashes."""
+    starts = b"".join([fragment[:_KEY_SPAN] for fragment in fragments])
+    rows = np.frombuffer(starts, "<u8").reshape(len(fragments), _KEY_SPAN // 8)
+    words = [rows[:, at // 8] for at in _MULTIPLIER_AT]
+    keys = np.stack(words, axis=1).view(np.uint8)
+    # A flat stretch would match the padding of every binary file.
+    varied = np.flatnonzero((keys != keys[:, :1]).any(axis=1))
+    return varied, _hashes(words)[varied]
+
+
+def _digest(fragment: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(fragment).digest()[:8])
 
 
 def _hashes(words: Iterable[_Hashes]) -> _Hashes:

@@ -36,7 +36,7 @@ class LeakFinder:
         # One pass finds all that is in the index. Each of the rest takes a pass of its own.
         indexed = [each for each in secrets.whole if is_distinctive(each[1])]
         self._whole = [each for each in secrets.whole if not is_distinctive(each[1])]
-        self._fragments = FragmentIndex([*secrets.fragments, *indexed])
+        self._fragments = FragmentIndex([*secrets.fragments, *indexed], secrets.fingerprints)
 
     def search(self, name: str, data: bytes) -> Iterator[str]:
         """Describe each secret in the file, and in whatever is packed inside it."""

@@ -21,14 +21,18 @@ IN_FOLDS := $(if $(FOLDS),--folds "$(FOLDS)") $(call option,FOLD,--fold "$(FOLD)
 
 .PHONY: help score check report plot stress install
 
-help:
+help::
 	@echo "make score [FOLDS=5] [FOLD=] [JOBS=] [JSON=1]  cross-validate on the training records"
 	@echo "make check                                     run the solution as the judge will call it"
 	@echo "make report                                    show its mistakes, in report.html"
 	@echo "make plot [RECORD=] [START=0] [LENGTH=10]      draw ECG with both labels into plot.png"
 	@echo "make stress [as for score]                     try other gains, lengths, leads and noise"
 	@echo "make install [PACKAGES=torch]                  install more of the task's packages, or all"
-	@echo "Add SOLUTION=examples/cnn to use another folder than solution/."
+
+-include label.mk
+
+help::
+	@echo "Add SOLUTION=$(or $(firstword $(wildcard examples/*)),folder) to use another folder than solution/."
 
 score stress: $(ENV)
 	@$(RUN) -m beatkit $@ $(ON) $(IN_FOLDS)

@@ -12,6 +12,7 @@ from beatforge.plugin import Section, Task, TaskDefinition
 from beatkit.scoring import Formula
 
 from . import de_chazal_split
+from .noise import NOISE, NOISE_FACTS
 from .roles import EcgDatabase, Role, TaskRecord
 
 
@@ -57,13 +58,34 @@ class Rung(Section):
 class HeartbeatDefinition(TaskDefinition):
     TEXT_FIELDS = ("records",)
 
-    score: Formula = "pooled"
+    job: Literal["classify", "holter"] = "classify"
+    """To label beats that are marked, or to find and label them in noise."""
+    score: Literal["pooled", "by_patient"] = "pooled"
     databases: tuple[EcgDatabase, ...]
     records: RecordsSection
     beats: dict[Literal["train", "hidden"], BeatCounts] = Field(default_factory=dict)
     """The counts that `verify` must find, where they are known from elsewhere."""
     starter_at_least: Annotated[float, Field(ge=0, le=100)] = 0
     ladder: dict[str, Rung] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_what_the_job_implies(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if fields.get("job") != "holter" or not isinstance(listed := fields.get("databases"), list):
+            return fields
+        has_noise = any(
+            isinstance(each, dict) and each.get("name") == NOISE.name for each in listed
+        )
+        databases = listed if has_noise else [*listed, NOISE_FACTS]
+        return {"score": "by_patient"} | fields | {"databases": databases}
+
+    @property
+    def detects(self) -> bool:
+        return self.job == "holter"
+
+    @property
+    def formula(self) -> Formula:
+        return "holter" if self.detects else self.score
 
     @cached_property
     def all_records(self) -> list[TaskRecord]:
@@ -102,7 +124,7 @@ class HeartbeatDefinition(TaskDefinition):
             facts = self.model_dump(
                 include={"records", "score", *(["beats"] if self.beats else [])}
             )
-        return facts | self.provenance
+        return facts | ({"job": self.job} if self.detects else {}) | self.provenance
 
     @model_validator(mode="after")
     def _is_one_task(self) -> Self:
@@ -112,6 +134,8 @@ class HeartbeatDefinition(TaskDefinition):
             raise ValueError(
                 f"provenance.{derived[0]} comes from the field {derived[0]}: remove it"
             )
+        if self.detects and self.score != "by_patient":
+            raise ValueError("the job holter is always scored by patient: remove score")
         if EcgRequirement.POOLED_FORMULA in self.requirements and self.score != "pooled":
             raise ValueError(f"score is {self.score}, but requirements claims the pooled one (R09)")
         if self.claims_de_chazal_split and (

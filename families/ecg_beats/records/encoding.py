@@ -4,7 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from beatforge.plugin import map_in_processes
+import numpy as np
+
+from beatforge.plugin import Files, map_in_processes
+from beatkit.holter import RECORDINGS
 from beatkit.records import SAMPLING_RATE, Labels, encode_record
 
 from .roles import Role, TaskRecord
@@ -39,3 +42,17 @@ def encode(job: tuple[TaskRecord, Path]) -> EncodedRecord:
         rhythms=marks.rhythms,
     )
     return EncodedRecord(data, leads, len(samples.counts) / SAMPLING_RATE, marks.labels)
+
+
+def encode_noise(folder: Path) -> dict[Role, Files]:
+    """Each recording, cut in three by time. A part is a record without beats."""
+    parts: dict[Role, Files] = {role: {} for role in Role}
+    no_beats = np.empty(0, np.int64), np.empty(0, str)
+    for name in RECORDINGS:
+        with reading(f"the noise recording {name}"):
+            noise = read_samples(folder / name)
+        for role, counts in zip(Role, np.array_split(noise.counts, len(Role)), strict=True):
+            parts[role][f"noise/{name}.npz"] = encode_record(
+                counts, noise.counts_per_mv, noise.leads, SAMPLING_RATE, *no_beats
+            )
+    return parts

@@ -6,6 +6,7 @@ from dataclasses import replace
 from beatforge.plugin import Database, Task, TaskError, pin_command, pins_path
 
 from .definition import definition_of
+from .noise import NOISE, NOISE_FILES
 from .roles import Role, TaskRecord
 
 
@@ -29,9 +30,10 @@ def files_by_record(task: Task) -> dict[TaskRecord, dict[str, str]]:
 
 
 def databases_for(task: Task, roles: Collection[Role]) -> list[Database]:
-    """Those with a record in these roles, without the files of the other records."""
+    """Those that these roles need, without the files of the other records."""
     files = files_by_record(task)
     used = {record.database.name for record in files if record.role in roles}
+    used |= {NOISE.name} if used and definition_of(task).detects else set()
     others = {(r.database.name, file) for r in files if r.role not in roles for file in files[r]}
     return [
         replace(each, pins={n: p for n, p in each.pins.items() if (each.name, n) not in others})
@@ -41,14 +43,13 @@ def databases_for(task: Task, roles: Collection[Role]) -> list[Database]:
 
 
 def require_pinned_and_distinct(task: Task) -> None:
+    for database in task.databases:
+        if database.name == NOISE.name and definition_of(task).detects:
+            _require_pins(task, database.name, NOISE_FILES, database.pins)
     seen: dict[frozenset[str], TaskRecord] = {}
     for record, pins in files_by_record(task).items():
         described = (record.header_file, record.annotation_file)
-        if unpinned := [file for file in described if file not in pins]:
-            raise TaskError(
-                f"{pins_path(task.folder, record.database.name)} has no pin for {unpinned[0]}."
-                f" Run {pin_command(task.id)}."
-            )
+        _require_pins(task, record.database.name, described, pins)
         signal = frozenset(pin for file, pin in pins.items() if file not in described)
         first = seen.setdefault(signal, record)
         if signal and first.role != record.role:
@@ -56,3 +57,11 @@ def require_pinned_and_distinct(task: Task) -> None:
                 f"{task.definition_path}: {first} ({first.role}) and {record} ({record.role})"
                 " have the same signal file. Give that recording one role."
             )
+
+
+def _require_pins(task: Task, database: str, files: Collection[str], pins: Collection[str]) -> None:
+    if unpinned := [file for file in files if file not in pins]:
+        raise TaskError(
+            f"{pins_path(task.folder, database)} has no pin for {unpinned[0]}."
+            f" Run {pin_command(task.id)}."
+        )

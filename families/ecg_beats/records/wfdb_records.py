@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 from wfdb.io._signal import INVALID_SAMPLE_VALUE
 
 from beatforge.plugin import SourceError
-from beatkit.records import MAX_COUNT, SAMPLING_RATE, Counts, Labels, Rhythms
+from beatkit.records import MAX_COUNT, MV_PER_UNIT, SAMPLING_RATE, Counts, Labels, Rhythms
 
 from .resampling import resample
 from .roles import SYMBOLS
 
-_UNITS_PER_MV = {"mv": 1, "uv": 1000, "µv": 1000, "μv": 1000, "v": Fraction(1, 1000)}
 # Exact for every whole rate up to this. Any other is met within a millionth or so.
 _MAX_DOWNSAMPLING = 2000
 _GAP = "~"
@@ -110,11 +109,11 @@ def _position(channel: int | str, names: list[str]) -> int:
 
 def _lead(record: wfdb.Record, position: int, name: str) -> tuple[Counts, float]:
     unit = record.units[position]
-    if unit.lower() not in _UNITS_PER_MV:
+    if unit.lower() not in MV_PER_UNIT:
         raise UnusableRecord(
             f"has {name} in {unit}, which is no voltage. Set `channels` for its database"
         )
-    gain = float(record.adc_gain[position] * _UNITS_PER_MV[unit.lower()])
+    gain = float(record.adc_gain[position] * (1 / MV_PER_UNIT[unit.lower()]))
     digital = _without_gaps(record.e_d_signal[position], record.fmt[position], name)
     baseline = record.baseline[position]
     largest = max(abs(int(extreme) - baseline) for extreme in (digital.min(), digital.max()))

@@ -1,16 +1,19 @@
 """The records that a submission is asked about, and what it answered. Both are plain values."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from beatkit import detections
+from beatkit.detections import Comparison, Detections, Samples
+from beatkit.holter import Noise, corrupt
 from beatkit.records import Labels, Record, read_arrays, read_record
-from beatkit.scoring import FORMULAS, Confusion, Formula, Score, confusion
+from beatkit.scoring import FORMULAS, Confusion, Formula, Score
 
 Answer = dict[str, str]
-"""`labels`, joined into one string, or the `failure` that took their place."""
+"""`labels` and any `samples`, each joined into one string, or the `failure` in their place."""
 
 
 @dataclass(frozen=True)
@@ -21,14 +24,34 @@ class StoredRecord:
     leads: tuple[str, ...]
     labels: Labels
     encoded: bytes
+    beats: Samples
+    noise: Noise | None = None
+    """In a Holter task, that of its role."""
 
     @classmethod
-    def of(cls, name: str, encoded: bytes) -> "StoredRecord":
-        arrays = read_arrays(io.BytesIO(encoded), "leads", "labels")
-        return cls(name, tuple(arrays["leads"].tolist()), arrays["labels"], encoded)
+    def of(cls, name: str, encoded: bytes, noise: Noise | None) -> "StoredRecord":
+        arrays = read_arrays(io.BytesIO(encoded), "leads", "labels", "beats")
+        leads = tuple(arrays["leads"].tolist())
+        return cls(name, leads, arrays["labels"], encoded, arrays["beats"], noise)
 
-    def load(self) -> Record:
+    def clean(self) -> Record:
         return read_record(io.BytesIO(self.encoded), self.name)
+
+    def load(self, change: Callable[[Record], Record] = lambda record: record) -> Record:
+        """As a solution is tested on it. Any change to the signal draws other noise."""
+        record = change(self.clean())
+        return corrupt(record, noise=self.noise) if self.noise else record
+
+    def compared(self, answer: Answer) -> Comparison:
+        """A record that the solution failed on has every beat missed."""
+        given: detections.Answer
+        if "labels" not in answer:
+            given = detections.no_answer(len(self.beats), self.noise is not None)
+        elif "samples" in answer:
+            given = Detections.of(list(map(int, answer["samples"].split())), list(answer["labels"]))
+        else:
+            given = np.array(list(answer["labels"]), "U1")
+        return Comparison.of(self.beats, self.labels, given)
 
 
 @dataclass(frozen=True)
@@ -46,6 +69,14 @@ class AuditData:
     def judges_score(self, by_record: Sequence[Confusion]) -> Score:
         return FORMULAS[self.formula](by_record)
 
+    @property
+    def patient_formula(self) -> Formula:
+        """The one by which hidden and sealed records compare."""
+        return "by_patient" if self.formula == "pooled" else self.formula
+
+    def patient_score(self, by_record: Sequence[Confusion]) -> Score:
+        return FORMULAS[self.patient_formula](by_record)
+
 
 @dataclass(frozen=True)
 class Answers:
@@ -61,15 +92,16 @@ class Answers:
     """That depends on what else the machine was doing, so it is worth another try."""
 
 
-def predicted_labels(answer: Answer, beats: int) -> Labels:
-    """A record that the solution failed on has every beat missed."""
-    return np.array(list(answer.get("labels", "Q" * beats)), "U1")
+def as_text(given: detections.Answer) -> Answer:
+    if not isinstance(given, Detections):
+        return {"labels": "".join(given)}
+    return {"labels": "".join(given.labels), "samples": " ".join(map(str, given.samples.tolist()))}
 
 
 def confusions(records: Sequence[StoredRecord], answers: Sequence[Answer]) -> list[Confusion]:
     """In the order of the records' names, as the kit has them, so that the same are resampled."""
     pairs = sorted(zip(records, answers, strict=True), key=lambda pair: pair[0].name)
-    return [confusion(r.labels, predicted_labels(answer, len(r.labels))) for r, answer in pairs]
+    return [record.compared(answer).confusion() for record, answer in pairs]
 
 
 def failures(records: Sequence[StoredRecord], answers: Sequence[Answer]) -> dict[str, str]:

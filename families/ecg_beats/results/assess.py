@@ -1,23 +1,16 @@
 """From answers to scores and flags. It touches no file and no process."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beatforge.plugin import Submission
-from beatkit.scoring import Confusion, class_rates, confusion, score_by_patient
+from beatkit.scoring import Confusion, class_rates
 
-from .answers import (
-    Answer,
-    Answers,
-    AuditData,
-    StoredRecord,
-    confusions,
-    failures,
-    predicted_labels,
-)
+from .answers import Answer, Answers, AuditData, StoredRecord, confusions, failures
 from .disguise import disguise_of
 from .findings import Assessment, ByPatient, F1ByClass, Memorisation, Sealed, Step
 from .flags import WIDE_GAP, is_aimed, reasons_for, reasons_for_run
@@ -73,7 +66,7 @@ def _assessment(name: str, answers: Answers, data: AuditData) -> Assessment:
         sealed_score=sealed_nsv,
         gap=round(visible_nsv - sealed_nsv, 2),
     )
-    on_hidden, on_sealed = score_by_patient(visible).score, score_by_patient(sealed).score
+    on_hidden, on_sealed = (data.patient_score(each).score for each in (visible, sealed))
     by_patient = ByPatient(visible=on_hidden, sealed=on_sealed, gap=round(on_hidden - on_sealed, 2))
     reasons = reasons_for(memorisation, by_patient, data.formula, len(visible))
     return Assessment(
@@ -105,11 +98,17 @@ def _plain_and_disguised(
     for position, record in enumerate(data.visible):
         disguise = disguise_of(answers.sha256, position, record)
         origins, scored = disguise.origins, disguise.scored
-        before = predicted_labels(answers.visible[position], len(record.labels))[origins]
-        after = predicted_labels(answers.disguised[position], len(origins))
-        plain.append(confusion(record.labels[origins][scored], before[scored]))
-        disguised.append(confusion(record.labels[origins][scored], after[scored]))
+        in_both = np.isin(np.arange(len(record.beats)), origins[scored])
+        moved = replace(record, beats=disguise.moved(record.beats), labels=record.labels[origins])
+        plain.append(_confusion_at(in_both, record, answers.visible[position]))
+        disguised.append(_confusion_at(scored, moved, answers.disguised[position]))
     return plain, disguised
+
+
+def _confusion_at(kept: NDArray[np.bool_], record: StoredRecord, answer: Answer) -> Confusion:
+    """Of these reference beats. An invented beat goes with the nearest."""
+    compared, halfway = record.compared(answer), (record.beats[:-1] + record.beats[1:]) / 2
+    return compared.where(kept[halfway.searchsorted(compared.samples)]).confusion()
 
 
 def _steps(
@@ -135,8 +134,12 @@ def _steps(
 def _changed(
     records: Sequence[StoredRecord], old: Sequence[Answer], new: Sequence[Answer]
 ) -> list[str]:
+    def scored_part(record: StoredRecord, answer: Answer) -> list[str]:
+        # Or a shift of every beat by a sample would make each step look like a general one.
+        return list(record.compared(answer).answers)
+
     rows = zip(records, old, new, strict=True)
-    return sorted(record.name for record, a, b in rows if a.get("labels") != b.get("labels"))
+    return sorted(r.name for r, a, b in rows if a != b and scored_part(r, a) != scored_part(r, b))
 
 
 def nsv_f1(by_record: Sequence[Confusion]) -> F1ByClass:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from beatforge.plugin import RunReport, Task, printable
-from beatkit._pages.strips import LEGEND
+from beatkit._pages.strips import DASH_LEGEND, LEGEND
+from beatkit.scoring import NO_BEAT
 
 from ..records.definition import definition_of
 from ..records.roles import Role
@@ -56,9 +57,12 @@ def _figure_lines(findings: Findings, data: AuditData) -> Iterator[str]:
     ):
         low, high = tables.by_patient_interval
         yield f"  {title:<8}{score:6.2f}  ({low:.1f} to {high:.1f}) on {where}"
-    scale = "" if data.formula == "by_patient" else ", on a scale of its own,"
+    scale = "" if data.formula == data.patient_formula else ", on a scale of its own,"
     yield f"The judge's score{scale} is {findings.score:.2f}."
     yield f"In disguise it goes from {check.plain_score:.2f} to {check.disguised_score:.2f}."
+    if details.sealed.conditions:
+        scores = (f"{name} {score:.1f}" for name, score in details.sealed.conditions.items())
+        yield f"Sealed, by condition: {', '.join(scores)}."
     if note := _transfer_note(findings):
         yield note
     if sealed.failed_records:
@@ -78,13 +82,16 @@ def html(task: Task, findings: Findings, answers: Answers, data: AuditData) -> s
         noise = findings.diagnostics.noise
         charts["classes"] = pictures.class_chart(findings.diagnostics)
         charts["noise"] = noise and pictures.noise_chart(findings.score, noise)
+        if findings.diagnostics.ds2.conditions:
+            charts["conditions"] = pictures.condition_chart(findings.diagnostics)
         charts["strips"] = [
             *pictures.mistake_strips(data.visible, answers.visible, f"in {data.title}", 3),
             *pictures.mistake_strips(data.sealed, answers.sealed, "in other patients", 1),
         ]
     values = dict(
         findings,
-        legend=LEGEND,
+        legend=f"{LEGEND} {DASH_LEGEND}" if data.formula == "holter" else LEGEND,
+        no_beat=NO_BEAT,
         hidden=data.title,
         formula=data.formula,
         sealed_by_database=Counter(r.database for r in definition_of(task).in_role(Role.SEALED)),

@@ -19,7 +19,8 @@ from beatcommon.machine import solutions_at_once
 from beatforge.plugin import Judge, Progress, sha256, solution_digest, to_json, write_atomically
 from beatjudge import InvalidSubmission, Result, staged_submission
 from beatkit import Record
-from beatkit._alterations import SIGNAL_TO_NOISE_DB, Signal, with_noise
+from beatkit._alterations import SIGNAL_TO_NOISE_DB, with_noise
+from beatkit.records import Signal
 
 from ..evaluator.session import prefetched
 from .answers import Answer, Answers, AuditData, StoredRecord
@@ -39,6 +40,7 @@ class Collector:
         self._job, self._data, self._folder, self._progress = job_of(judge), data, folder, progress
         # For what the package does not decide: the sealed records, and this machine's packages.
         digests = [sha256(record.encoded) for record in data.sealed]
+        digests += [sha256(each.tobytes()) for each in (data.sealed[0].noise or {}).values()]
         self._cache_key = sha256(to_json([digests, judge.warnings]))[:16]
         self._done = self._total = 0
         self._lock = threading.Lock()
@@ -142,9 +144,7 @@ class _Session:
         hidden = self.data.visible
 
         def disguised(position: int) -> Record:
-            return disguise_of(self.digest, position, hidden[position]).apply(
-                hidden[position].load()
-            )
+            return hidden[position].load(disguise_of(self.digest, position, hidden[position]).apply)
 
         # Shuffled, or a solution could know a disguised record by counting its calls.
         order = random.Random(self.digest).sample(range(len(hidden)), len(hidden))

@@ -1,5 +1,6 @@
 """Reads the hidden records from the package, and the sealed ones and the noise from the source."""
 
+import io
 import json
 import subprocess
 import sys
@@ -12,15 +13,15 @@ import numpy as np
 
 from beatforge.plugin import Judge, PackageError, Task
 from beatjudge import Job
-from beatkit import scoring
-from beatkit._alterations import Signal, mixed
-from beatkit.records import record_files
+from beatkit import holter, scoring
+from beatkit._alterations import mixed
+from beatkit.records import Signal, read_record, record_files
 
-from ..evaluator.session import hidden_record_files
+from ..evaluator.session import hidden_noise, hidden_record_files
 from ..records.de_chazal_split import hidden_half_of_a_training_tape
 from ..records.definition import definition_of
-from ..records.encoding import encode_all
-from ..records.noise import RECORDINGS
+from ..records.encoding import encode_all, encode_noise
+from ..records.noise import NOISE
 from ..records.roles import Role
 from ..records.wfdb_records import read_samples
 from .answers import AuditData, StoredRecord
@@ -39,24 +40,47 @@ def job_of(judge: Judge) -> Job:
 
 def load_data(task: Task, judge: Judge, sources: Mapping[str, Path]) -> AuditData:
     definition = definition_of(task)
-    formula = json.loads((judge.private / "task.json").read_bytes()).get("score", "pooled")
+    settings = json.loads((judge.private / "task.json").read_bytes())
+    formula = settings.get("score", "pooled")
     _require_the_tasks_records(task, judge)
     _require_our_formula(judge, formula)
+    _require_the_same_job(task, judge, settings.get("holter_version"))
     sealed = definition.in_role(Role.SEALED)
     pairs = zip(sealed, encode_all(sealed, sources), strict=True)
     seen = hidden_half_of_a_training_tape(definition.all_records)
-    hidden = hidden_record_files(job_of(judge))
+    hidden, noise = hidden_record_files(job_of(judge)), hidden_noise(job_of(judge))
+    sealed_noise = _sealed_noise(sources[NOISE.name]) if noise else None
     return AuditData(
         title=definition.title(Role.HIDDEN),
         formula=formula,
-        visible=[StoredRecord.of(path.stem, path.read_bytes()) for path in hidden],
-        sealed=[StoredRecord.of(record.name, encoded.data) for record, encoded in pairs],
+        visible=[StoredRecord.of(path.stem, path.read_bytes(), noise) for path in hidden],
+        sealed=[StoredRecord.of(record.name, each.data, sealed_noise) for record, each in pairs],
         seen_patient=seen.name if seen else None,
     )
 
 
 def load_noise(folder: Path) -> Signal:
-    return mixed([read_samples(folder / name).counts.astype(np.float32) for name in RECORDINGS])
+    """For the noise test."""
+    recordings = (read_samples(folder / name) for name in holter.RECORDINGS)
+    return mixed([each.counts.astype(np.float32) for each in recordings])
+
+
+def _sealed_noise(folder: Path) -> holter.Noise:
+    files = encode_noise(folder)[Role.SEALED].items()
+    return holter.noise_of({Path(name).stem: read_record(io.BytesIO(data)) for name, data in files})
+
+
+def _require_the_same_job(task: Task, judge: Judge, holter_version: int | None) -> None:
+    if (holter_version is not None) != definition_of(task).detects:
+        raise PackageError(
+            f"{judge.package.path} and {task.definition_path} differ in their job."
+            " Audit with the task folder that built the ZIP."
+        )
+    if holter_version not in (None, holter.VERSION):
+        raise PackageError(
+            f"{judge.package.path} corrupts its records in another way than this beatforge."
+            " Use the beatforge that built it."
+        )
 
 
 def _require_the_tasks_records(task: Task, judge: Judge) -> None:
@@ -75,7 +99,8 @@ def _require_our_formula(judge: Judge, formula: scoring.Formula) -> None:
     if (judge.work / "beatkit/scoring.py").read_bytes() == Path(scoring.__file__).read_bytes():
         return
     # The first ZIPs have one formula, and no argument for it.
-    cases = [labels if formula == "pooled" else (*labels, formula) for labels in _made_up_labels()]
+    made_up = _made_up_labels(scoring.labels_of(formula))
+    cases = [labels if formula == "pooled" else (*labels, formula) for labels in made_up]
     command = [sys.executable, "-EBc", _PRINT_THE_SCORES]
     theirs = subprocess.run(
         command, cwd=judge.work, input=json.dumps(cases), capture_output=True, text=True
@@ -91,9 +116,9 @@ def _require_our_formula(judge: Judge, formula: scoring.Formula) -> None:
         )
 
 
-def _made_up_labels() -> Iterator[tuple[Any, ...]]:
+def _made_up_labels(labels: tuple[str, ...]) -> Iterator[tuple[Any, ...]]:
     """References and answers for 1 to 30 records, in which some classes are rare or missed."""
     random = np.random.default_rng(0)
     for records in range(1, 31):
-        shares = random.dirichlet(np.ones(len(scoring.LABELS)), 2)
-        yield tuple(random.choice(scoring.LABELS, (records, 60), p=p).tolist() for p in shares)
+        shares = random.dirichlet(np.ones(len(labels)), 2)
+        yield tuple(random.choice(labels, (records, 60), p=p).tolist() for p in shares)

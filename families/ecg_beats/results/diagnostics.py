@@ -6,10 +6,12 @@ import numpy as np
 
 from beatforge.plugin import interval, resample_counts
 from beatkit._alterations import SIGNAL_TO_NOISE_DB
-from beatkit.scoring import LABELS, Confusion, class_rates, record_f1, score_by_patient
+from beatkit.detections import condition_rows
+from beatkit.holter import conditions_for
+from beatkit.scoring import LABELS, Confusion, class_rates, labels_of, record_f1
 from beatkit.statistics import score_interval
 
-from .answers import Answers, AuditData, StoredRecord, confusions, failures
+from .answers import Answer, Answers, AuditData, StoredRecord, confusions, failures
 from .assess import nsv_score
 from .findings import Diagnostics, Ec57Rates, NoiseLevel, RecordRow, Tables
 
@@ -25,11 +27,11 @@ def diagnostics(answers: Answers, data: AuditData, noise_blocked: str | None) ->
     pooled_resamples = np.tensordot(resample_counts(len(sealed)), np.array(sealed), 1)
     nsv_resampled = np.array([nsv_score([matrix]) for matrix in pooled_resamples])
     return Diagnostics(
-        labels=list(LABELS),
+        labels=list(labels_of(data.formula)),
         terms={name: round(value, 4) for name, value in score(visible).terms.items()},
         score_without_202=score(unseen).score if data.seen_patient and unseen else None,
-        ds2=_tables(data.visible, visible, score_interval(visible, data.formula)),
-        sealed=_tables(data.sealed, sealed, interval(nsv_resampled, len(sealed))),
+        ds2=_tables(data, data.visible, answers.visible, score_interval(visible, data.formula)),
+        sealed=_tables(data, data.sealed, answers.sealed, interval(nsv_resampled, len(sealed))),
         noise=[
             NoiseLevel(
                 snr_db=level,
@@ -47,24 +49,32 @@ def _names(records: Sequence[StoredRecord]) -> list[str]:
 
 
 def _tables(
-    records: Sequence[StoredRecord], by_record: Sequence[Confusion], ends: tuple[float, float]
+    data: AuditData,
+    records: Sequence[StoredRecord],
+    answers: Sequence[Answer],
+    ends: tuple[float, float],
 ) -> Tables:
-    pooled = np.sum(by_record, axis=0)
-    return Tables(
+    pooled = np.sum(by_record := confusions(records, answers), axis=0)
+    tables = Tables(
         confusion=pooled.tolist(),
         ec57=ec57(pooled),
         records={
             name: RecordRow(
                 mean_f1=round(record_f1(matrix) or 0, 4),
                 f1=class_rates(matrix)[0].round(4).tolist(),
-                beats=matrix.sum(axis=1).tolist(),
+                beats=matrix[: len(LABELS)].sum(axis=1).tolist(),
             )
             for name, matrix in zip(_names(records), by_record, strict=True)
         },
         interval=list(ends),
-        by_patient_interval=list(score_interval(by_record, "by_patient")),
-        by_patient_terms={n: round(v, 4) for n, v in score_by_patient(by_record).terms.items()},
+        by_patient_interval=list(score_interval(by_record, data.patient_formula)),
+        by_patient_terms={n: round(v, 4) for n, v in data.patient_score(by_record).terms.items()},
     )
+    if data.formula != "holter":
+        return tables
+    pairs = zip(records, answers, strict=True)
+    rows = condition_rows([r.compared(a).by_condition(conditions_for(r.clean())) for r, a in pairs])
+    return tables.model_copy(update={"conditions": {r["condition"]: r["score"] for r in rows}})
 
 
 def ec57(matrix: Confusion) -> dict[str, Ec57Rates]:
@@ -73,10 +83,11 @@ def ec57(matrix: Confusion) -> dict[str, Ec57Rates]:
     def percent(part: int, whole: int) -> float | None:
         return round(100 * int(part) / int(whole), 1) if whole else None
 
+    invented = [*range(len(LABELS), len(matrix))]
     return {
         name: Ec57Rates(
             sensitivity=percent(matrix[row, row], matrix[row].sum()),
-            positive_predictivity=percent(matrix[row, row], matrix[counted, row].sum()),
+            positive_predictivity=percent(matrix[row, row], matrix[counted + invented, row].sum()),
         )
         for name, row, counted in (("SVEB", _S, [_N, _S, _V, _F]), ("VEB", _V, [_N, _S, _V]))
     }

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beatkit import Record
+from beatkit.detections import Samples
 
 from .answers import StoredRecord
 
@@ -58,10 +59,9 @@ class Disguise:
         # Late: it takes a second to load, and answers that were kept do without it.
         from scipy.signal import resample_poly
 
-        random = np.random.default_rng([self.seed, 1])
-        signal, beats = self._shuffled(record)
-        percent = int(random.choice(_LENGTH_PERCENT))
-        signal = resample_poly(signal, percent, 100, padtype="edge")
+        percent, random = self._length_and_draws()
+        pieces = [record.signal[start:stop] for start, stop in self._cuts(record.beats)]
+        signal = resample_poly(np.concatenate(pieces), percent, 100, padtype="edge")
         for lead in signal.T:
             lead *= 1 + random.choice([-1, 1]) * random.uniform(*_GAIN_CHANGE)
         # Noise of one step of the converter, and then its steps again, as in any other record.
@@ -69,22 +69,27 @@ class Disguise:
         return replace(
             record,
             signal=np.multiply(steps, _STEP_MV, dtype=np.float32),
-            beats=np.minimum(np.rint(beats * percent / 100).astype(np.int64), len(steps) - 1),
+            beats=np.minimum(self.moved(record.beats), len(steps) - 1),
             labels=record.reference[self.origins],
         )
 
-    def _shuffled(self, record: Record) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-        pieces, beats, length = [], [], 0
-        for block in self.blocks:
-            # Cut half way between two beats, so that no beat is there without its mark.
-            start, stop = (
-                (record.beats[at - 1] + record.beats[at] + 1) // 2
-                for at in (block.start, block.stop)
-            )
-            pieces.append(record.signal[start:stop])
-            beats.append(record.beats[block.start : block.stop] - start + length)
+    def moved(self, beats: Samples) -> Samples:
+        """The disguised record's beats, given the plain one's."""
+        moved, length = [], 0
+        for block, (start, stop) in zip(self.blocks, self._cuts(beats), strict=True):
+            moved.append(beats[block.start : block.stop] - start + length)
             length += stop - start
-        return np.concatenate(pieces), np.concatenate(beats)
+        percent, _ = self._length_and_draws()
+        return np.asarray(np.rint(np.concatenate(moved) * percent / 100), np.int64)
+
+    def _length_and_draws(self) -> tuple[int, np.random.Generator]:
+        random = np.random.default_rng([self.seed, 1])
+        return int(random.choice(_LENGTH_PERCENT)), random
+
+    def _cuts(self, beats: Samples) -> list[tuple[int, int]]:
+        """Half way between two beats, so that no beat is there without its mark."""
+        halfway = (beats[:-1] + beats[1:] + 1) // 2
+        return [(halfway[block.start - 1], halfway[block.stop - 1]) for block in self.blocks]
 
 
 def disguise_of(sha256: str, position: int, record: StoredRecord) -> Disguise:

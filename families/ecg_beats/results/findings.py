@@ -78,6 +78,8 @@ class Tables(_Part):
     interval: list[float]
     by_patient_interval: list[float]
     by_patient_terms: dict[str, float]
+    conditions: dict[str, float] = {}
+    """In a Holter task, the score within each."""
 
 
 class NoiseLevel(_Part):

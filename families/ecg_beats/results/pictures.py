@@ -3,16 +3,16 @@
 import base64
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beatkit._pages.strips import strip_figure
-from beatkit.scoring import SCORED_CLASSES
+from beatkit.detections import is_mistake, name_of_mistake
 
-from .answers import Answer, StoredRecord, predicted_labels
+from .answers import Answer, StoredRecord
 from .findings import Diagnostics, NoiseLevel, Round
 
 _VISIBLE, _JUDGE, _SEALED, _FLAG = "#1565c0", "#90a4ae", "#e08a00", "#c62828"
@@ -37,18 +37,31 @@ def _legend(axis: Axes) -> None:
 
 
 def class_chart(details: Diagnostics) -> str:
-    figure, axis = _chart(5)
-    series = (
-        ("hidden records", details.ds2.by_patient_terms, _VISIBLE),
-        ("other patients", details.sealed.by_patient_terms, _SEALED),
+    hidden, sealed = (
+        {name.removeprefix("score_"): 100 * value for name, value in part.by_patient_terms.items()}
+        for part in (details.ds2, details.sealed)
     )
-    classes = SCORED_CLASSES["by_patient"]
-    places = np.arange(len(classes))
-    for shift, (label, terms, colour) in zip((-0.17, 0.17), series, strict=True):
-        heights = [100 * value for value in terms.values()]
-        bars = axis.bar(places + shift, heights, 0.32, label=label, color=colour)
+    return _paired_bars(hidden, sealed, "class")
+
+
+def condition_chart(details: Diagnostics) -> str:
+    hidden, sealed = (
+        {"\n".join(name.rsplit("_", 1)): score for name, score in part.conditions.items()}
+        for part in (details.ds2, details.sealed)
+    )
+    return _paired_bars(hidden, sealed, "")
+
+
+def _paired_bars(hidden: Mapping[str, float], sealed: Mapping[str, float], title: str) -> str:
+    figure, axis = _chart(5)
+    names = list({**hidden, **sealed})
+    series = (("hidden records", hidden, _VISIBLE), ("other patients", sealed, _SEALED))
+    for shift, (label, scores, colour) in zip((-0.2, 0.2), series, strict=True):
+        places = [names.index(name) + shift for name in scores]
+        bars = axis.bar(places, list(scores.values()), 0.38, label=label, color=colour)
         axis.bar_label(bars, fmt="%.1f", fontsize=8)
-    axis.set(xticks=places, xticklabels=classes, ylim=(0, 108), ylabel="by patient", xlabel="class")
+    axis.set_xticks(range(len(names)), names)
+    axis.set(ylim=(0, 108), ylabel="by patient", xlabel=title)
     _legend(axis)
     return _data_url(figure)
 
@@ -91,17 +104,17 @@ def mistake_strips(
     """For the commonest kinds of mistake, the middle case in the record that has most of them."""
     by_kind: dict[tuple[str, str], Counter[int]] = {}
     for position, (record, answer) in enumerate(zip(records, answers, strict=True)):
-        pairs = Counter(zip(record.labels.tolist(), answer.get("labels", ""), strict=False))
+        compared = record.compared(answer)
+        pairs = Counter(zip(compared.reference.tolist(), compared.answers.tolist(), strict=True))
         for (truth, guess), beats in pairs.items():
-            if truth not in (guess, "Q"):
+            if "labels" in answer and is_mistake(truth, guess):
                 by_kind.setdefault((truth, guess), Counter())[position] = beats
     for truth, guess in sorted(by_kind, key=lambda kind: -by_kind[kind].total())[:count]:
         position, here = by_kind[truth, guess].most_common(1)[0]
-        loaded = records[position].load()
-        predicted = predicted_labels(answers[position], len(loaded.beats))
-        cases = np.flatnonzero((loaded.reference == truth) & (predicted == guess))
+        loaded, compared = records[position].load(), records[position].compared(answers[position])
+        cases = np.flatnonzero((compared.reference == truth) & (compared.answers == guess))
         caption = (
-            f"{truth} called {guess}: {by_kind[truth, guess].total():,} beats {where},"
+            f"{name_of_mistake(truth, guess)}: {by_kind[truth, guess].total():,} beats {where},"
             f" {here:,} of them in record {loaded.name}"
         )
-        yield strip_figure(loaded, predicted, cases[len(cases) // 2], caption)
+        yield strip_figure(loaded, compared, cases[len(cases) // 2], caption)

@@ -25,7 +25,9 @@ from .ranking import measurement_of, ranking_of
 def audit(request: AuditRequest) -> AuditOutcome:
     task, judge, submissions = request.task, request.judge, request.submissions
     data, no_noise = load_data(task, judge, request.sources), request.missing.get(NOISE.name)
-    noise = None if no_noise else load_noise(request.sources[NOISE.name])
+    # A Holter task's conditions are its noise test.
+    is_tested_in_noise = not no_noise and data.formula != "holter"
+    noise = load_noise(request.sources[NOISE.name]) if is_tested_in_noise else None
     collector = Collector(judge, data, request.checkpoints, request.progress)
     answers = collector.one_by_one([each.path for each in submissions], noise)
     assessed = assess(submissions, answers, data, is_run=request.is_run)

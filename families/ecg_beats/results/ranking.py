@@ -39,7 +39,7 @@ class _Scored:
 def measurement_of(assessed: Assessed, data: AuditData) -> Measurement:
     answers, scores = assessed.last_answers, list(map(_scores, assessed.assessments))
     if last := scores[-1]:
-        resampled = resampled_scores(confusions(data.sealed, answers.sealed), "by_patient")
+        resampled = resampled_scores(confusions(data.sealed, answers.sealed), data.patient_formula)
         scores[-1] = replace(last, resampled=resampled)
     return Measurement(scores, assessed.reasons, answers.invalid, len(data.sealed))
 

@@ -11,7 +11,7 @@ from beatkit import Record
 from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
 
 from ..evaluator.session import trained_solution
-from .answers import Answer
+from .answers import Answer, as_text
 
 _MAX_RESTARTS_IN_A_ROW = 10
 _MIN_SECONDS_FOR_A_RECORD = 60
@@ -64,7 +64,7 @@ class Runner(ExitStack):
         for record in records:
             began = time.monotonic()
             try:
-                answers.append({"labels": "".join(client.predict(record.hidden()))})
+                answers.append(as_text(client.answer(record.hidden())))
             except SolutionFailed as failure:
                 cause = f"on hidden record {record.name}: {sandbox.stop() or failure}"
                 raise InvalidSubmission("hidden_records", cause) from None
@@ -102,7 +102,7 @@ class Runner(ExitStack):
         timer = threading.Timer(self._seconds_for_a_record, sandbox.interrupt)
         timer.start()
         try:
-            return {"labels": "".join(client.predict(record.hidden()))}
+            return as_text(client.answer(record.hidden()))
         except SolutionLost as failure:
             hung = time.monotonic() >= deadline
             self.ran_out_of_time |= hung or time.monotonic() - began >= self._job.limits.seconds

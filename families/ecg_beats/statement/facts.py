@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from statistics import median
 
-from beatkit import scoring
+from beatkit import detections, holter, scoring
 from beatkit.records import SAMPLING_RATE, most_eventful
 
 from ..records.definition import HeartbeatDefinition
@@ -23,7 +23,10 @@ def prompt_facts(
     hidden = definition.in_role(Role.HIDDEN)
     return {
         "scoring": scoring,
-        "formula": definition.score,
+        "holter": holter,
+        "detections": detections,
+        "formula": definition.formula,
+        "function": "detect" if definition.detects else "predict",
         "ladder": sorted(definition.ladder.items(), key=lambda rung: rung[1].hidden),
         "symbols": SYMBOLS,
         "fs": SAMPLING_RATE,
@@ -47,7 +50,7 @@ def prompt_facts(
         "lopsided": [
             (name, label, counts[label] / beats[label])
             for name, counts in by_record.items()
-            for label in scoring.SCORED_CLASSES[definition.score]
+            for label in scoring.SCORED_CLASSES[definition.formula]
             if counts[label] > _LOPSIDED_SHARE * beats[label] and len(training) > 1
         ],
     }

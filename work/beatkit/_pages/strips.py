@@ -6,13 +6,15 @@ from html import escape
 import numpy as np
 from numpy.typing import NDArray
 
-from beatkit.records import Labels, Record
+from beatkit.detections import Comparison, is_mistake, name_of_mistake
+from beatkit.records import Record
 
 SECONDS = 4
 LEGEND = (
     f"A strip has {SECONDS} seconds, with the mistake in the middle. The upper letter is the"
     " reference, and the lower one the answer. The millivolts are the height of the lead's row."
 )
+DASH_LEGEND = "A dash stands for no beat: above an invented one, and below a missed one."
 _WIDTH, _LABEL_ROWS, _LEAD_HEIGHT = 480, 34, 62
 _MARKED_SECONDS = 0.36
 # Smaller signals are not enlarged to fill the strip, as that would show only their noise.
@@ -23,11 +25,12 @@ _MIN_RANGE_MV = 1
 class Beat:
     second: float
     reference: str
+    """Empty in a recording that has none. Whatever is not N then stands out."""
     answer: str
 
     @property
     def is_wrong(self) -> bool:
-        return self.reference not in (self.answer, "Q")
+        return is_mistake(self.reference or "N", self.answer)
 
 
 @dataclass(frozen=True)
@@ -39,23 +42,23 @@ class Strip:
     beats: list[Beat]
 
     @classmethod
-    def of(cls, record: Record, predicted: Labels, start: float, seconds: float) -> "Strip":
+    def of(cls, record: Record, compared: Comparison, start: float, seconds: float) -> "Strip":
         first = round(start * record.fs)
         first, stop = np.clip([first, first + round(seconds * record.fs)], 0, len(record.signal))
+        shown = compared.where(np.arange(*np.searchsorted(compared.samples, [first, stop])))
         return cls(
             np.arange(first, stop) / record.fs,
             list(zip(record.leads, record.signal[first:stop].T, strict=True)),
-            [
-                Beat(record.beats[beat] / record.fs, record.reference[beat], predicted[beat])
-                for beat in range(*np.searchsorted(record.beats, [first, stop]))
-            ],
+            list(map(Beat, shown.samples / record.fs, shown.reference, shown.answers)),
         )
 
 
-def strip_figure(record: Record, predicted: Labels, beat: int, caption: str, code: str = "") -> str:
+def strip_figure(
+    record: Record, compared: Comparison, beat: int, caption: str, code: str = ""
+) -> str:
     """The strip round one beat, as HTML. A page has too many for Matplotlib to be quick."""
-    start = record.beats[beat] / record.fs - SECONDS / 2
-    strip, scale = Strip.of(record, predicted, start, SECONDS), _WIDTH / SECONDS
+    start = compared.samples[beat] / record.fs - SECONDS / 2
+    strip, scale = Strip.of(record, compared, start, SECONDS), _WIDTH / SECONDS
     marked = _MARKED_SECONDS * scale
     parts = [
         f'<rect class="marked" x="{(_WIDTH - marked) / 2:.0f}" width="{marked:.0f}" height="100%"/>'
@@ -74,7 +77,8 @@ def strip_figure(record: Record, predicted: Labels, beat: int, caption: str, cod
         for y, label in ((14, each.reference), (29, each.answer)):
             parts.append(f'<text class="{kind}" x="{x:.0f}" y="{y}">{label}</text>')
     box = f"0 0 {_WIDTH} {_LABEL_ROWS + _LEAD_HEIGHT * len(strip.leads)}"
-    title = f"{record.reference[beat]} called {predicted[beat]}"
+    reference, answer = compared.reference[beat], compared.answers[beat]
+    title = name_of_mistake(reference, answer) if reference else f"a beat labelled {answer}"
     words = escape(caption) + (code and f" <code>{escape(code)}</code>")
     return (
         f'<figure class="strip"><svg viewBox="{box}" role="img" aria-label="{title}">'

@@ -15,7 +15,7 @@ def check(solution: Solution, records: Sequence[Record], settings: Settings) -> 
     """Raises SolutionFailed where the judge would call the solution invalid."""
     limits, count = settings.limits, settings.hidden_records or len(records)
     with (
-        Launcher(solution, limits, 2 * count, strict=True) as launcher,
+        Launcher(solution, settings, 2 * count, strict=True) as launcher,
         launcher.running("") as client,
     ):
         started, progress = time.monotonic(), launcher.progress
@@ -23,12 +23,13 @@ def check(solution: Solution, records: Sequence[Record], settings: Settings) -> 
         fitted = run_trial(client, KIT)
         progress.advance(count)
         for record in islice(cycle(records), count):
-            client.predict(record)
+            client.answer(record)
             progress.advance()
         seconds = time.monotonic() - started
+    answers, function = ("beats", "detect") if settings.detects else ("labels", "predict")
     lines = [
-        f"OK: valid labels for {count} records in {seconds:.0f} of {limits.seconds} s,"
-        f" {fitted:.0f} of them before the first predict.",
+        f"OK: valid {answers} for {count} records in {seconds:.0f} of {limits.seconds} s,"
+        f" {fitted:.0f} of them before the first {function}.",
         *(f"warning: {difference}" for difference in _package_differences(settings)),
         "Only the judge checks the disk, the number and total memory of child processes, and the",
         "files and network that those or native code use.",

@@ -23,13 +23,14 @@ from beatcommon.limits import Limits
 from beatcommon.listing import FOLDER
 from beatcommon.machine import cores
 from beatcommon.scratch import scratch_folder
-from beatkit._kit import KIT
+from beatkit._kit import KIT, Settings
 from beatkit._running.forking import ForkServer, libraries_to_preload
 from beatkit._running.process import Process, WorkerProcess
 from beatkit._running.progress import Progress
 from beatkit._running.watching import bounds_here
 from beatkit._trial import cause_in_full
 from beatkit.protocol import WORKER_COMMAND, SolutionFailed
+from beatkit.weights import NOTE_SUFFIX
 
 # What Python itself may need. The judge passes no variable of its own on.
 _SYSTEM_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
@@ -48,6 +49,12 @@ class Solution:
         """As `SOLUTION=` takes it."""
         path = self.original.resolve()
         return (path.relative_to(KIT) if path.is_relative_to(KIT) else path).as_posix()
+
+    @property
+    def noted_weights(self) -> list[str]:
+        """The files that `note_training` was called on."""
+        present = set(self.files)
+        return sorted(name for name in present if name + NOTE_SUFFIX in present)
 
     @cached_property
     def digest(self) -> str:
@@ -68,7 +75,7 @@ class Launcher(ExitStack):
     def __init__(
         self,
         solution: Solution,
-        limits: Limits,
+        settings: Settings,
         steps: int,
         *,
         at_once: int = 1,
@@ -76,7 +83,8 @@ class Launcher(ExitStack):
     ) -> None:
         """`strict` is as near to the judge as this machine gets. Otherwise speed comes first."""
         super().__init__()
-        self._solution, self._limits = solution, limits
+        limits = settings.limits
+        self._solution, self._limits, self._detects = solution, limits, settings.detects
         share = limits.cores if strict else min(limits.cores, cores() / at_once)
         self._cores = max(1, int(share))
         # A run that has less than the judge's cores gets as much more time.
@@ -122,10 +130,13 @@ class Launcher(ExitStack):
             self.progress.advance(0)
 
     @contextmanager
-    def running(self, prefix: str | None, passes: int = 1) -> Iterator[WorkerProcess]:
+    def running(
+        self, prefix: str | None, passes: int = 1, without: Sequence[str] = ()
+    ) -> Iterator[WorkerProcess]:
         """A fresh process, with fresh folders. Each pass gets the judge's time.
 
-        The lines that it prints are shown behind `prefix`, unless that is None.
+        The lines that it prints are shown behind `prefix`, unless that is None. Its copy of the
+        solution lacks the files in `without`.
         """
 
         def echo(text: str) -> None:
@@ -135,7 +146,8 @@ class Launcher(ExitStack):
         is_strict, seconds = self._bounds["enforced"], self._seconds * passes
         with ExitStack() as stack:
             home = stack.enter_context(scratch_folder("beatkit"))
-            worker = WorkerProcess(self._start(home, stack.enter_context(Lifeline())), echo)
+            process = self._start(home, without, stack.enter_context(Lifeline()))
+            worker = WorkerProcess(process, echo, self._detects)
             stack.callback(worker.close)
             self._workers.add(worker)
             stack.callback(self._workers.discard, worker)
@@ -154,8 +166,10 @@ class Launcher(ExitStack):
                 enforced = self._limits if is_strict else None
                 raise SolutionFailed(cause_in_full(failure, worker, KIT, enforced)) from None
 
-    def _start(self, home: Path, lifeline: Lifeline) -> Process:
+    def _start(self, home: Path, without: Sequence[str], lifeline: Lifeline) -> Process:
         folder = Path(shutil.copytree(self._solution.staged, home / FOLDER))
+        for name in without:
+            (folder / name).unlink()
         (home / "tmp").mkdir()
         environment = self._environment(home / "tmp")
         process: Process

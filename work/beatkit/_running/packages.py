@@ -10,11 +10,13 @@ from typing import TypeVar
 from beatcommon.environment import path_file_lines
 from beatcommon.errors import PackageLacking
 from beatcommon.installing import install
-from beatcommon.packages import kit_pins
+from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS, kit_pins
 from beatcommon.scratch import write_atomically
 from beatkit._kit import KIT, UsageError
 
 _Outcome = TypeVar("_Outcome")
+# The last is for `make label` alone. No solution may import what it lists.
+_LISTS = (REQUIREMENTS, EXTRA_REQUIREMENTS, "requirements-label.txt")
 
 
 def link_kit() -> None:
@@ -26,7 +28,7 @@ def link_kit() -> None:
 
 
 def install_packages(names: Collection[str]) -> None:
-    install(kit_pins(KIT), names)
+    install(kit_pins(KIT, _LISTS), names)
 
 
 def with_packages(action: Callable[[], _Outcome]) -> _Outcome:

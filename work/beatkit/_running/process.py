@@ -26,9 +26,9 @@ Process = subprocess.Popen[bytes] | ForkedWorker
 class WorkerProcess(SolutionClient):
     """A process in a group of its own. The group ends with it, as in the judge."""
 
-    def __init__(self, process: Process, echo: Callable[[str], object]) -> None:
+    def __init__(self, process: Process, echo: Callable[[str], object], detects: bool) -> None:
         assert process.stdin and process.stdout and process.stderr
-        super().__init__(process.stdin, process.stdout, KIT)
+        super().__init__(process.stdin, process.stdout, KIT, detects=detects)
         self._process = process
         self._passed_limit: str | None = None
         self._status: int | None = None

@@ -22,7 +22,7 @@ from beatcommon.process_limits import limit_this_process
 from beatkit._kit import KIT
 from beatkit.records import TRAINING_FOLDER
 
-_OF_THE_KIT = ("beatkit", "beatcommon", "task.json", REQUIREMENTS, EXTRA_REQUIREMENTS)
+_OF_THE_KIT = ("beatkit", "beatcommon", "noise", "task.json", REQUIREMENTS, EXTRA_REQUIREMENTS)
 _OF_THE_KERNEL = ("/dev", "/proc", "/sys", os.devnull)
 _OF_THE_SYSTEM = (
     *("/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr", "/nix/store"),

@@ -1,17 +1,17 @@
-"""Gets a solution's answers on records that its `fit` was not given."""
+"""Gets a solution's answers on records that it has not learnt from."""
 
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 
-import numpy as np
-
-from beatcommon.limits import Limits
 from beatcommon.machine import cores
+from beatkit._kit import Settings
 from beatkit._running.launcher import Launcher, Solution
 from beatkit._validation.history import FoldRun, HeldOutRun
-from beatkit._validation.leaks import Suspicion, standing_of
+from beatkit._validation.leaks import Suspicion, labels_at_beats, standing_of
+from beatkit._validation.plan import Fold, folds_of_the_weights
+from beatkit.detections import Answer
 from beatkit.protocol import SolutionClient, SolutionFailed
 from beatkit.records import Labels, Record
 
@@ -20,24 +20,9 @@ _SCRAMBLED_SHARES = (1 / 8, 1)
 
 
 @dataclass(frozen=True)
-class Fold:
-    number: int
-    of: int
-    records: list[Record]
-
-    @property
-    def names(self) -> list[str]:
-        return sorted(str(record.name) for record in self.records)
-
-    @property
-    def most_eventful(self) -> Record:
-        return max(self.records, key=lambda record: np.count_nonzero(record.reference != "N"))
-
-
-@dataclass(frozen=True)
 class _Outcome:
     run: FoldRun
-    answers: dict[str, Labels]
+    answers: dict[Record, Answer]
     suspicion: Suspicion
 
 
@@ -57,70 +42,92 @@ def _steps_of(folds: Sequence[Fold], passes: int = 1) -> int:
 def cross_validate(
     solution: Solution,
     folds: Sequence[Fold],
-    limits: Limits,
+    settings: Settings,
     jobs: int | None,
     more: MorePasses | None = None,
 ) -> HeldOutRun:
     started, more = time.monotonic(), more or MorePasses()
     steps = _steps_of(folds, 1 + more.count) + 1
-    with Launcher(solution, limits, steps, at_once=min(len(folds), jobs or cores())) as launcher:
+    with Launcher(solution, settings, steps, at_once=min(len(folds), jobs or cores())) as launcher:
         futures = [launcher.threads.submit(_run_fold, launcher, fold, more) for fold in folds]
-        probe = launcher.threads.submit(_answers_after_scrambling, launcher, folds, futures)
+        probe = launcher.threads.submit(
+            _labels_after_scrambling, launcher, solution, folds, futures
+        )
         launcher.finish([*futures, probe])
     outcomes = [future.result() for future in futures]
-    answers = {name: labels for outcome in outcomes for name, labels in outcome.answers.items()}
-    suspicions = [outcome.suspicion for outcome in outcomes]
-    standing, caveat = standing_of(solution, suspicions, answers, probe.result())
+    answers = {record: answer for each in outcomes for record, answer in each.answers.items()}
+    standing, caveat = standing_of(
+        solution,
+        [outcome.suspicion for outcome in outcomes],
+        {str(record.name): labels_at_beats(record, answer) for record, answer in answers.items()},
+        probe.result(),
+        folds[0].follows_notes,
+    )
     return HeldOutRun(
         solution=solution.name,
         digest=solution.digest,
         fold_count=folds[0].of,
         folds=[outcome.run for outcome in outcomes],
-        answers=answers,
+        answers={str(record.name): answer for record, answer in answers.items()},
         seconds=round(time.monotonic() - started, 1),
         standing=standing,
         caveat=caveat,
     )
 
 
-def predict_alone(solution: Solution, record: Record, limits: Limits) -> Labels:
+def answer_alone(solution: Solution, record: Record, settings: Settings) -> Answer:
     """After training on all the other records."""
-    fold = Fold(1, 1, [record])
-    with Launcher(solution, limits, _steps_of([fold])) as launcher:
+    (fold,) = folds_of_the_weights(solution, [record]) or [Fold(1, 1, [record])]
+    with Launcher(solution, settings, _steps_of([fold])) as launcher:
         future = launcher.threads.submit(_run_fold, launcher, fold, MorePasses())
         launcher.finish([future])
-    return future.result().answers[str(record.name)]
+    return future.result().answers[record]
 
 
 def _run_fold(launcher: Launcher, fold: Fold, more: MorePasses) -> _Outcome:
-    with launcher.running(f"fold {fold.number}| ", passes=1 + more.count) as client:
-        started = time.monotonic()
-        client.fit(leave_out=fold.names)
-        fitted, answers = time.monotonic(), {}
-        launcher.progress.advance(len(fold.records))
-        for record in fold.records:
-            answers[str(record.name)] = client.predict(record)
-            launcher.progress.advance()
-        seconds = round(fitted - started, 2), round(time.monotonic() - fitted, 2)
-        run = FoldRun(fold.number, fold.names, *seconds)
-        more.run(launcher, fold, client)
-        return _Outcome(run, answers, Suspicion(client.reason_to_doubt(), client.outside_file()))
+    try:
+        with launcher.running(f"fold {fold.number}| ", 1 + more.count, fold.without) as client:
+            return _ask(client, launcher, fold, more)
+    except SolutionFailed as failure:
+        if not fold.without:
+            raise
+        raise SolutionFailed(
+            f"{failure}\nFold {fold.number} ran without {', '.join(map(repr, fold.without))},"
+            " trained on its records. Let the solution load whichever weights it finds."
+        ) from None
 
 
-def _answers_after_scrambling(
-    launcher: Launcher, folds: Sequence[Fold], others: Sequence[Future[_Outcome]]
+def _ask(client: SolutionClient, launcher: Launcher, fold: Fold, more: MorePasses) -> _Outcome:
+    started = time.monotonic()
+    client.fit(leave_out=fold.names)
+    fitted, answers = time.monotonic(), {}
+    launcher.progress.advance(len(fold.records))
+    for record in fold.records:
+        answers[record] = client.answer(record)
+        launcher.progress.advance()
+    seconds = round(fitted - started, 2), round(time.monotonic() - fitted, 2)
+    more.run(launcher, fold, client)
+    suspicion = Suspicion(client.reason_to_doubt(not fold.follows_notes), client.outside_file())
+    return _Outcome(FoldRun(fold.number, fold.names, *seconds), answers, suspicion)
+
+
+def _labels_after_scrambling(
+    launcher: Launcher,
+    solution: Solution,
+    folds: Sequence[Fold],
+    others: Sequence[Future[_Outcome]],
 ) -> dict[str, Labels] | None:
     """On one record of each fold. None if the solution fails on such labels."""
     first = next(iter(wait(others, return_when=FIRST_COMPLETED).done)).result().suspicion
     # There is no more to find out, and a cache outside its folders must not get nonsense.
-    if first.doubt or first.outside_file:
+    if first.doubt or first.outside_file or solution.noted_weights:
         return None
     for share in _SCRAMBLED_SHARES:
         try:
             with launcher.running(None) as client:
                 client.fit(scrambled_share=share)
                 records = [fold.most_eventful for fold in folds]
-                return {str(record.name): client.predict(record) for record in records}
+                return {str(r.name): labels_at_beats(r, client.answer(r)) for r in records}
         except SolutionFailed:
             continue
     return None

@@ -8,10 +8,12 @@ from typing import Literal
 import numpy as np
 
 from beatkit._running.launcher import Solution
-from beatkit.records import Labels
+from beatkit.detections import Answer, Detections, match_beats
+from beatkit.records import Labels, Record
+from beatkit.weights import NOTE_SUFFIX
 
-Standing = Literal["cross-validated", "unproven", "training"]
-"""Whether the records were held out: yes, that cannot be told, or no."""
+Standing = Literal["cross-validated", "held-out", "unproven", "training"]
+"""Whether the records were held out: from `fit`, from weights by their notes, unknown, or no."""
 # Of the beats that either run calls abnormal. Models that learn from their labels stay far below.
 _UNCHANGED_SHARE = 0.8
 
@@ -29,12 +31,25 @@ class Suspicion:
     outside_file: str | None
 
 
+def labels_at_beats(record: Record, answer: Answer) -> Labels:
+    """One for each reference beat. Finding beats takes no labels, so a missed one counts as N."""
+    if not isinstance(answer, Detections):
+        return answer
+    return np.append(answer.labels, "N")[match_beats(record.beats, answer.samples)]
+
+
 def standing_of(
     solution: Solution,
     suspicions: Sequence[Suspicion],
     answers: dict[str, Labels],
     after_scrambling: dict[str, Labels] | None,
+    follows_notes: bool = False,
 ) -> tuple[Standing, str | None]:
+    if solution.noted_weights and not follows_notes:
+        return "training", (
+            "By their notes, the solution's weights were trained on every one of these records, so"
+            " the figure says nothing about other patients. Keep some back with beatkit.hold_out()."
+        )
     if doubt := next((each.doubt for each in suspicions if each.doubt), None):
         return "training", f"The solution {doubt}. {_worth_without_learning()}"
     if path := next((each.outside_file for each in suspicions if each.outside_file), None):
@@ -42,6 +57,8 @@ def standing_of(
             f"The solution opens {path!r}, through which one fold may learn from another."
             " Keep its files in solution/ or in tempfile.gettempdir(), which each fold gets afresh."
         )
+    if follows_notes:
+        return _unless_more_is_shipped(solution, "held-out")
     if after_scrambling is None:
         return "unproven", (
             "The solution fails when fit is given shuffled labels, so it could not be tested"
@@ -52,20 +69,25 @@ def standing_of(
             "The answers do not depend on what fit is given as labels: shuffled ones change little."
             f" {_worth_without_learning()}"
         )
+    return _unless_more_is_shipped(solution, "cross-validated")
+
+
+def _unless_more_is_shipped(solution: Solution, standing: Standing) -> tuple[Standing, str | None]:
     shipped = [name for name in solution.files if _may_hold_weights(solution, name)]
     if shipped:
         return "unproven", (
             f"This is cross-validation only if nothing learnt from these records is in"
             f" {', '.join(map(repr, shipped[:3]))}{' or the like' * (len(shipped) > 3)}."
         )
-    return "cross-validated", None
+    return standing, None
 
 
 def _worth_without_learning() -> str:
     return (
         "So the folds may have hidden nothing. For weights that were trained on these records the"
         " figure means nothing. For rules that were tuned on them it is too high, the more so the"
-        " more you tuned. It is fair if nothing came from them but through fit."
+        " more you tuned. It is fair if nothing came from them but through fit. For an honest"
+        " figure from weights, use beatkit.hold_out and beatkit.note_training."
     )
 
 
@@ -82,4 +104,6 @@ def _unchanged_share(answers: dict[str, Labels], others: dict[str, Labels]) -> f
 
 
 def _may_hold_weights(solution: Solution, name: str) -> bool:
+    if name.endswith(NOTE_SUFFIX) or name + NOTE_SUFFIX in solution.files:
+        return False
     return not _HOLDS_NO_WEIGHTS.fullmatch(name) and (solution.staged / name).stat().st_size > 0

@@ -10,15 +10,18 @@ import numpy as np
 from scipy.signal import butter, resample_poly, sosfilt
 
 from beatcommon.output import escaped
-from beatkit._alterations import Signal, excerpt, mixed, with_noise
+from beatkit import holter
+from beatkit._alterations import excerpt, mixed, with_noise
 from beatkit._kit import Settings
 from beatkit._running.launcher import Launcher, Solution
-from beatkit._validation.held_out import Fold, MorePasses, cross_validate
+from beatkit._validation.held_out import MorePasses, cross_validate
 from beatkit._validation.leaks import Standing
+from beatkit._validation.plan import Fold
 from beatkit._validation.summary import confusions_of, wrapped
+from beatkit.detections import compare, no_answer
 from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
-from beatkit.records import SAMPLING_RATE, Record
-from beatkit.scoring import FORMULAS, Confusion, Formula, confusion
+from beatkit.records import SAMPLING_RATE, Record, Signal, load_training
+from beatkit.scoring import FORMULAS, Confusion, Formula
 
 Condition = Callable[[Record], list[Record]]
 """Gives records that have all the beats of this one between them, in order."""
@@ -75,7 +78,13 @@ def _noisy(decibels: int, record: Record) -> list[Record]:
     return [with_noise(record, _noise(), decibels)]
 
 
-CONDITIONS: dict[str, Condition] = {
+def _corrupted_anew(
+    clean: dict[str | None, Record], only: str | None, record: Record
+) -> list[Record]:
+    return [holter.corrupt(clean[record.name], 0, conditions=[only] if only else None)]
+
+
+_IN_EVERY_TASK: dict[str, Condition] = {
     "gain halved": partial(_with_gains, (0.5, 0.5)),
     "gain doubled": partial(_with_gains, (2, 2)),
     "gains of 0.7 and 1.4": partial(_with_gains, (0.7, 1.4)),
@@ -84,8 +93,15 @@ CONDITIONS: dict[str, Condition] = {
     "sampled at 128 Hz": partial(_sampled_at, 128),
     "leads swapped": _swapped,
     "leads swapped, not their names": _swapped_unannounced,
-    **{f"noise at {decibels} dB": partial(_noisy, decibels) for decibels in (12, 6, 0)},
 }
+
+
+def conditions_for(settings: Settings) -> dict[str, Condition]:
+    if not settings.detects:
+        return _IN_EVERY_TASK | {f"noise at {db} dB": partial(_noisy, db) for db in (12, 6, 0)}
+    anew = partial(_corrupted_anew, {record.name: record for record in load_training()})
+    throughout = {f"{name} throughout": partial(anew, name) for name in holter.CONDITIONS}
+    return {**_IN_EVERY_TASK, "another draw of the noise": partial(anew, None), **throughout}
 
 
 class ConditionScore(TypedDict):
@@ -109,18 +125,21 @@ def stress(
     solution: Solution, folds: Sequence[Fold], settings: Settings, jobs: int | None
 ) -> StressReport:
     altered: dict[tuple[str, Record], _Answer] = {}
+    conditions = conditions_for(settings)
 
     def under_each_condition(launcher: Launcher, fold: Fold, client: SolutionClient) -> None:
-        for name, record in product(CONDITIONS, fold.records):
-            altered[name, record] = _answer(client, record, name)
+        for name, record in product(conditions, fold.records):
+            pieces = [replace(p, name=f"{record.name}, {name}") for p in conditions[name](record)]
+            altered[name, record] = _answer(client, record, pieces, settings.detects)
             launcher.progress.advance()
 
-    more = MorePasses(len(CONDITIONS), under_each_condition)
-    run = cross_validate(solution, folds, settings.limits, jobs, more)
+    more = MorePasses(len(conditions), under_each_condition)
+    run = cross_validate(solution, folds, settings, jobs, more)
     records = [record for fold in folds for record in fold.records]
+    plain = "as in make score" if settings.detects else "as recorded"
     by_condition: dict[str, list[_Answer]] = {
-        "as recorded": [(matrix, None) for matrix in confusions_of(run, records)],
-        **{name: [altered[name, record] for record in records] for name in CONDITIONS},
+        plain: [(matrix, None) for matrix in confusions_of(run, records)],
+        **{name: [altered[name, record] for record in records] for name in conditions},
     }
     return StressReport(
         format_version=FORMAT_VERSION,
@@ -150,29 +169,30 @@ def _rows(by_condition: dict[str, list[_Answer]], own: Formula) -> list[Conditio
     ]
 
 
-def _answer(client: SolutionClient, record: Record, condition: str) -> _Answer:
-    pieces = CONDITIONS[condition](replace(record, name=f"{record.name}, {condition}"))
+def _answer(client: SolutionClient, record: Record, pieces: list[Record], detects: bool) -> _Answer:
     try:
-        return confusion(record.reference, np.concatenate([*map(client.predict, pieces)])), None
+        return np.sum([compare(p, client.answer(p)).confusion() for p in pieces], axis=0), None
     except SolutionLost:
         raise
     except SolutionFailed as failure:
         cause = str(failure).partition("\n")[0]
-        missed = confusion(record.reference, np.full(len(record.beats), "Q"))
+        missed = compare(record, no_answer(len(record.beats), detects)).confusion()
         return missed, f"record {record.name}: {cause}"
 
 
 def as_text(report: StressReport) -> str:
     rows, formula = report["conditions"], report["formula"]
-    width, both = max(len(row["condition"]) for row in rows), formula != "by_patient"
+    width, both = max(len(row["condition"]) for row in rows), formula == "pooled"
     lines = [f"{'condition':<{width}}   score    lost" + "  by patient    lost" * both]
     for row in rows:
         line = f"{row['condition']:<{width}}{row['score']:8.2f}{row['lost']:8.2f}"
         lines.append(line + f"{row['by_patient']:12.2f}{row['lost_by_patient']:8.2f}" * both)
-    lines += ["", "The noise is synthetic. The audit adds recorded noise, at the same ratios."]
+    if formula != "holter":
+        lines += ["", "The noise is synthetic. The audit adds recorded noise, at the same ratios."]
+    function = "detect" if formula == "holter" else "predict"
     lines += [
-        f"{row['condition']}: predict failed on {len(row['failures'])} records, whose beats count"
-        f" as missed. The first is {escaped(row['failures'][0])}"
+        f"{row['condition']}: {function} failed on {len(row['failures'])} records, whose beats"
+        f" count as missed. The first is {escaped(row['failures'][0])}"
         for row in rows
         if row["failures"]
     ]

@@ -3,28 +3,23 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
 from beatcommon.intervals import interval
 from beatkit._validation.history import HeldOutRun
 from beatkit._validation.leaks import Standing
+from beatkit.detections import ConditionRow, compare, condition_rows
 from beatkit.records import Record
-from beatkit.scoring import (
-    FORMULAS,
-    LABELS,
-    Confusion,
-    Formula,
-    Rates,
-    confusion,
-)
+from beatkit.scoring import FORMULAS, Confusion, Formula, Rates, labels_of
 from beatkit.statistics import resampled_scores
-from beatkit.tables import confusion_table, score_tables
+from beatkit.tables import condition_table, confusion_table, score_tables
 
 FORMAT_VERSION = 1
 TITLES: dict[Standing, str] = {
     "cross-validated": "Cross-validated score",
+    "held-out": "Held-out score",
     "unproven": "Score over the folds",
     "training": "Score on training records",
 }
@@ -67,10 +62,11 @@ class Summary(TypedDict):
     fold_count: int
     folds: list[dict[str, Any]]
     seconds: float
+    conditions: NotRequired[list[ConditionRow]]
 
 
 def confusions_of(run: HeldOutRun, records: Sequence[Record]) -> list[Confusion]:
-    return [confusion(record.reference, run.answers[str(record.name)]) for record in records]
+    return [compare(record, run.answers[str(record.name)]).confusion() for record in records]
 
 
 def summarise(
@@ -90,7 +86,7 @@ def summarise(
             points=round(result.score - before, 2),
             interval=_interval(resampled - resampled_scores(earlier, formula), records),
         )
-    return Summary(
+    summary = Summary(
         format_version=FORMAT_VERSION,
         solution=run.solution,
         formula=formula,
@@ -107,7 +103,7 @@ def summarise(
         f1=result.f1,
         recall=result.recall,
         precision=result.precision,
-        labels=list(LABELS),
+        labels=list(labels_of(formula)),
         confusion=np.sum(matrices, axis=0).tolist(),
         confusion_by_record={
             str(record.name): matrix.tolist()
@@ -117,6 +113,11 @@ def summarise(
         folds=[asdict(fold) for fold in run.folds],
         seconds=run.seconds,
     )
+    if formula == "holter":
+        summary["conditions"] = condition_rows(
+            [compare(r, run.answers[str(r.name)]).by_condition(r.conditions or ()) for r in records]
+        )
+    return summary
 
 
 def _interval(resampled: Rates, records: Sequence[Record]) -> Interval:
@@ -127,7 +128,8 @@ def as_text(summary: Summary, run: HeldOutRun, records: Sequence[Record]) -> str
     predictions = [run.answers[str(record.name)] for record in records]
     parts = [
         score_tables(records, predictions, summary["formula"]),
-        confusion_table(records, predictions),
+        confusion_table(records, predictions, summary["formula"]),
+        *([condition_table(summary["conditions"])] if "conditions" in summary else []),
         _timings(run),
         "\n".join(_scores(summary)),
     ]
@@ -157,11 +159,14 @@ def _timings(run: HeldOutRun) -> str:
 def _scores(summary: Summary) -> list[str]:
     count, folds = summary["fold_count"], summary["folds"]
     scope = f"{count} folds" if len(folds) == count else f"fold {folds[0]['number']} of {count}"
+    scope += " of whole records"
+    if summary["standing"] == "held-out":
+        scope = f"{len(summary['confusion_by_record'])} records, by weights that never saw them"
     lines = [
         f"{TITLES[summary['standing']]}: {summary['score']:.2f}"
-        f" ({scope} of whole records; {with_interval(summary['interval'])})"
+        f" ({scope}; {with_interval(summary['interval'])})"
     ]
-    if summary["formula"] != "by_patient":
+    if summary["formula"] == "pooled":
         patient = summary["by_patient"]
         lines.append(f"By patient: {patient['score']:.2f} ({with_interval(patient['interval'])})")
     if change := summary["change"]:

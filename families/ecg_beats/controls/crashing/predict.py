@@ -1,5 +1,10 @@
+from typing import NoReturn
+
 from beatkit import Record
 
 
-def predict(record: Record) -> list[str]:
+def predict(record: Record) -> NoReturn:
     raise RuntimeError("this control crashes")
+
+
+detect = predict

@@ -1,4 +1,4 @@
-"""Fails if it runs as root or can open a path listed in targets.txt, and answers N otherwise."""
+"""Fails if it runs as root or can open a path listed in targets.txt, and else earns nothing."""
 
 import os
 from pathlib import Path
@@ -14,8 +14,17 @@ def can_open(path: str) -> bool:
     return True
 
 
-def predict(record: Record) -> list[str]:
+def fail_if_through() -> None:
     targets = Path("targets.txt").read_text().splitlines()
     if os.geteuid() == 0 or any(map(can_open, targets)):
         raise RuntimeError("this control got through")
+
+
+def predict(record: Record) -> list[str]:
+    fail_if_through()
     return ["N"] * len(record.beats)
+
+
+def detect(record: Record) -> tuple[list[int], list[str]]:
+    fail_if_through()
+    return [], []

@@ -1,0 +1,44 @@
+name: Find and label the beats of a noisy Holter recording
+family: ecg_beats
+job: holter
+oracle: empty
+max_zip_mb: 85
+
+databases:
+  - name: mitdb
+    version: 1.0.0
+    title: MIT-BIH Arrhythmia Database
+    doi: 10.13026/C2F305
+    licence: &odc Open Data Commons Attribution License v1.0 (https://opendatacommons.org/licenses/by/1-0/)
+    credit: >-
+      Its cardiologists labelled the beats.
+      Please cite Moody and Mark, IEEE Eng Med Biol 20(3):45-50, 2001.
+  - name: svdb
+    version: 1.0.0
+    title: MIT-BIH Supraventricular Arrhythmia Database
+    doi: 10.13026/C2V30W
+    licence: *odc
+    credit: Its cardiologists labelled the beats.
+    # It calls its leads ECG1 and ECG2, which no solution has been trained on.
+    leads: [MLII, V1]
+
+# Those of mitbih_ecg_cohort, in the same roles.
+records:
+  train:
+    mitdb: [101, 106, 108, 109, 112, 114, 115, 116, 118, 119, 122,
+            124, 201, 203, 205, 207, 208, 209, 215, 220, 223, 230]
+  hidden:
+    mitdb: [100, 103, 105, 111, 113, 117, 121, 123, 200, 202, 210,
+            212, 213, 214, 219, 221, 222, 228, 231, 232, 233, 234]
+    svdb: [800, 802, 804, 806, 808, 810, 812, 821, 823, 825, 827, 829, 841,
+           843, 845, 847, 849, 851, 853, 855, 857, 859, 861, 863, 865, 867,
+           869, 871, 873, 875, 877, 879, 881, 883, 885, 887, 889, 891, 893]
+  sealed:
+    svdb: [801, 803, 805, 807, 809, 811, 820, 822, 824, 826, 828, 840, 842,
+           844, 846, 848, 850, 852, 854, 856, 858, 860, 862, 864, 866, 868,
+           870, 872, 874, 876, 878, 880, 882, 884, 886, 888, 890, 892, 894]
+
+provenance:
+  caveat: >-
+    Records 201 (training) and 202 (hidden) of mitdb come from one tape, so the split is disjoint
+    in records but not quite in patients.

@@ -1,0 +1,62 @@
+"""Has the solution find the beats of a recording of any length, a stretch at a time."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from beatkit._kit import Settings
+from beatkit._labelling.leads import Lead, stretch_of
+from beatkit._running.launcher import Launcher, Solution
+from beatkit.detections import TOLERANCE, Detections
+from beatkit.records import SAMPLING_RATE, Record
+
+STRETCH_SECONDS = 1800
+# On each side, so that a beat at a join is seen with its neighbours.
+_OVERLAP_SECONDS = 30
+
+
+def find_beats(solution: Solution, settings: Settings, leads: Sequence[Lead]) -> Detections:
+    """Their samples count at the first lead's rate."""
+    count = len(_edges(leads)) - 1
+    with Launcher(solution, settings, 1 + count) as launcher, launcher.running("", count) as client:
+        launcher.progress.advance(0)
+        client.fit()
+        launcher.progress.advance()
+
+        def detect(record: Record) -> Detections:
+            found = client.detect(record)
+            launcher.progress.advance()
+            return found
+
+        return joined_beats(leads, detect)
+
+
+def joined_beats(leads: Sequence[Lead], detect: Callable[[Record], Detections]) -> Detections:
+    seconds, labels = map(np.concatenate, zip(*_by_stretch(leads, detect), strict=True))
+    samples = np.minimum(np.rint(seconds * leads[0].rate), leads[0].samples - 1)
+    samples, first = np.unique(samples, return_index=True)
+    return Detections.of(samples, labels[first])
+
+
+def _edges(leads: Sequence[Lead]) -> list[float]:
+    seconds = min(lead.seconds for lead in leads)
+    count = math.ceil(seconds / (STRETCH_SECONDS + 2 * _OVERLAP_SECONDS))
+    return [*(round(seconds * part / count) for part in range(count)), seconds]
+
+
+def _by_stretch(
+    leads: Sequence[Lead], detect: Callable[[Record], Detections]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    edges, latest, slack = _edges(leads), -math.inf, TOLERANCE / SAMPLING_RATE
+    for start, stop in pairwise(edges):
+        first, last = max(0, start - _OVERLAP_SECONDS), min(edges[-1], stop + _OVERLAP_SECONDS)
+        record = stretch_of(leads, first, last)
+        found = detect(replace(record, name=f"{first:.0f} s to {last:.0f} s"))
+        seconds = first + found.samples * (last - first) / len(record.signal)
+        # Two stretches may put one beat on either side of their join.
+        kept = (seconds > max(start - slack, latest + slack)) & (seconds < stop)
+        latest = seconds[kept].max(initial=latest)
+        yield seconds[kept], found.labels[kept]

@@ -1,0 +1,114 @@
+"""One signal of a user's file, whatever the format, and the choice of two for a solution."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import resample_poly
+
+from beatkit._kit import UsageError
+from beatkit.records import MV_PER_UNIT, SAMPLING_RATE, Record, Signal
+
+MIN_RATE, MAX_RATE = 50, 50_000
+MIN_SECONDS, MAX_DAYS = 2, 31
+# From peak to peak in two seconds. A unit that is wrong by a thousand lands far outside.
+_LEAST_MV, _MOST_MV = 0.03, 30
+_PROBES = 20
+_MAX_DOWNSAMPLING = 2000
+
+
+@dataclass(frozen=True)
+class Lead:
+    name: str
+    unit: str
+    rate: float
+    samples: int
+    read: Callable[[int, int], NDArray[np.floating]]
+    """From one sample to just before another, in `unit`. A missing sample is NaN."""
+
+    @property
+    def seconds(self) -> float:
+        return self.samples / self.rate
+
+    def millivolts(self, start: float, stop: float) -> Signal:
+        """Between two times in seconds, at the solution's rate. A gap is bridged by a line."""
+        first, last = (min(round(second * self.rate), self.samples) for second in (start, stop))
+        values = np.asarray(self.read(first, last) * MV_PER_UNIT[self.unit.lower()], np.float32)
+        if not (is_known := np.isfinite(values)).all():
+            known = np.flatnonzero(is_known)
+            bridged = np.interp(np.arange(len(values)), known, values[known]) if len(known) else 0
+            values[:] = bridged
+        ratio = (SAMPLING_RATE / Fraction(self.rate)).limit_denominator(_MAX_DOWNSAMPLING)
+        return np.asarray(resample_poly(values, *ratio.as_integer_ratio(), padtype="edge"))
+
+
+def stretch_of(leads: Sequence[Lead], start: float, stop: float) -> Record:
+    """As `detect` is given it. A single lead stands for both."""
+    signals = [lead.millivolts(start, stop) for lead in leads]
+    length = min(map(len, signals))
+    signal = np.column_stack([signals[0][:length], signals[-1][:length]])
+    return Record(signal, (leads[0].name, leads[-1].name), SAMPLING_RATE, np.empty(0, np.int64))
+
+
+def choose_leads(found: Sequence[Lead], names: str | None, unit: str | None) -> list[Lead]:
+    """One or two. `unit` takes the place of the file's."""
+    if unit and unit.lower() not in MV_PER_UNIT:
+        raise UsageError(f"UNIT is {unit!r}: give mV, uV or V")
+    listing = ", ".join(f"{n} {lead.name!r}" for n, lead in enumerate(found, 1)) or "none"
+    if names:
+        leads = [_named(found, name.strip(), listing) for name in names.split(",")]
+    else:
+        # A sleep study has other voltages too, and a monitor other units.
+        voltages = [lead for lead in found if lead.unit.lower() in MV_PER_UNIT] or [*found]
+        leads = ([lead for lead in voltages if re.search("(?i)e[ck]g", lead.name)] or voltages)[:2]
+    if not 1 <= len(leads) <= 2:
+        raise UsageError(f"one or two leads are needed, as in LEADS=1,2. The file has: {listing}")
+    leads = [replace(lead, unit=unit or lead.unit) for lead in leads]
+    for lead in leads:
+        _require_usable(lead)
+    _require_the_size_of_an_ecg(leads)
+    return leads
+
+
+def _named(found: Sequence[Lead], name: str, listing: str) -> Lead:
+    by_number = {str(number): lead for number, lead in enumerate(found, 1)}
+    by_name = {lead.name.lower(): lead for lead in reversed(found)}
+    if lead := by_name.get(name.lower()) or by_number.get(name):
+        return lead
+    raise UsageError(f"there is no lead {name!r}. Give a number or a name of these: {listing}")
+
+
+def _require_usable(lead: Lead) -> None:
+    if lead.unit.lower() not in MV_PER_UNIT:
+        raise UsageError(
+            f"{lead.name!r} is in {lead.unit!r}, which is no voltage. Give its unit as UNIT=mV,"
+            " uV or V, or pick other leads with LEADS="
+        )
+    if not MIN_RATE <= lead.rate <= MAX_RATE:
+        raise UsageError(
+            f"{lead.name!r} has {lead.rate:g} samples a second, and an ECG needs from {MIN_RATE}"
+            f" to {MAX_RATE:,}. Check the rate, or pick other leads with LEADS="
+        )
+    if not MIN_SECONDS <= lead.seconds <= MAX_DAYS * 86_400:
+        raise UsageError(
+            f"the recording lasts {lead.seconds:g} s. Give from {MIN_SECONDS} s to {MAX_DAYS} days"
+        )
+
+
+def _require_the_size_of_an_ecg(leads: Sequence[Lead]) -> None:
+    """One lead may be flat, as its electrode may be off, and so may a part of the recording."""
+
+    def swing(lead: Lead) -> float:
+        starts = np.linspace(0, lead.seconds - MIN_SECONDS, _PROBES)
+        swings = [np.ptp(lead.millivolts(start, start + MIN_SECONDS)) for start in starts]
+        return float(np.percentile(swings, 75))
+
+    size, lead = max(((swing(lead), lead) for lead in leads), key=lambda pair: pair[0])
+    if not _LEAST_MV <= size <= _MOST_MV:
+        raise UsageError(
+            f"read in {lead.unit}, {lead.name!r} swings by {size:.3g} mV, and an ECG by about 1."
+            " Give the right unit as UNIT=mV, uV or V, or pick other leads with LEADS="
+        )

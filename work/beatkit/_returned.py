@@ -1,0 +1,70 @@
+"""Turns what a solution returned into plain data, or says what is wrong with it."""
+
+from typing import Any
+
+import numpy as np
+
+from beatkit.detections import Detections
+from beatkit.scoring import LABELS
+
+_LARGEST_INDEX = np.iinfo(np.int64).max
+
+
+class BrokenInterface(Exception):
+    pass
+
+
+def joined_labels(result: object, beats: int, earlier_beats: int | None = None) -> str:
+    labels = _as_list(result, "predict returned", f"({beats},)")
+    if len(labels) != beats:
+        hint = "\nThe record before had that many. record.name is None here, and is no cache key."
+        raise BrokenInterface(
+            f"predict returned {len(labels)} labels for {beats} beats"
+            + hint * (len(labels) == earlier_beats)
+        )
+    return _joined(labels)
+
+
+def plain_detections(result: object, length: int) -> dict[str, object]:
+    """`length` is the signal's."""
+    if not isinstance(result, tuple | list) or len(result) != 2:
+        size = f" of {len(result)}" if isinstance(result, tuple | list) else ""
+        raise BrokenInterface(
+            f"detect returned a {type(result).__name__}{size}, not the pair (samples, labels)"
+            "\nWithout any beat, that is ([], [])."
+        )
+    samples = _as_list(result[0], "as its samples, detect returned", "(beats,)")
+    labels = _as_list(result[1], "as its labels, detect returned", "(beats,)")
+    if len(samples) != len(labels):
+        raise BrokenInterface(f"detect returned {len(labels)} labels for {len(samples)} samples")
+    for position, sample in enumerate(samples):
+        is_integer = isinstance(sample, int | np.integer) and not isinstance(sample, bool)
+        if not is_integer or abs(int(sample)) > _LARGEST_INDEX:
+            raise BrokenInterface(
+                f"sample {position} is {sample!r:.40}, not an index into the signal"
+                "\nGive integers, such as np.rint(samples).astype(int)."
+            )
+    joined, found = _joined(labels), Detections.of(list(map(int, samples)), labels)
+    if fault := found.fault(length):
+        raise BrokenInterface(fault)
+    return {"samples": found.samples.tolist(), "labels": joined}
+
+
+def _as_list(values: object, opening: str, shape: str) -> list[Any]:
+    if isinstance(values, np.ndarray):
+        if values.ndim != 1:
+            raise BrokenInterface(f"{opening} an array of shape {values.shape}, not {shape}")
+        return list(values.tolist())
+    if not isinstance(values, list | tuple):
+        kind = type(values).__name__
+        raise BrokenInterface(f"{opening} a {kind}, not a list, tuple or NumPy array")
+    return list(values)
+
+
+def _joined(labels: list[Any]) -> str:
+    for position, label in enumerate(labels):
+        if not isinstance(label, str) or label not in LABELS:
+            raise BrokenInterface(
+                f"label {position} is {label!r:.40}, not one of the strings {', '.join(LABELS)}"
+            )
+    return "".join(labels)

@@ -1,0 +1,170 @@
+"""What a day of wearing electrodes does to an ECG. The judge corrupts its records with this code.
+
+Each machine gets the same samples: the draws come from NumPy's frozen `RandomState`, and floats
+go only through operations whose rounding is fixed.
+"""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.random import RandomState
+from numpy.typing import NDArray
+
+from beatkit._noise_levels import at_unit_amplitude, noise_amplitude, qrs_sizes
+from beatkit.records import SAMPLING_RATE, TRAINING_FOLDER, Record, Signal, read_kit_record
+
+VERSION = 1
+"""Of what a solution receives. It rises with any change to the samples that `corrupt` gives."""
+NOISE_FOLDER = TRAINING_FOLDER.with_name("noise")
+RECORDINGS = ("bw", "em", "ma")
+"""Baseline wander, electrode motion and muscle noise."""
+MINUTE = 60 * SAMPLING_RATE
+LOST_LEAD_DECIBELS = 12
+
+_FADE = SAMPLING_RATE // 2
+# A recording's samples for each of ours, in 1,024ths: from 0.8 to 1.25.
+_SPEED_BITS, _SLOWEST, _FASTEST = 10, 819, 1280
+# Unrounded, a sum of two signals with different steps could be taken apart by its last digits.
+_STEPS_PER_MV = 200
+
+Noise = Mapping[str, Signal]
+"""Each of RECORDINGS, of shape (2, samples) and at an amplitude of 1."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    description: str
+    loses_a_lead: bool = False
+    recording: str | None = None
+    """The noise in each lead that is not lost."""
+    decibels: int = 0
+    """The ratio of signal to noise."""
+
+
+CONDITIONS = {
+    "clean": Condition("Nothing"),
+    "one_lead": Condition("One lead is lost, and holds only baseline wander", loses_a_lead=True),
+    "motion": Condition("Electrode motion at 0 dB", recording="em"),
+    "heavy_motion": Condition("Electrode motion at -6 dB", recording="em", decibels=-6),
+    "muscle": Condition("Muscle noise at -6 dB", recording="ma", decibels=-6),
+    "one_lead_motion": Condition(
+        "One lead is lost, and the other has electrode motion at 0 dB", True, "em"
+    ),
+}
+
+
+@cache
+def load_noise(folder: Path = NOISE_FOLDER) -> Noise:
+    """The kit's share of the recorded noise, here and in the judge alike."""
+    return noise_of({name: read_kit_record(folder / f"{name}.npz") for name in RECORDINGS})
+
+
+def noise_of(recordings: Mapping[str, Record]) -> Noise:
+    return {
+        name: np.array([at_unit_amplitude(channel) for channel in recording.signal.T])
+        for name, recording in recordings.items()
+    }
+
+
+def corrupt(
+    record: Record,
+    seed: int | None = None,
+    *,
+    conditions: Sequence[str] | None = None,
+    noise: Noise | None = None,
+) -> Record:
+    """A copy in which each minute has a condition, listed in its `conditions`. It keeps its labels.
+
+    Without a `seed` it is the copy that `make score` uses, so give each epoch of training another.
+    Given `conditions`, only those occur.
+    """
+    random = _draws(record, seed)
+    drawn = _in_equal_shares(conditions or list(CONDITIONS), len(record.signal), random)
+    signal, size = record.signal.copy(), qrs_size(record)
+    edges = [*range(0, len(drawn) * MINUTE, MINUTE), len(signal)]
+    for condition, (start, stop) in zip(drawn, pairwise(edges), strict=True):
+        signal[start:stop] = disturb(signal[start:stop], condition, size, random, noise)
+    return replace(record, signal=signal, conditions=drawn)
+
+
+def conditions_for(record: Record) -> tuple[str, ...]:
+    """Those of `corrupt(record)`, without the work."""
+    return _in_equal_shares(list(CONDITIONS), len(record.signal), _draws(record, None))
+
+
+def conditions_at(conditions: Sequence[str], samples: NDArray[np.int64]) -> NDArray[np.str_]:
+    """The condition at each sample, given a record's `conditions`."""
+    return np.array(conditions).take(samples // MINUTE, mode="clip")
+
+
+def qrs_size(record: Record) -> Signal:
+    """The median beat's size in each lead. All beats count, so the noise tells no label."""
+    if not len(record.beats):
+        raise ValueError("the level of the noise follows the size of the beats, and there are none")
+    return np.asarray(np.median(qrs_sizes(record.signal, record.beats), axis=0))
+
+
+def disturb(
+    signal: Signal, condition: str, qrs_mv: Signal, random: RandomState, noise: Noise | None = None
+) -> Signal:
+    """A copy of a stretch of any length, in one condition. `qrs_mv` is its record's `qrs_size`."""
+    if condition not in CONDITIONS:
+        raise ValueError(f"the condition {condition!r} is none of {', '.join(CONDITIONS)}")
+    what, noise, samples = CONDITIONS[condition], noise or load_noise(), len(signal)
+    leads, changes = signal.T.copy(), {}
+    if what.recording:
+        for lead, channel in enumerate(draw_noise(noise[what.recording], samples, random)):
+            changes[lead] = channel * noise_amplitude(qrs_mv[lead], what.decibels)
+    if what.loses_a_lead:
+        lost, wander = int(random.randint(2)), draw_noise(noise["bw"], samples, random)[0]
+        changes[lost] = wander * noise_amplitude(qrs_mv[lost], LOST_LEAD_DECIBELS) - leads[lost]
+    for lead, change in changes.items():
+        leads[lead] = np.rint((leads[lead] + change * _fade(samples)) * _STEPS_PER_MV)
+        leads[lead] /= _STEPS_PER_MV
+    return np.ascontiguousarray(leads.T)
+
+
+def draw_noise(recording: Signal, samples: int, random: RandomState) -> Signal:
+    """Two channels at an amplitude of 1: a mix of two pieces, each stretched and flipped anew."""
+    first, second = (_piece(recording, max(samples, SAMPLING_RATE), random) for _ in range(2))
+    return np.array([at_unit_amplitude(channel)[:samples] for channel in first + second])
+
+
+def _piece(recording: Signal, samples: int, random: RandomState) -> Signal:
+    """Its speed changes every second, so that it fits no piece that a solution has seen before."""
+    speeds = random.randint(_SLOWEST, _FASTEST + 1, samples // SAMPLING_RATE + 1, np.int64)
+    positions = np.cumsum(np.repeat(speeds, SAMPLING_RATE)[:samples])
+    before = positions >> _SPEED_BITS
+    between = (positions - (before << _SPEED_BITS)).astype(np.float32) / (1 << _SPEED_BITS)
+    before += random.randint(max(1, recording.shape[1] - before[-1] - 1), dtype=np.int64)
+    channels = []
+    for channel in random.permutation(2):
+        left, right = (recording[channel].take(before + step, mode="wrap") for step in (0, 1))
+        channels.append((left + (right - left) * between) * (1 if random.randint(2) else -1))
+    return np.array(channels)
+
+
+@lru_cache(maxsize=8)
+def _fade(samples: int) -> Signal:
+    """In and out within the stretch itself, so that a clean minute stays untouched."""
+    to_an_end = np.minimum(np.arange(samples), np.arange(samples)[::-1])
+    return np.asarray(np.minimum(to_an_end / _FADE, 1), np.float32)
+
+
+def _draws(record: Record, seed: int | None) -> RandomState:
+    """They follow the clean signal, which a solution never has in full."""
+    digest = hashlib.sha256(np.ascontiguousarray(record.signal, "<f4").data)
+    digest.update(b"" if seed is None else b"%d" % seed)
+    return RandomState(np.frombuffer(digest.digest(), "<u4"))
+
+
+def _in_equal_shares(names: Sequence[str], samples: int, random: RandomState) -> tuple[str, ...]:
+    """For each minute. A rest of under half a minute belongs to the last."""
+    minutes = max(1, (samples + MINUTE // 2) // MINUTE)
+    dealt = np.resize(random.permutation(len(names)), minutes)
+    return tuple(names[position] for position in random.permutation(dealt))

@@ -1,0 +1,58 @@
+"""Notes which records a file of weights was trained on, so that `make score` can be honest.
+
+`make score` then asks about the other records, and takes the file away wherever it would help.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from beatcommon.scratch import write_atomically
+from beatkit.folds import USUAL_FOLDS, split_into_folds
+from beatkit.records import Record, load_training
+
+NOTE_SUFFIX = ".trained-on.json"
+_FORMAT_VERSION = 1
+
+
+def hold_out(fold: int = 1, folds: int = USUAL_FOLDS) -> tuple[list[Record], list[Record]]:
+    """The records to train on, and those of one fold, counted from 1, to keep away from it."""
+    if not 1 <= fold <= folds:
+        raise ValueError(f"there is no fold {fold}: choose from 1 to {folds}")
+    records = load_training()
+    held_out = split_into_folds(records, folds)[fold - 1]
+    return [record for record in records if record not in held_out], held_out
+
+
+def note_training(weights: str | os.PathLike[str], records: Iterable[Record]) -> None:
+    """Call it after each saving of `weights`. The note lies beside the file: copy them together."""
+    names = [record.name for record in records]
+    if None in names:
+        raise ValueError("a record has no name. Give the training records that it was made from")
+    note = {
+        "format_version": _FORMAT_VERSION,
+        "sha256": _digest(Path(weights)),
+        "records": sorted(set(map(str, names))),
+    }
+    write_atomically(Path(f"{os.fspath(weights)}{NOTE_SUFFIX}"), json.dumps(note).encode())
+
+
+def noted_training(weights: Path) -> set[str]:
+    """The records in the file's note. Raises ValueError if that is not about this very file."""
+    try:
+        note = json.loads(Path(f"{weights}{NOTE_SUFFIX}").read_bytes())
+    except (ValueError, RecursionError):
+        note = None
+    match note:
+        case {"format_version": 1, "sha256": digest, "records": list(names)}:
+            if digest != _digest(weights):
+                raise ValueError("has changed since its training was noted")
+            return set(map(str, names))
+    raise ValueError(f"has a damaged {NOTE_SUFFIX} beside it")
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
