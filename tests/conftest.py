@@ -10,7 +10,19 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from support import COHORT, ECG, HEART, REPOSITORY, SLEEP, SOURCE, build, judged, parts, standins
+from support import (
+    COHORT,
+    ECG,
+    HEART,
+    HOLTER,
+    REPOSITORY,
+    SLEEP,
+    SOURCE,
+    build,
+    judged,
+    parts,
+    standins,
+)
 from support.kit import Kit
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -146,6 +158,30 @@ def other_mirror(shared, once):
 @pytest.fixture(scope="session")
 def other_zip(shared, once, other_mirror):
     return once("other_zip", lambda: standins.two_database_zip(shared, other_mirror))
+
+
+@pytest.fixture(scope="session")
+def holter_zip(shared, once):
+    if not SOURCE:
+        pytest.skip(NEEDS["real_data"][1])
+    return once(HOLTER, lambda: build(HOLTER, SOURCE, shared))
+
+
+@pytest.fixture(scope="session")
+def noisy_mirror(shared, once):
+    return once("noisy_mirror", lambda: standins.noisy_mirror(shared))
+
+
+@pytest.fixture(scope="session")
+def noisy_zip(shared, once, noisy_mirror):
+    return once("noisy_zip", lambda: standins.noisy_zip(shared, noisy_mirror))
+
+
+@pytest.fixture
+def noisy_kit(noisy_zip, tmp_path):
+    kit = Kit(noisy_zip, tmp_path / "my größe kit")
+    kit.solve(standins.PEAKS)
+    return kit
 
 
 @pytest.fixture(scope="session")

@@ -137,7 +137,7 @@ SPOILT = [
     (
         "score_formula",
         "macro_f1 is missing",
-        edit("judge", "evaluator/__init__.py", "score.terms | ", ""),
+        edit("judge", "evaluator/feedback.py", "score.terms | ", ""),
     ),
     ("label_seeking_control", "private file", NO_ISOLATION),
     ("invalid_controls", "an empty submission", ACCEPT_ALL),

@@ -14,6 +14,7 @@ FAMILY = REPOSITORY / "families" / "ecg_beats"
 SOLUTIONS = REPOSITORY / "tests" / "solutions"
 ECG, HEART, SLEEP = "mitbih_ecg_classification", "heart_rate_trace", "sleep_stage_comparison"
 COHORT, TWO_DATABASES = "mitbih_ecg_cohort", "two_databases"
+HOLTER, NOISY = "mitbih_ecg_holter", "noisy"
 SOURCE = Path(path).expanduser().resolve() if (path := os.environ.get("BEATFORGE_SOURCE")) else None
 BEATFORGE = [sys.executable, "-m", "beatforge"]
 START, END = ">>>>> Start Structured Result", ">>>>> End Structured Result"

@@ -64,6 +64,31 @@ def write_other_database(mirror, names=("a1", "a2", "a3", "a4", "b1", "b2", "c1"
     return folder
 
 
+def made_up_noise(name, seconds=90):
+    """Counts of two channels. Whole numbers all the way, so that each machine has the same."""
+    width = {"bw": 360, "em": 25, "ma": 2}[name]
+    draws = np.random.RandomState(width).randint(-40, 41, (360 * seconds + width, 2))
+    sums = draws.cumsum(axis=0)
+    return sums[width:] - sums[:-width]
+
+
+def write_noise_database(mirror):
+    folder = mirror / "nstdb/1.0.0"
+    folder.mkdir(parents=True)
+    for name in ("bw", "em", "ma"):
+        wfdb.wrsamp(
+            name,
+            360,
+            ["mV"] * 2,
+            ["noise1", "noise2"],
+            d_signal=made_up_noise(name),
+            fmt=["16"] * 2,
+            adc_gain=[200] * 2,
+            baseline=[0] * 2,
+            write_dir=str(folder),
+        )
+
+
 def database_entry(name, **more):
     facts = {"title": f"The {name} database", "doi": f"10.1/{name}", "licence": f"{name} terms"}
     return {"name": name, "version": "1.0.0", **facts, "credit": "Made up.", **more}

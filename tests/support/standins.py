@@ -14,6 +14,7 @@ from beatforge._task.pins import format_pins, pins_path
 from support import (
     ECG,
     FAMILY,
+    NOISY,
     SLEEP,
     SOLUTIONS,
     SOURCE,
@@ -22,12 +23,19 @@ from support import (
     build,
     task_folder,
 )
-from support.databases import database_entry, write_other_database, write_record, write_task
+from support.databases import (
+    database_entry,
+    write_noise_database,
+    write_other_database,
+    write_record,
+    write_task,
+)
 
 ALL_N = FAMILY / "reference" / "all_n"
 # Like the starter it learns and uses every class, but without two seconds of imports.
 LEARNER = SOLUTIONS / "nearest_mean"
 STARTER = FAMILY / "starter"
+PEAKS = SOLUTIONS / "peaks"
 
 
 def copy_task(task_id, root):
@@ -82,6 +90,29 @@ def two_database_zip(root, mirror):
     write_task(root, records, TWO_DATABASES, databases, score="by_patient", limits={"seconds": 90})
     beatforge("pin", "--task", TWO_DATABASES, "--source", mirror)
     return build(TWO_DATABASES, mirror, root)
+
+
+def noisy_mirror(root):
+    """Records of six minutes, one for each condition."""
+    mirror = root / "noisy-mirror"
+    for name in ("a1", "a2", "a3", "a4", "a5", "b1", "b2", "c1"):
+        write_record(mirror / "quickdb/1.0.0", name, beats=450)
+    for name in ("b3", "c2"):
+        write_record(mirror / "slowdb/1.0.0", name, 128, beats=450)
+    write_noise_database(mirror)
+    return mirror
+
+
+def noisy_zip(root, mirror):
+    """A Holter task from nothing but a task.yaml."""
+    records = {
+        "train": {"quickdb": ["a1", "a2", "a3", "a4", "a5"]},
+        "hidden": {"quickdb": ["b1", "b2"], "slowdb": ["b3"]},
+        "sealed": {"quickdb": ["c1"], "slowdb": ["c2"]},
+    }
+    write_task(root, records, NOISY, job="holter", limits={"seconds": 90})
+    beatforge("pin", "--task", NOISY, "--source", mirror)
+    return build(NOISY, mirror, root)
 
 
 def sleep_with_stand_in_psg(root, original=None):
