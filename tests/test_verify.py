@@ -18,7 +18,8 @@ from beatforge._verify.checklist import all_checks
 from beatforge._verify.delivery import leak_finder
 from beatforge._verify.verification import run_check
 from beatkit.records import read_record
-from support import COHORT, ECG, HEART, SLEEP, beatforge, machines
+from support import COHORT, ECG, HEART, HOLTER, NOISY, SLEEP, beatforge, machines
+from support.databases import made_up_noise
 from support.spoil import Draft, with_extra_member
 
 VERDICTS = ["schema_sample", "coverage_sample", "final_delivery"]
@@ -201,7 +202,52 @@ SPOILT = [
     ("clean", "a secret", put("judge", "settings", b"ANTHROPIC_API_KEY=" + b"a1" * 20)),
     ("clean", "path of the host", put("work", "notes", b"see /home/someone/data")),
 ]
-SPOILT_BOUNTIES = [
+SEALED_NOISE = made_up_noise("em")[-5000:-3800]
+SPOILT_OTHERS = [
+    (
+        "noisy_zip",
+        "no_leak",
+        "the hidden records' noise",
+        lambda d: d.work.update({"noise/em.npz": d.judge["noise/em.npz"]}),
+    ),
+    (
+        "noisy_zip",
+        "no_leak",
+        "the sealed records' noise",
+        put("work", "a.npy", saved(np.save, SEALED_NOISE[:, 1] / 200)),
+    ),
+    (
+        "noisy_zip",
+        "no_leak",
+        "sealed records' noise",
+        put("work", "a.csv", saved(np.savetxt, SEALED_NOISE, "%d", ",")),
+    ),
+    ("noisy_zip", "no_leak", "lacks its noise", lambda d: d.judge.pop("sealed-noise.fingerprints")),
+    (
+        "noisy_zip",
+        "invalid_controls",
+        "a disordered answer",
+        edit("work", "beatkit/detections.py", "np.diff(samples) <= 0", "samples < 0"),
+    ),
+    (
+        "noisy_zip",
+        "score_formula",
+        "a control got",
+        edit("work", "beatkit/detections.py", "round(0.15 *", "round(0.1 *"),
+    ),
+    (
+        "noisy_zip",
+        "score_formula",
+        "condition_clean is missing",
+        edit("judge", "evaluator/feedback.py", '"condition": {', '"other": {'),
+    ),
+    (
+        "noisy_zip",
+        "array_pins",
+        "em.npz:steps",
+        lambda d: change_arrays(d.judge, "noise/em.npz", steps=np.flipud),
+    ),
+    ("noisy_zip", "label_seeking_control", "private file", NO_ISOLATION),
     ("heart_zip", "controls", "an empty submission", ACCEPT_ALL),
     ("sleep_zip", "controls", "an empty submission", ACCEPT_ALL),
     ("sleep_zip", "shipped_sources", "SC4001E0-PSG", put("work", "data/SC4001E0-PSG.edf", b"x")),
@@ -215,6 +261,8 @@ SPOILT_BOUNTIES = [
         (ECG, "ecg_zip"),
         (HEART, "heart_zip"),
         pytest.param(COHORT, "cohort_zip", marks=pytest.mark.real_data),
+        pytest.param(NOISY, "noisy_zip", marks=pytest.mark.slow),
+        pytest.param(HOLTER, "holter_zip", marks=[pytest.mark.real_data, pytest.mark.ci]),
         pytest.param(SLEEP, "sleep_zip", marks=pytest.mark.real_data),
     ],
 )
@@ -222,7 +270,7 @@ def test_a_good_zip_passes_and_every_check_has_a_spoilt_one(task, package, isola
     report = verified(request.getfixturevalue(package), 0)
     assert report["verdicts"] == dict.fromkeys(VERDICTS, "pass")
     assert {check["id"] for check in report["checks"]} == set(load_task(task).requirements)
-    spoilt = {row[0] for row in SPOILT} | {row[1] for row in SPOILT_BOUNTIES if row[0] == package}
+    spoilt = {row[0] for row in SPOILT} | {row[1] for row in SPOILT_OTHERS if row[0] == package}
     assert {check["name"] for check in report["checks"]} <= spoilt
     assert "not an official EdgeBench task" in report["notice"]
 
@@ -230,7 +278,7 @@ def test_a_good_zip_passes_and_every_check_has_a_spoilt_one(task, package, isola
 def spoilt_rows():
     """`make test` runs one for each check."""
     seen = set()
-    for package, name, cause, spoil in [("ecg_zip", *row) for row in SPOILT] + SPOILT_BOUNTIES:
+    for package, name, cause, spoil in [("ecg_zip", *row) for row in SPOILT] + SPOILT_OTHERS:
         marks = [pytest.mark.slow] * (name in seen) + [pytest.mark.real_data] * ("sleep" in package)
         seen.add(name)
         yield pytest.param(package, name, cause, spoil, marks=marks, id=f"{package}-{name}-{cause}")

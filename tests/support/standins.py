@@ -36,6 +36,8 @@ ALL_N = FAMILY / "reference" / "all_n"
 LEARNER = SOLUTIONS / "nearest_mean"
 STARTER = FAMILY / "starter"
 PEAKS = SOLUTIONS / "peaks"
+HOLTER_STARTER = FAMILY / "holter" / "starter"
+NO_BEATS = FAMILY / "holter" / "reference" / "empty"
 
 
 def copy_task(task_id, root):

@@ -1,6 +1,7 @@
 """Reads a table of samples as people save it: a line for each sample, a column for each lead."""
 
 import csv
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from beatkit._labelling.leads import Lead
 
 MAX_LINE_CHARACTERS = 4096
 _SEPARATORS = "\t;, "
+_COMMENTS = ("#", "sep=")
 # No ECG only rises for so many samples, so a column that does is the time.
 _LINES_TO_LOOK_AT = 2000
 
@@ -46,7 +48,7 @@ def leads_in_table(path: Path, rate: float, unit: str) -> list[Lead]:
     samples = sum(1 for _ in _data(table))
     leads = []
     for column, cells in enumerate(zip(*(cells for _, cells in rows), strict=True)):
-        steps = np.diff(_numbers(cells))
+        steps = np.diff(list(filter(math.isfinite, _numbers(cells))))
         if len(steps) and not (steps.any() and (steps >= 0).all()):
             read = partial(_read, table, column)
             leads.append(Lead(names[column] or f"column {column + 1}", unit, rate, samples, read))
@@ -62,7 +64,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
                     f"line {number} of {path} is no text in UTF-8, or has {MAX_LINE_CHARACTERS:,}"
                     " characters or more. Save it as CSV, with a line for each sample"
                 )
-            if line.strip(f'{_SEPARATORS}"\n') and not line.startswith("#"):
+            if line.strip(f'{_SEPARATORS}"\n') and not line.startswith(_COMMENTS):
                 yield number, line
 
 
@@ -78,7 +80,7 @@ def _rows(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[_Row]:
 
 def _number(cell: str) -> float:
     """A comma that is left in a cell is a decimal one."""
-    return float(cell.replace(",", "."))
+    return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
 
 
 def _numbers(cells: Iterable[str]) -> list[float]:
@@ -90,13 +92,15 @@ def _numbers(cells: Iterable[str]) -> list[float]:
 
 
 def _names(table: _Table, headings: Sequence[_Row]) -> list[str]:
-    fitting = [cells for _, cells in headings if len(cells) == table.columns]
+    """Of the first heading that names the most columns, as a title above it names one."""
+    rows = ([cell.strip().strip("'") for cell in cells] for _, cells in headings)
+    fitting = [names for names in rows if len(names) == table.columns]
     if headings and not fitting:
         raise UsageError(
-            f"the heading of {table.path} does not name the {table.columns} columns of line"
-            f" {table.first_line}. If its commas are decimal ones, write points instead"
+            f"the heading of {table.path} and line {table.first_line} differ in their number of"
+            " columns. If its commas are decimal ones, write points instead"
         )
-    return [name.strip().strip("'") for name in fitting[0]] if fitting else [""] * table.columns
+    return min(fitting, key=lambda names: names.count(""), default=[""] * table.columns)
 
 
 def _data(table: _Table) -> Iterator[_Row]:
@@ -105,8 +109,8 @@ def _data(table: _Table) -> Iterator[_Row]:
             continue
         if len(cells) != table.columns:
             raise UsageError(
-                f"line {number} of {table.path} has {len(cells)} columns, and line"
-                f" {table.first_line} has {table.columns}. Correct or remove it"
+                f"line {number} of {table.path} does not have as many columns as line"
+                f" {table.first_line} ({len(cells)} for {table.columns}). Correct or remove it"
             )
         yield number, cells
 

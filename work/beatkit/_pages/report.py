@@ -39,13 +39,14 @@ def report_page(run: HeldOutRun, records: Sequence[Record], formula: Formula) ->
     gains = {kind: _gain_without(kind, matrices, formula) for kind in _mistakes(pooled)}
     kinds = sorted(gains, key=lambda kind: (-gains[kind], -pooled[kind]))
     patient, conditions = summary["by_patient"], summary.get("conditions")
+    by_patient = f"{patient['score']:.2f} ({with_interval(patient['interval'])})"
     return Template(Path(__file__).with_name("report.html").read_text("utf-8")).substitute(
         stylesheet=STYLESHEET,
         solution=escape(run.solution),
         title=TITLES[run.standing],
         score=f"{summary['score']:.2f}",
         interval=with_interval(summary["interval"]),
-        by_patient=f"{patient['score']:.2f} ({with_interval(patient['interval'])})",
+        by_patient=f"<br>By patient: {by_patient}." if formula == "pooled" else "",
         scope=f"{len(records)} records in {run.fold_count} fold{'s' * (run.fold_count > 1)}",
         caveat=f'<p class="warning">{escape(run.caveat)}</p>' if run.caveat else "",
         conditions=_condition_table(conditions) if conditions else "",
@@ -101,7 +102,7 @@ def _worst_records(
             common = ", ".join(_link(k, f"{matrix[k]:,} {_name(k)}") for k in kinds[:3])
             yield (
                 f"<tr><th>{escape(str(record.name))}</th><td>{gains[position]:+.1f}</td>"
-                f"<td>{sum(matrix[kind] for kind in kinds):,} of {len(record.beats):,}</td>"
+                f"<td>{len(record.beats):,}</td><td>{sum(matrix[kind] for kind in kinds):,}</td>"
                 f'<td class="text">{common}</td></tr>'
             )
 

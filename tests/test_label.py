@@ -1,0 +1,251 @@
+"""`make label`: the beats of a user's own recording."""
+
+import csv
+import os
+import shutil
+
+import edfio
+import numpy as np
+import pytest
+import wfdb
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from beatkit._kit import UsageError
+from beatkit._labelling import beats, outputs
+from beatkit._labelling.formats import leads_in
+from beatkit._labelling.leads import Lead, choose_leads, stretch_of
+from beatkit.detections import Detections, match_beats
+from support import browser
+from support.databases import heartbeats
+
+RATE = 250
+SIGNAL, BEATS, _ = heartbeats("own", RATE, 40, 2)
+SIGNAL = SIGNAL.round(3)
+CELLS = [[f"{value:.3f}" for value in row] for row in SIGNAL]
+CLEAN = "II,V1\n" + "".join(f"{first},{second}\n" for first, second in CELLS)
+TIMED = "time,II,V1\n" + "".join(f"{n / RATE},{a},{b}\n" for n, (a, b) in enumerate(CELLS))
+AS_SAVED = {
+    "CRLF and a BOM": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "decimal commas": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
+    "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "empty rows": CLEAN.replace("\n", "\n,\n\n"),
+    "a title and a comment": "My ECG,\n# Monday\n" + CLEAN,
+    "a row of units": CLEAN.replace("II,V1\n", "'II','V1'\n'mV','mV'\n"),
+    "a typeset minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "a column of times": TIMED,
+    "a column of times with a gap": TIMED.replace("\n0.008,", "\nnan,"),
+}
+
+
+def write_wfdb(path, signal=SIGNAL, unit="mV"):
+    options = {"p_signal": signal, "fmt": ["16"] * 2, "write_dir": str(path.parent)}
+    wfdb.wrsamp(path.stem, RATE, [unit] * 2, ["II", "V1"], **options)
+    return path.with_suffix(".hea")
+
+
+def write_edf(path, **signals):
+    """Each is its samples, its rate and its unit."""
+    edfio.Edf(
+        [
+            edfio.EdfSignal(values[: 25 * rate], rate, label=name, physical_dimension=unit)
+            for name, (values, rate, unit) in signals.items()
+        ]
+    ).write(path)
+    return path
+
+
+def as_given(path, rate=None, unit=None, names=None):
+    """What `detect` would receive."""
+    leads = choose_leads(leads_in(path, rate, unit), names, unit)
+    return stretch_of(leads, 0, leads[0].seconds)
+
+
+def table(tmp_path, text, name="ecg.csv"):
+    (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return tmp_path / name
+
+
+def listed(path):
+    with path.open() as file:
+        return [(int(row["sample"]), row["label"]) for row in csv.DictReader(file)]
+
+
+def test_a_csv_file_gives_beats_annotations_and_a_page(noisy_kit, tmp_path):
+    recording = table(tmp_path, CLEAN.replace("II", "<b>II"), "my `ecg` <i>.csv")
+    said = noisy_kit.make("label", f"FILE={recording}", f"RATE={RATE}", "UNIT=mV")
+    stem = noisy_kit / "labelled" / recording.stem
+    samples, labels = zip(*listed(stem.with_suffix(".beats.csv")), strict=True)
+    assert np.abs(np.subtract(samples, BEATS)).max() <= 3 and {"N", "V"} <= set(labels)
+    annotations = wfdb.rdann(str(stem), "beats")
+    assert (annotations.fs, *annotations.sample, *annotations.symbol) == (RATE, *samples, *labels)
+    page = stem.with_suffix(".beats.html").read_text()
+    assert "no medical device" in page and "no medical device" in said and "40 beats" in said
+    assert f"<th>V</th><td>{labels.count('V')}</td>" in page and '<figure class="strip">' in page
+    assert "<i>" not in page and "<b>II" not in page and "//" not in page
+
+
+@pytest.mark.browser
+def test_the_page_in_a_browser(noisy_kit, tmp_path):
+    noisy_kit.make("label", f"FILE={write_wfdb(tmp_path / 'ecg')}", f"OUT={tmp_path}/new")
+    page = browser.rendered(tmp_path / "new/ecg.beats.html")
+    assert page.count('<figure class="strip">') == page.count("</svg><figcaption>") > 0
+
+
+def test_wfdb_edf_and_csv_give_the_solution_the_same_signal(tmp_path):
+    wanted = as_given(table(tmp_path, CLEAN), RATE, "mV")
+    assert (wanted.fs, wanted.leads) == (360, ("II", "V1"))
+    assert wanted.signal[np.rint(BEATS * 360 / RATE).astype(int)] == pytest.approx(
+        SIGNAL[BEATS], abs=0.1
+    )
+    in_microvolts = write_wfdb(tmp_path / "uv", SIGNAL * 1000, unit="uV")
+    edf = write_edf(
+        tmp_path / "night.EDF",
+        EEG=(SIGNAL[:, 0] * 20, 100, "uV"),
+        SpO2=(np.linspace(90, 99, 30), 1, "%"),
+        ECG1=(SIGNAL[:, 0] / 1000, RATE, "V"),
+        ECG2=(SIGNAL[:, 1], RATE, "mV"),
+    )
+    for path in (in_microvolts, in_microvolts.with_suffix(""), tmp_path / "uv.dat", edf):
+        assert as_given(path).signal[:8000] == pytest.approx(wanted.signal[:8000], abs=1e-3)
+
+
+@pytest.mark.parametrize("way", AS_SAVED)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(way, tmp_path):
+    clean = as_given(table(tmp_path, CLEAN), RATE, "mV")
+    saved = as_given(table(tmp_path, AS_SAVED[way], "SAVED.CSV"), RATE, "MV")
+    assert saved.leads == clean.leads and np.array_equal(saved.signal, clean.signal)
+
+
+def test_leads_are_picked_by_name_or_number_and_one_stands_for_two(tmp_path):
+    path = table(tmp_path, CLEAN)
+    both = as_given(path, RATE, "mV").signal
+    assert np.array_equal(as_given(path, RATE, "mV", "v1, 1").signal, both[:, ::-1])
+    alone = table(tmp_path, "\n".join(first for first, _ in CELLS), "alone.txt")
+    assert np.array_equal(as_given(alone, RATE, "mV").signal, both[:, [0, 0]])
+
+
+def test_missing_samples_are_bridged(tmp_path):
+    lines = CLEAN.splitlines()
+    lines[500:600] = [",0.1"] * 100
+    signal = as_given(table(tmp_path, "\n".join(lines)), RATE, "mV").signal
+    assert np.isfinite(signal).all() and len(signal) == np.ceil(len(SIGNAL) * 360 / RATE)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        (CLEAN, {"rate": None}, "add RATE=250 UNIT=mV"),
+        (CLEAN, {"unit": None}, "add RATE=250 UNIT=mV"),
+        (CLEAN, {"unit": "mA"}, "give mV, uV or V"),
+        (CLEAN, {"unit": "V"}, "and an ECG by about 1"),
+        (CLEAN, {"unit": "uV"}, "and an ECG by about 1"),
+        (CLEAN, {"rate": 10}, "an ECG needs from 50"),
+        (CLEAN, {"rate": float("nan")}, "an ECG needs from 50"),
+        (CLEAN, {"rate": 50_000}, "Give from 2 s to 31 days"),
+        (CLEAN, {"names": "aVR"}, "no lead 'aVR'. Give a number or a name of these: 1 'II'"),
+        (CLEAN, {"names": "1,2,1"}, "one or two leads are needed"),
+        ("", {}, "holds no numbers"),
+        ("time\n1\n2\n3\n", {}, "The file has: none"),
+        (CLEAN + "1,2,3\n", {}, "does not have as many columns as line 2"),
+        (CLEAN + "1,high\n", {}, "has 'high' in place of a number"),
+        ("II\n" + "0,5\n0,1\n" * 900, {}, "If its commas are decimal ones"),
+        (CLEAN.encode("utf-16"), {}, "no text in UTF-8"),
+        (CLEAN.replace("\n", ","), {}, "with a line for each sample"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_table_that_cannot_be_used_is_refused(text, options, cause, tmp_path):
+    with pytest.raises(UsageError, match=cause):
+        as_given(table(tmp_path, text), **{"rate": RATE, "unit": "mV"} | options)
+
+
+def test_a_recording_that_cannot_be_used_is_refused(tmp_path):
+    def refused(path, cause, **options):
+        with pytest.raises(UsageError, match=cause):
+            as_given(path, **options)
+
+    header = write_wfdb(tmp_path / "ecg")
+    refused(tmp_path / "absent.edf", "there is no recording at")
+    refused(tmp_path, "there is no recording at")
+    refused(header, "states its own rate", rate=RATE)
+    refused(write_wfdb(tmp_path / "pressure", unit="mmHg"), "'mmHg', which is no voltage")
+    refused(table(tmp_path, CLEAN, "text.edf"), "cannot be read")
+    os.truncate(tmp_path / "ecg.dat", 1000)
+    refused(header, "Check that it is whole")
+    header.write_text(header.read_text().replace(f" {len(SIGNAL)}\n", "\n", 1))
+    refused(header, "gives no number of samples")
+    edf = write_edf(tmp_path / "cut.edf", ECG=(SIGNAL[:, 0], RATE, "mV"))
+    os.truncate(edf, edf.stat().st_size - 700)
+    refused(edf, "Check that it is whole")
+
+
+def test_an_edf_file_with_breaks_in_time_is_refused(tmp_path):
+    signal = edfio.EdfSignal(SIGNAL[: 20 * RATE, 0], RATE, physical_dimension="mV")
+    whole = edfio.Edf([signal], annotations=[]).to_bytes().replace(b"EDF+C", b"EDF+D")
+    assert as_given(table(tmp_path, whole, "whole.edf")).signal.any()
+    with pytest.raises(UsageError, match="has breaks in time"):
+        as_given(table(tmp_path, whole.replace(b"+19\x14", b"+99\x14"), "broken.edf"))
+
+
+@pytest.mark.slow
+def test_label_needs_a_file_and_a_holter_task(noisy_kit):
+    assert "name the recording" in noisy_kit.make("label", status=2)
+    settings = noisy_kit / "task.json"
+    settings.write_text(settings.read_text().replace('"holter"', '"by_patient"'))
+    assert "told where the beats are" in noisy_kit.make("label", "FILE=ecg.edf", status=2)
+
+
+@settings(max_examples=15)
+@given(st.integers(1_861, 6_000), st.sampled_from([50, 128, 257.5]), st.integers(0, 9))
+def test_each_beat_at_a_join_is_there_once(seconds, rate, seed):
+    random = np.random.default_rng(seed)
+    joins = beats._edges([Lead("", "mV", rate, int(seconds * rate), None)])[1:-1]
+    times = np.sort([join + offset for join in joins for offset in (-9, -1, 0, 1, 9)])
+    lead = Lead("II", "mV", rate, int(seconds * rate), lambda first, last: np.zeros(last - first))
+
+    def detect(record):
+        start = float(record.name.split()[0])
+        assert len(record.signal) <= 1_921 * 360
+        seen = np.rint((times + random.uniform(-0.05, 0.05, len(times)) - start) * 360)
+        seen = seen[(seen >= 0) & (seen < len(record.signal))]
+        return Detections.of(seen, ["N"] * len(seen))
+
+    assert beats.joined_beats([lead], detect).samples / rate == pytest.approx(times, abs=0.08)
+
+
+def test_a_recording_without_a_beat_still_gives_all_three_files(tmp_path):
+    leads, none = leads_in(table(tmp_path, CLEAN), RATE, "mV"), Detections.of()
+    (tmp_path / "ecg.beats").write_bytes(outputs.as_annotations(none, RATE))
+    assert len(wfdb.rdann(str(tmp_path / "ecg"), "beats").sample) == 0
+    assert outputs.as_csv(none, RATE) == b"sample,seconds,label\n"
+    assert b"No beat was found" in outputs.as_page("ecg", "solution", leads, none)
+
+
+@pytest.mark.real_data
+def test_the_beats_of_a_real_record_at_128_hz_are_found(noisy_kit, mirror, tmp_path):
+    for path in (mirror / "svdb/1.0.0").glob("800.*"):
+        shutil.copy(path, tmp_path)
+    noisy_kit.make("label", f"FILE={tmp_path}/800")
+    found = np.array([sample for sample, _ in listed(noisy_kit / "labelled/800.beats.csv")])
+    marks = wfdb.rdann(str(tmp_path / "800"), "atr")
+    reference = marks.sample[np.isin(marks.symbol, list("NSV"))]
+    partners = match_beats(*(np.rint(each * 360 / 128).astype(int) for each in (reference, found)))
+    assert (partners >= 0).mean() > 0.95
+
+
+@pytest.mark.slow
+def test_a_day_reaches_the_solution_half_an_hour_at_a_time(noisy_kit, tmp_path):
+    minute = np.resize(SIGNAL[: 30 * RATE], (60 * RATE, 2))
+    day = write_wfdb(tmp_path / "day", np.tile(minute, (24 * 60, 1)))
+    noisy_kit.solve(
+        "def detect(record):\n"
+        "    assert len(record.signal) <= 32 * 60 * 360\n"
+        "    samples = list(range(180, len(record.signal), 360))\n"
+        "    return samples, ['N'] * len(samples)"
+    )
+    assert "86,400 beats" in noisy_kit.make("label", f"FILE={day}")
+    assert (noisy_kit / "labelled/day.beats.html").read_text().count("<td>3,600</td>") == 24
