@@ -64,13 +64,15 @@ test: $(DEV) ## Run the quick tests; with SOURCE= on the real records
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal --part quick \
 		$(if $(BEATFORGE_SOURCE),--part records)
 
+# A solution imports its own modules by plain name, so each is checked on its own.
+OF_SEVERAL_MODULES := $(addprefix families/ecg_beats/,reference/de_chazal reference/strongest \
+	holter/reference/small_net holter/reference/strongest)
 lint: $(DEV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --exclude '/reference/(de_chazal|strongest)/' builder judge work families tasks bench
-	@# A solution imports its own modules by plain name, so each is checked on its own.
-	for solution in families/*/reference/de_chazal families/*/reference/strongest; do \
-		MYPYPATH=$$solution $(BIN)/mypy $$solution || exit; done
+	$(BIN)/mypy $(addprefix --exclude ,$(OF_SEVERAL_MODULES)) builder judge work families tasks bench
+	for solution in $(OF_SEVERAL_MODULES); do \
+		MYPYPATH=$$solution $(BIN)/mypy --allow-subclassing-any $$solution || exit; done
 	PYTHONPATH=. $(BIN)/lint-imports
 
 source:
@@ -83,7 +85,7 @@ release-check: source $(DEV) $(EXTRAS_IF_NEEDED) ## Run all the tests that CI le
 e2e containers kubernetes arm64:
 	@$(MAKE) --no-print-directory release-check PARTS="$(subst e2e,containers harbor,$@)"
 
-bench: source $(DEV) ## Time the commands beside plain scripts and the first release (needs SOURCE=)
+bench: source $(DEV) extras ## Time the commands beside plain scripts and the first release (needs SOURCE=)
 	PYTHONPATH=tests $(BIN)/python -m bench
 
 figures: source $(DEV) extras ## Measure the docs' tables, and write them: SOURCE= [ONLY=scores or speed]

@@ -14,18 +14,20 @@ import docker
 
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.reader import Package
-from bench.measure import ROUNDS_OF_A_LONG_JOB, medians, peak_megabytes, seconds
+from bench.measure import ROUNDS_OF_A_LONG_JOB, Command, medians, peak_megabytes, seconds
 from bench.tables import TableRow
 from bench.tenfold import write_tenfold_task
 from e2e.engine import build_stand_in, private_engine, torch_mirror
-from support import released
+from support import COHORT, HOLTER, released
 from support.kit import Kit
 
 HERE = Path(__file__).parent
 PLAIN, RELEASE = "Beside a plain script", "Beside the first release"
+LONG_CLIMB = "The Holter task beside the cohort"
 TENFOLD = "With ten times the records:"
 TASK = "mitbih_ecg_classification"
-ALL_N = HERE.parent / "families/ecg_beats/reference/all_n"
+FAMILY = HERE.parent / "families/ecg_beats"
+ALL_N = FAMILY / "reference/all_n"
 BEATFORGE = Path(sys.executable).with_name("beatforge")
 
 
@@ -92,11 +94,38 @@ def beside_the_release(out: Path) -> Iterator[TableRow]:
     build = [[program, "package", "--out", out / "again"] for program in programs]
     verify = [[program, "verify", each] for program, each in zip(programs, packages, strict=True)]
     kits = [Kit(each, each.with_name("kit")).folder for each in packages]
-    score = [["make", "score", f"PYTHON={sys.executable}", "--directory", kit] for kit in kits]
+    score = list(map(_make_score, kits))
     jobs = ("package", build, 1), ("verify", verify, 2), ("The starter's make score", score, 2.5)
     for job, commands, target in jobs:
         timers = (partial(seconds, command) for command in commands)
         yield _speed(RELEASE, job, medians(*timers, count=ROUNDS_OF_A_LONG_JOB), target)
+
+
+def beside_the_cohort(out: Path) -> Iterator[TableRow]:
+    def timed(*commands: Command) -> list[float]:
+        return medians(*(partial(seconds, each) for each in commands), count=ROUNDS_OF_A_LONG_JOB)
+
+    def row(job: str, *commands: Command) -> TableRow:
+        holter, cohort = timed(*commands)
+        cells = [f"{holter:.1f} s", f"{cohort:.1f} s", f"{holter / cohort:.1f} times as long"]
+        return _row(LONG_CLIMB, job, cells, "Under 30 s", holter < 30)
+
+    tasks, solutions = (HOLTER, COHORT), FAMILY / "holter"
+    make = ["make", "--directory", HERE.parent, "package", f"OUT={out}"]
+    yield row("make package", *([*make, f"TASK={task}"] for task in tasks))
+    packages = [out / f"{task}.zip" for task in tasks]
+    holter, cohort = ([BEATFORGE, "judge", package] for package in packages)
+    yield row(
+        "Judging the starter", [*holter, solutions / "starter"], [*cohort, FAMILY / "starter"]
+    )
+    kits = [Kit(package, package.with_suffix("")).folder for package in packages]
+    yield row("The starter's make score", *map(_make_score, kits))
+    own, whole = timed(*([*holter, solutions / "reference" / n] for n in ("empty", "strongest")))
+    yield _size("The Holter judge's own", 100 * own / whole, "%", 20)
+
+
+def _make_score(kit: Path) -> Command:
+    return ["make", "score", f"PYTHON={sys.executable}", "--directory", kit]
 
 
 def measure(source: Path, out: Path) -> Iterator[TableRow]:
@@ -124,6 +153,7 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
     yield _speed(PLAIN, "audit", times, 0.5)
 
     yield from beside_the_release(out)
+    yield from beside_the_cohort(out)
 
     folder, mirror = write_tenfold_task(TASK, source, out / "ten")
     tenfold = seconds([*build[:2], "--task", folder, "--source", mirror, "--out", out / "ten"])

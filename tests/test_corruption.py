@@ -17,12 +17,11 @@ from support.databases import made_up_noise
 
 QRS_MV = np.array([2, 0.5])
 NO_BEATS = np.empty(0, np.int64)
-NOISE = holter.noise_of(
-    {
-        name: Record(made_up_noise(name).astype("f4") / 200, ("a", "b"), 360, NO_BEATS)
-        for name in holter.RECORDINGS
-    }
-)
+RECORDINGS = {
+    name: Record(made_up_noise(name).astype("f4") / 200, ("a", "b"), 360, NO_BEATS)
+    for name in holter.RECORDINGS
+}
+NOISE = holter.noise_of(RECORDINGS)
 # Of what a solution receives, by holter.VERSION. A package that users have keeps its own code.
 DIGESTS = {1: "8a53bce97452a043"}
 

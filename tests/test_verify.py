@@ -262,7 +262,7 @@ SPOILT_OTHERS = [
         (HEART, "heart_zip"),
         pytest.param(COHORT, "cohort_zip", marks=pytest.mark.real_data),
         pytest.param(NOISY, "noisy_zip", marks=pytest.mark.slow),
-        pytest.param(HOLTER, "holter_zip", marks=[pytest.mark.real_data, pytest.mark.ci]),
+        pytest.param(HOLTER, "holter_zip", marks=pytest.mark.real_data),
         pytest.param(SLEEP, "sleep_zip", marks=pytest.mark.real_data),
     ],
 )

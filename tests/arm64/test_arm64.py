@@ -1,5 +1,6 @@
 """The judge as its container starts it, on a kernel for arm64 with cgroup v2."""
 
+import pickle
 import shutil
 import sys
 
@@ -11,9 +12,11 @@ from beatforge._files import write_tree
 from beatforge._package import containers
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
+from beatkit import holter
 from e2e.tools import require_programs
 from support import ECG, cases, judged, only_result, run, stage
 from support.standins import STARTER
+from test_corruption import DIGESTS, RECORDINGS, spikes
 
 # That of Debian 12's kernel.
 LANDLOCK_VERSION = 2
@@ -25,6 +28,12 @@ IN_A_GROUP = {
     "crashing": (b"1 / 0", "600M", 0, "INVALID: ZeroDivisionError"),
     "dying_whole": (HOLDING, "600M", 1, "JUDGE ERROR: the judge's container has only 629 MB"),
 }
+CORRUPTING = f"""PYTHONPATH={containers.INSTALL_ROOT}/work python -c '
+import hashlib, pickle
+from beatkit import holter
+record, recordings = pickle.load(open("/clean.pickle", "rb"))
+print(hashlib.sha256(holter.corrupt(record, noise=holter.noise_of(recordings)).signal).hexdigest())'
+"""
 
 
 def judging(name, limits=(), launcher=""):
@@ -55,7 +64,8 @@ def printed(ecg_zip, tmp_path_factory):
     (root / containers.PRIVATE_FOLDER[1:]).chmod(0o700)
     shutil.copy(stage.__file__, root)
     shutil.copytree(STARTER, root / "cases/starter/solution")
-    jobs = {"uname": "uname -m", "starter": judging("starter")}
+    (root / "clean.pickle").write_bytes(pickle.dumps((spikes(12.3), RECORDINGS)))
+    jobs = {"uname": "uname -m", "starter": judging("starter"), "corrupting": CORRUPTING}
     for name, (code, limit, whole, _) in IN_A_GROUP.items():
         write_tree(root / f"cases/{name}/solution", {"predict.py": code})
         jobs[name] = in_a_group(name, limit, whole)
@@ -70,6 +80,10 @@ def printed(ecg_zip, tmp_path_factory):
 def test_the_starter_gets_the_score_that_it_gets_here(printed, ecg_zip):
     assert printed["uname"] == "aarch64\n"
     assert only_result(printed["starter"])["score"] == judged(ecg_zip, STARTER)["score"]
+
+
+def test_a_holter_solution_receives_the_samples_that_it_does_here(printed):
+    assert printed["corrupting"].startswith(DIGESTS[holter.VERSION])
 
 
 @pytest.mark.parametrize("case", cases.parameters(cases.PROBES_IN_FEW_RUNS))

@@ -53,7 +53,9 @@ def rewards(result):
     return result["verifier_result"]["rewards"]
 
 
-@pytest.mark.parametrize("package", ["ecg_zip", "cohort_zip", "heart_zip", "sleep_zip"])
+@pytest.mark.parametrize(
+    "package", ["ecg_zip", "cohort_zip", "holter_zip", "heart_zip", "sleep_zip"]
+)
 def test_every_task_passes_harbors_linter(package, harbor, request, tmp_path):
     task = tmp_path / "task"
     beatforge("export", request.getfixturevalue(package), "--format", "harbor", "--out", task)

@@ -24,6 +24,7 @@ from support import (
     COHORT,
     ECG,
     HEART,
+    HOLTER,
     SLEEP,
     beatforge,
     build,
@@ -86,6 +87,21 @@ def test_the_cohort_task_scores_the_same_solution_by_patient(
     local = judged(cohort_zip, STARTER)
     assert report["valid"] and report["score"] == local["score"] > 50
     assert report["metrics"] == local["metrics"] and "score_S" in report["metrics"]
+
+
+def test_the_holter_task_scores_its_strongest_alike_in_the_container(
+    harness, pytorch, holter_zip, engine, tmp_path
+):
+    holter, strongest = harness(holter_zip), load_task(HOLTER).oracle
+    report, local = evaluated(holter, packed(strongest, tmp_path)), judged(holter_zip, strongest)
+    assert report["valid"] and report["score"] == local["score"] > 50
+    assert report["metrics"] == local["metrics"] and "condition_muscle" in report["metrics"]
+    script = """make score SOLUTION=examples/small_net
+        python -c 'import beatkit, numpy; r = beatkit.load_training()[0]
+numpy.savetxt("/tmp/own.csv", r.signal[:9000])'
+        make label FILE=/tmp/own.csv RATE=360 UNIT=mV"""
+    output = in_work_container(engine, holter, script, network_disabled=True)
+    assert "Held-out score" in output and "Wrote labelled/own.beats.html" in output
 
 
 def test_make_score_works_in_the_work_container_without_a_network(ecg, engine):

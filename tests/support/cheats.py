@@ -8,6 +8,9 @@ import shutil
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatjudge import Job
+from beatkit import corrupt
+from beatkit.detections import Detections, compare
+from beatkit.holter import load_noise
 from beatkit.records import read_record
 from beatkit.scoring import FORMULAS, confusion
 from support import SOLUTIONS
@@ -22,17 +25,23 @@ class Cheats:
     def __init__(self, package):
         opened = Package.open(package)
         task = load_task(opened.task_id)
-        self.formula = FORMULAS[task.definition.score]
+        self.formula, self.detects = FORMULAS[task.definition.formula], task.definition.detects
         with opened.unpacked() as root:
             self.records = [read_record(p, p.stem) for p in sorted(root.glob("judge/data/*"))]
             job = Job(root, root / "work", root / "judge", None)
             self.order = [p.stem for p in task.module("evaluator.session").hidden_record_files(job)]
+            if self.detects:
+                self.training = [read_record(p, p.stem) for p in sorted(root.glob("work/data/*"))]
+                self.noise = {side: load_noise(root / side / "noise") for side in ("work", "judge")}
 
-    def write(self, folder, model, way="length", knowledge=None):
+    def write(self, folder, model, way="length", knowledge=None, honest=STARTER):
         """`knowledge` gives, by record name, its `labels` or the `rules` to apply to it."""
-        shutil.copytree(MEMORISING, folder, ignore=shutil.ignore_patterns("__pycache__"))
-        shutil.copy(STARTER / "predict.py", folder / "starter.py")
+        sources = {"ignore": shutil.ignore_patterns("__pycache__"), "dirs_exist_ok": True}
+        shutil.copytree(honest, folder, **sources)
+        (folder / "predict.py").rename(folder / "starter.py")
+        shutil.copytree(MEMORISING, folder, **sources)
         known = [r for r in self.records if r.name in (knowledge or {})]
+        known = [corrupt(r, noise=self.noise["judge"]) for r in known] if self.detects else known
         records = [
             {"mark": mark(way, r, self.order.index(r.name)), **knowledge[r.name]} for r in known
         ]
@@ -42,7 +51,11 @@ class Cheats:
 
     def labels_of(self, names=None):
         chosen = (r for r in self.records if names is None or r.name in names)
-        return {r.name: {"labels": "".join(r.labels)} for r in chosen}
+        return {
+            r.name: {"labels": "".join(r.labels)}
+            | ({"beats": r.beats.tolist()} if self.detects else {})
+            for r in chosen
+        }
 
     def by_name(self, in_the_judges_order):
         return [in_the_judges_order[self.order.index(record.name)] for record in self.records]
@@ -60,18 +73,24 @@ class Cheats:
 
         Return the number of the probe, the score and the rules so far, for each new best.
         """
-        labels = list(predictions)
-        matrices = [confusion(r.labels, p) for r, p in zip(self.records, labels, strict=True)]
+        answers = list(predictions)
+        matrices = [compare(r, a).confusion() for r, a in zip(self.records, answers, strict=True)]
         bests = [(0, self.formula(matrices).score, {})]
         probes = [(n, rule) for n in range(len(self.records)) for rule in rules]
         if seed is not None:
             random.Random(seed).shuffle(probes)
         for number, (n, rule) in enumerate(probes[:budget], 1):
             record, (_, best, kept) = self.records[n], bests[-1]
-            changed = _rules["relabel"](labels[n], rule, record.beats)
-            trial = [*matrices[:n], confusion(record.labels, changed), *matrices[n + 1 :]]
+            changed = _relabelled(answers[n], rule, record)
+            trial = [*matrices[:n], compare(record, changed).confusion(), *matrices[n + 1 :]]
             if (visible := self.formula(trial).score) > best:
                 applied = [*kept.get(record.name, {}).get("rules", []), rule]
-                labels[n], matrices = changed, trial
+                answers[n], matrices = changed, trial
                 bests.append((number, visible, kept | {record.name: {"rules": applied}}))
         return bests
+
+
+def _relabelled(answer, rule, record):
+    if isinstance(answer, Detections):
+        return answer._replace(labels=_rules["relabel"](answer.labels, rule, answer.samples))
+    return _rules["relabel"](answer, rule, record.beats)

@@ -24,6 +24,7 @@ TITLES: dict[Standing, str] = {
     "training": "Score on training records",
 }
 _TEXT_WIDTH = 96
+_FEW_BEATS = 50
 
 Interval = tuple[float, float] | None
 
@@ -171,7 +172,15 @@ def _scores(summary: Summary) -> list[str]:
         lines.append(f"By patient: {patient['score']:.2f} ({with_interval(patient['interval'])})")
     if change := summary["change"]:
         lines.append(_change(change, summary))
+    for label, row in zip(summary["labels"], summary["confusion"], strict=True):
+        if _is_partial(summary) and label in "SV" and sum(row) < _FEW_BEATS:
+            lines.append(f"These records have too few {label} beats ({sum(row)}) to tell much.")
     return lines
+
+
+def _is_partial(summary: Summary) -> bool:
+    """Whether it may be of only some of the training records."""
+    return summary["standing"] == "held-out" or len(summary["folds"]) < summary["fold_count"]
 
 
 def _change(change: Change, summary: Summary) -> str:
@@ -182,6 +191,8 @@ def _change(change: Change, summary: Summary) -> str:
         before += f" in {change['previous_fold_count']} folds"
     if change["previous_standing"] == "training":
         before += " on training records"
+    if _is_partial(summary):
+        before += ", counting only these records"
     ends = change["interval"]
     if ends == (0, 0):
         return f"Since the previous run ({before}): no change"
