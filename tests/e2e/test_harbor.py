@@ -10,7 +10,7 @@ from beatforge._task.discovery import load_task
 from e2e.agent import paste
 from e2e.engine import BASE_IMAGE
 from e2e.tools import harbor_programs, write_script
-from support import ECG, beatforge, judged, pages, run
+from support import beatforge, judged, pages, run
 from support.standins import STARTER
 
 
@@ -64,15 +64,17 @@ def test_every_task_passes_harbors_linter(package, harbor, request, tmp_path):
     assert run("harbor", "lint", task, env=harbor, status=None).returncode
 
 
-def test_the_oracle_gets_the_score_of_beatforge_judge(harbor, ecg_zip, tmp_path):
-    _, result = trial(harbor, exported(ecg_zip, tmp_path))
-    local = judged(ecg_zip, load_task(ECG).oracle)
+@pytest.mark.parametrize(("name", "least"), [("ecg_zip", 80), ("holter_zip", 50)])
+def test_the_oracle_gets_the_score_of_beatforge_judge(name, least, harbor, request, tmp_path):
+    package = request.getfixturevalue(name)
+    _, result = trial(harbor, exported(package, tmp_path))
+    local = judged(package, load_task(package.stem).oracle)
     reward = pytest.approx(local["score"] / 100)
     assert (
         rewards(result)
         == {"reward": reward, "score": local["score"], "valid": 1} | local["metrics"]
     )
-    assert local["score"] > 80
+    assert local["score"] > least
 
 
 def test_the_page_ends_in_a_ranked_trial(harbor, ecg_zip, tmp_path):

@@ -15,7 +15,7 @@ from e2e.engine import gateway, host_state
 from e2e.tools import free_port, registry
 from support import HEART, beatforge, build, judged, only_result, pages, refusal
 from support.server import mirror_server
-from support.standins import ALL_N, STARTER
+from support.standins import ALL_N, HOLTER_STARTER, STARTER
 
 HOLDING = """
 import numpy as np
@@ -66,6 +66,12 @@ def test_the_doctor_changes_nothing(ecg, ecg_zip, engine, tmp_path):
     score = judged(ecg_zip, STARTER)["score"]
     assert f"the starter scores {score:g} in the container" in found["judge"]["detail"]
     assert state() == before and os.listdir(tmp_path) == []
+
+
+def test_the_doctor_rehearses_the_holter_task(harness, pytorch, holter_zip, tmp_path):
+    found = diagnosed(holter_zip, harness(holter_zip), status=0, cwd=tmp_path)
+    score = judged(holter_zip, HOLTER_STARTER)["score"]
+    assert f"the starter scores {score:g} in the container" in found["judge"]["detail"]
 
 
 def test_the_doctor_finds_limits_that_would_spoil_a_run(ecg, ecg_zip, tmp_path):

@@ -23,7 +23,8 @@ _WHERE_MOTION_IS = butter(2, (1, 15), "bandpass", output="sos", fs=360)
 def gains_from_collecting(training, hidden, kits_noise, judges_noise):
     """For each case: the percent of the motion's power that goes, and the starter's points."""
     starter = runpy.run_path(HOLTER_STARTER / "predict.py")
-    starter["fit"](training)
+    with patch.object(holter, "load_noise", lambda: kits_noise):
+        starter["fit"](training)
     earlier, later = hidden[:EARLIER], hidden[EARLIER : EARLIER + LATER]
 
     def score(records):
