@@ -119,3 +119,19 @@ def test_each_mistake_counts_in_the_condition_of_its_minute():
     rows = condition_rows([compare(record, answer).by_condition(record.conditions)])
     found = [(r["condition"], r["score"], r["beats"], r["missed"], r["invented"]) for r in rows]
     assert found == [("clean", 100, 61, 0, 0), ("muscle", 0, 59, 59, 1)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (([100, 400], ["N"]), "1 labels for 2 samples"),
+        (([100.5], ["N"]), "not an index"),
+        (([100], ["-"]), "not one of the strings"),
+    ],
+)
+def test_the_library_scores_nothing_that_the_judge_would_refuse(answer, cause):
+    record = Record(np.zeros((900, 2)), ("a", "b"), 360, np.array([100]), np.array(["N"]))
+    with pytest.raises(ValueError, match=cause):
+        score_detections([record], [answer])
+    with pytest.raises(ValueError, match=cause):
+        compare(record, answer)

@@ -87,6 +87,15 @@ def test_weights_are_scored_only_on_records_that_they_never_saw(noisy_kit):
 
 
 @pytest.mark.slow
+def test_plot_shows_a_record_that_the_weights_never_saw_or_says_so(noisy_kit):
+    train(noisy_kit, "5")
+    (held_out,) = noisy_kit.json("score")["folds"][0]["records"]
+    seen = "a1" if held_out != "a1" else "a2"
+    assert "warning" not in noisy_kit.make("plot")
+    assert f"were trained on record {seen}" in noisy_kit.make("plot", f"RECORD={seen}")
+
+
+@pytest.mark.slow
 def test_weights_that_saw_every_record_get_no_held_out_score(noisy_kit):
     train(noisy_kit, "all")
     assert "trained on every one of these records" in noisy_kit.make("score")
@@ -113,6 +122,7 @@ def test_a_solution_that_needs_all_its_weights_is_told_why_one_is_gone(noisy_kit
         ("1.weights.trained-on.json", "[", [], "has a damaged"),
         ("1.weights.trained-on.json", json.dumps({"format_version": 2}), [], "has a damaged"),
         ("notes.md", "", ["FOLDS=3"], "leave out FOLDS="),
+        ("notes.md", "", ["FOLD=4"], "from 1 to 1, as the solution's .trained-on.json files"),
     ],
 )
 def test_a_note_that_does_not_fit_is_refused(name, content, arguments, cause, noisy_kit):
@@ -125,7 +135,8 @@ def test_a_note_that_does_not_fit_is_refused(name, content, arguments, cause, no
     ("call", "cause"),
     [
         ("hold_out(0)", "no fold 0: choose from 1 to 5"),
-        ("note_training('Makefile', [beatkit.load_training()[0].hidden()])", "has no name"),
+        ("note_training('Makefile', [beatkit.load_training()[0].hidden()])", "has the name None"),
+        ("note_training('Makefile', iter([]))", "give the records as a list"),
     ],
 )
 def test_the_library_refuses_what_would_make_a_false_note(call, cause, noisy_kit):

@@ -32,7 +32,9 @@ AS_SAVED = {
     "spaces": CLEAN.replace(",", "   "),
     "decimal commas": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
     "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
-    "empty rows": CLEAN.replace("\n", "\n,\n\n"),
+    "blank lines, and empty rows around": ",\n" + CLEAN.replace("\n", "\n\n") + ",\n,\n",
+    "figures above": "Sampling rate,250\nVersion,1.9,beta\n" + CLEAN,
+    "a counter": "n,II,V1\n" + "".join(f"{n % 16},{a},{b}\n" for n, (a, b) in enumerate(CELLS)),
     "a title and a comment": "My ECG,\n# Monday\n" + CLEAN,
     "a row of units": CLEAN.replace("II,V1\n", "'II','V1'\n'mV','mV'\n"),
     "a typeset minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
@@ -128,6 +130,19 @@ def test_leads_are_picked_by_name_or_number_and_one_stands_for_two(tmp_path):
     assert np.array_equal(as_given(alone, RATE, "mV").signal, both[:, [0, 0]])
 
 
+def test_an_offset_stays_an_offset(tmp_path):
+    plain, raised = (as_given(write_wfdb(tmp_path / f"a{n}", SIGNAL + n)).signal for n in (0, 300))
+    assert raised - 300 == pytest.approx(plain, abs=1e-3)
+
+
+def test_a_lead_with_several_samples_in_a_frame_keeps_its_rate(tmp_path):
+    ecg, frames = SIGNAL[:5000, 0], {"samps_per_frame": [1, 10], "fmt": ["16"] * 2}
+    frames |= {"adc_gain": [1000] * 2, "baseline": [0] * 2, "write_dir": str(tmp_path)}
+    wfdb.wrsamp("a", 25, ["mmHg", "mV"], ["BP", "II"], e_p_signal=[ecg[::10], ecg], **frames)
+    (lead,) = choose_leads(leads_in(tmp_path / "a", None, None), None, None)
+    assert lead.rate == RATE and lead.read(1003, 2007) == pytest.approx(ecg[1003:2007])
+
+
 def test_missing_samples_are_bridged(tmp_path):
     lines = CLEAN.splitlines()
     lines[500:600] = [",0.1"] * 100
@@ -152,7 +167,8 @@ def test_missing_samples_are_bridged(tmp_path):
         ("time\n1\n2\n3\n", {}, "The file has: none"),
         (CLEAN + "1,2,3\n", {}, "does not have as many columns as line 2"),
         (CLEAN + "1,high\n", {}, "has 'high' in place of a number"),
-        ("II\n" + "0,5\n0,1\n" * 900, {}, "If its commas are decimal ones"),
+        ("II\n" + "0,5\n0,1\n" * 900, {}, "or one with decimal commas"),
+        (CLEAN + ",\n1,2\n", {}, "has only empty cells"),
         (CLEAN.encode("utf-16"), {}, "no text in UTF-8"),
         (CLEAN.replace("\n", ","), {}, "with a line for each sample"),
     ],
@@ -169,8 +185,8 @@ def test_a_recording_that_cannot_be_used_is_refused(tmp_path):
             as_given(path, **options)
 
     header = write_wfdb(tmp_path / "ecg")
-    refused(tmp_path / "absent.edf", "there is no recording at")
-    refused(tmp_path, "there is no recording at")
+    refused(tmp_path / "absent.edf", "there is no recording that can be read")
+    refused(tmp_path, "there is no recording that can be read")
     refused(header, "states its own rate", rate=RATE)
     refused(write_wfdb(tmp_path / "pressure", unit="mmHg"), "'mmHg', which is no voltage")
     refused(table(tmp_path, CLEAN, "text.edf"), "cannot be read")

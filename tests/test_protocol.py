@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from beatkit import Record
-from beatkit._returned import BrokenInterface, joined_labels, plain_detections
+from beatkit._returned import BrokenInterface, joined_labels
+from beatkit.detections import Detections
 from beatkit.protocol import SolutionClient, SolutionLost
 
 NO_LABEL = r"label \d is .*, not one of the strings"
@@ -62,7 +63,8 @@ def test_the_judge_does_not_trust_the_worker(reply, cause):
 @pytest.mark.parametrize("samples", [[], [0, 4999], list(range(70)), list(range(0, 5000, 52))])
 def test_any_beats_that_a_heart_could_have_will_do(kind, samples):
     returned = kind(samples), kind(["S"] * len(samples))
-    assert plain_detections(returned, 5000) == {"samples": samples, "labels": "S" * len(samples)}
+    found = Detections.checked(returned, 5000)
+    assert (found.samples.tolist(), "".join(found.labels)) == (samples, "S" * len(samples))
 
 
 @pytest.mark.parametrize(
@@ -89,7 +91,7 @@ def test_any_beats_that_a_heart_could_have_will_do(kind, samples):
 )
 def test_no_beat_is_dropped_sorted_or_coerced(returned, cause):
     with pytest.raises(BrokenInterface, match=cause):
-        plain_detections(returned, 5000)
+        Detections.checked(returned, 5000)
 
 
 @pytest.mark.parametrize(

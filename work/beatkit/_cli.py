@@ -19,7 +19,7 @@ from beatkit._running.launcher import Solution, taken_in
 from beatkit._running.packages import install_packages, link_kit, with_packages
 from beatkit._validation.held_out import answer_alone, cross_validate
 from beatkit._validation.history import HeldOutRun, save, saved_runs
-from beatkit._validation.plan import plan_folds
+from beatkit._validation.plan import folds_of_the_weights, plan_folds
 from beatkit._validation.summary import as_text, summarise, wrapped
 from beatkit.folds import USUAL_FOLDS
 from beatkit.protocol import SolutionFailed
@@ -85,7 +85,9 @@ def plot(options: Namespace, solution: Solution, settings: Settings) -> None:
     from beatkit.plots import plot_strip
 
     by_name = {str(record.name): record for record in load_training()}
-    name = options.record or most_eventful({name: r.reference for name, r in by_name.items()})
+    folds = folds_of_the_weights(solution, list(by_name.values()))
+    unseen = [name for fold in folds for name in fold.names]
+    name = options.record or most_eventful({n: by_name[n].reference for n in unseen or by_name})
     if name not in by_name:
         raise UsageError(f"no record {name}: choose from {' '.join(by_name)}")
     record = settings.as_tested(by_name[name])
@@ -94,10 +96,12 @@ def plot(options: Namespace, solution: Solution, settings: Settings) -> None:
         raise UsageError(f"start from 0 to {duration - 1:.0f} s, and plot at least 1 s")
     if (suffix := options.out.suffix.lower()) not in _PICTURES:
         raise UsageError(f"{options.out} must end in .png, .svg or .pdf")
+    if solution.noted_weights and name not in unseen:
+        show(f"warning: the solution's weights were trained on record {name}", sys.stderr)
     if run := _current_run(solution, [record]):
         predicted = run.answers[name]
     else:
-        show("Training, as `make score` has saved no answers of this solution.", sys.stderr)
+        show("Running the solution, as `make score` has saved no such answer.", sys.stderr)
         predicted = answer_alone(solution, record, settings)
     picture = io.BytesIO()
     figure = plot_strip(record, predicted, options.start, options.seconds)
@@ -113,6 +117,7 @@ def label(options: Namespace, solution: Solution, settings: Settings) -> None:
         raise UsageError("this task's solutions are told where the beats are. Use a Holter task's")
     if not options.file:
         raise UsageError("name the recording, as in: make label FILE=ecg.edf")
+    show(f"Reading {escaped(str(options.file))}", sys.stderr)
     found = formats.leads_in(options.file, options.rate, options.unit)
     chosen = leads.choose_leads(found, options.leads, options.unit)
     # Both before the solution's work, which a failure would waste.

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from beatkit.detections import Detections
 from beatkit.scoring import LABELS
 
 _LARGEST_INDEX = np.iinfo(np.int64).max
 
 
-class BrokenInterface(Exception):
+class BrokenInterface(ValueError):
     pass
 
 
@@ -25,8 +24,7 @@ def joined_labels(result: object, beats: int, earlier_beats: int | None = None) 
     return _joined(labels)
 
 
-def plain_detections(result: object, length: int) -> dict[str, object]:
-    """`length` is the signal's."""
+def samples_and_labels(result: object) -> tuple[list[int], str]:
     if not isinstance(result, tuple | list) or len(result) != 2:
         size = f" of {len(result)}" if isinstance(result, tuple | list) else ""
         raise BrokenInterface(
@@ -44,10 +42,7 @@ def plain_detections(result: object, length: int) -> dict[str, object]:
                 f"sample {position} is {sample!r:.40}, not an index into the signal"
                 "\nGive integers, such as np.rint(samples).astype(int)."
             )
-    joined, found = _joined(labels), Detections.of(list(map(int, samples)), labels)
-    if fault := found.fault(length):
-        raise BrokenInterface(fault)
-    return {"samples": found.samples.tolist(), "labels": joined}
+    return list(map(int, samples)), _joined(labels)
 
 
 def _as_list(values: object, opening: str, shape: str) -> list[Any]:

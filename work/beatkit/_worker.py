@@ -18,8 +18,9 @@ from beatcommon.imports import restrict_imports
 from beatcommon.packages import lacking_package
 from beatkit._alterations import scrambled
 from beatkit._kit import KIT, Settings
-from beatkit._returned import BrokenInterface, joined_labels, plain_detections
+from beatkit._returned import BrokenInterface, joined_labels
 from beatkit._running.watching import Watch
+from beatkit.detections import Detections
 from beatkit.protocol import receive_record
 from beatkit.records import Record, load_training
 
@@ -94,7 +95,9 @@ class _Host:
                 return self._predict(request)
             case "detect":
                 record = receive_record(request, self._requests).unmarked()
-                return plain_detections(sys.modules["predict"].detect(record), request["samples"])
+                returned = sys.modules["predict"].detect(record)
+                samples, labels = Detections.checked(returned, request["samples"])
+                return {"samples": samples.tolist(), "labels": "".join(labels)}
             case "fit":
                 function = request.get("function", "predict")
                 self._fit(function, request["leave_out"], request.get("scrambled"))

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from beatkit._returned import BrokenInterface, samples_and_labels
 from beatkit.holter import CONDITIONS, conditions_at
 from beatkit.records import SAMPLING_RATE, Labels, Record
 from beatkit.scoring import (
@@ -34,6 +35,14 @@ class Detections(NamedTuple):
     @classmethod
     def of(cls, samples: ArrayLike = (), labels: ArrayLike = ()) -> "Detections":
         return cls(np.asarray(samples, np.int64), np.asarray(labels, str))
+
+    @classmethod
+    def checked(cls, returned: object, length: int) -> "Detections":
+        """From what `detect` returned. Raises ValueError for all that the judge would refuse."""
+        samples, labels = samples_and_labels(returned)
+        if fault := (found := cls.of(samples, list(labels))).fault(length):
+            raise BrokenInterface(fault)
+        return found
 
     def fault(self, length: int) -> str | None:
         """Why they are no valid answer for a signal of that many samples."""
@@ -135,8 +144,9 @@ def name_of_mistake(reference: str, answer: str) -> str:
 
 
 def compare(record: Record, answer: Answer) -> Comparison:
-    if isinstance(answer, Detections) and (fault := answer.fault(len(record.signal))):
-        raise ValueError(fault)
+    """A plain `(samples, labels)` may stand for Detections."""
+    if len(answer) == 2 and not isinstance(answer[0], str):
+        answer = Detections.checked(answer, len(record.signal))
     return Comparison.of(record.beats, record.reference, answer)
 
 
@@ -150,7 +160,8 @@ def score_detections(
 ) -> Score:
     """The judge's score. `answers` has the `(samples, labels)` for each record."""
     pairs = zip(records, answers, strict=True)
-    return score_holter([compare(r, Detections.of(*answer)).confusion() for r, answer in pairs])
+    checked = [(r, Detections.checked(answer, len(r.signal))) for r, answer in pairs]
+    return score_holter([compare(*pair).confusion() for pair in checked])
 
 
 class ConditionRow(TypedDict):

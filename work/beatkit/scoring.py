@@ -56,6 +56,11 @@ def score(
     return FORMULAS[formula]([confusion(*pair, labels_of(formula)) for pair in pairs])
 
 
+def patient_formula(formula: Formula) -> Formula:
+    """The one that stands for a task's own wherever each patient must count alike."""
+    return "by_patient" if formula == "pooled" else formula
+
+
 def labels_of(formula: Formula) -> tuple[str, ...]:
     """The rows and columns of its confusion matrices."""
     return DETECTION_LABELS if formula == "holter" else LABELS

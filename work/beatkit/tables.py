@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from beatkit.detections import ConditionRow, Detections, compare
+from beatkit.detections import ConditionRow, compare
 from beatkit.records import Record
 from beatkit.scoring import (
     CLASSES,
@@ -82,7 +82,7 @@ def _confusions(
 ) -> list[Confusion]:
     pairs = zip(records, predictions, strict=True)
     if formula == "holter":
-        return [compare(record, Detections.of(*answer)).confusion() for record, answer in pairs]
+        return [compare(record, answer).confusion() for record, answer in pairs]
     return [confusion(record.reference, labels) for record, labels in pairs]
 
 

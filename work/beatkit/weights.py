@@ -6,12 +6,12 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from beatcommon.scratch import write_atomically
 from beatkit.folds import USUAL_FOLDS, split_into_folds
-from beatkit.records import Record, load_training
+from beatkit.records import TRAINING_FOLDER, Record, load_training, record_files
 
 NOTE_SUFFIX = ".trained-on.json"
 _FORMAT_VERSION = 1
@@ -26,11 +26,16 @@ def hold_out(fold: int = 1, folds: int = USUAL_FOLDS) -> tuple[list[Record], lis
     return [record for record in records if record not in held_out], held_out
 
 
-def note_training(weights: str | os.PathLike[str], records: Iterable[Record]) -> None:
+def note_training(weights: str | os.PathLike[str], records: Collection[Record]) -> None:
     """Call it after each saving of `weights`. The note lies beside the file: copy them together."""
+    # An iterator that the training has used up would claim that no record was seen.
+    if not isinstance(records, Collection):
+        raise TypeError("give the records as a list")
     names = [record.name for record in records]
-    if None in names:
-        raise ValueError("a record has no name. Give the training records that it was made from")
+    if unknown := set(names) - {path.stem for path in record_files(TRAINING_FOLDER)}:
+        raise ValueError(
+            f"no training record has the name {unknown.pop()!r}. Give those that it was made from"
+        )
     note = {
         "format_version": _FORMAT_VERSION,
         "sha256": _digest(Path(weights)),

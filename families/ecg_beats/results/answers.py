@@ -10,9 +10,9 @@ from beatkit import detections
 from beatkit.detections import Comparison, Detections, Samples
 from beatkit.holter import Noise, corrupt
 from beatkit.records import Labels, Record, read_arrays, read_record
-from beatkit.scoring import FORMULAS, Confusion, Formula, Score
+from beatkit.scoring import FORMULAS, Confusion, Formula, Score, patient_formula
 
-Answer = dict[str, str]
+StoredAnswer = dict[str, str]
 """`labels` and any `samples`, each joined into one string, or the `failure` in their place."""
 
 
@@ -42,7 +42,7 @@ class StoredRecord:
         record = change(self.clean())
         return corrupt(record, noise=self.noise) if self.noise else record
 
-    def compared(self, answer: Answer) -> Comparison:
+    def compared(self, answer: StoredAnswer) -> Comparison:
         """A record that the solution failed on has every beat missed."""
         given: detections.Answer
         if "labels" not in answer:
@@ -72,7 +72,7 @@ class AuditData:
     @property
     def patient_formula(self) -> Formula:
         """The one by which hidden and sealed records compare."""
-        return "by_patient" if self.formula == "pooled" else self.formula
+        return patient_formula(self.formula)
 
     def patient_score(self, by_record: Sequence[Confusion]) -> Score:
         return FORMULAS[self.patient_formula](by_record)
@@ -83,27 +83,27 @@ class Answers:
     sha256: str | None
     invalid: str | None = None
     """The cause, if the judge would not score the submission."""
-    visible: list[Answer] = field(default_factory=list)
-    disguised: list[Answer] = field(default_factory=list)
-    sealed: list[Answer] = field(default_factory=list)
-    noisy: list[list[Answer]] = field(default_factory=list)
+    visible: list[StoredAnswer] = field(default_factory=list)
+    disguised: list[StoredAnswer] = field(default_factory=list)
+    sealed: list[StoredAnswer] = field(default_factory=list)
+    noisy: list[list[StoredAnswer]] = field(default_factory=list)
     """One list for each signal-to-noise ratio."""
     ran_out_of_time: bool = False
     """That depends on what else the machine was doing, so it is worth another try."""
 
 
-def as_text(given: detections.Answer) -> Answer:
+def as_text(given: detections.Answer) -> StoredAnswer:
     if not isinstance(given, Detections):
         return {"labels": "".join(given)}
     return {"labels": "".join(given.labels), "samples": " ".join(map(str, given.samples.tolist()))}
 
 
-def confusions(records: Sequence[StoredRecord], answers: Sequence[Answer]) -> list[Confusion]:
+def confusions(records: Sequence[StoredRecord], answers: Sequence[StoredAnswer]) -> list[Confusion]:
     """In the order of the records' names, as the kit has them, so that the same are resampled."""
     pairs = sorted(zip(records, answers, strict=True), key=lambda pair: pair[0].name)
     return [record.compared(answer).confusion() for record, answer in pairs]
 
 
-def failures(records: Sequence[StoredRecord], answers: Sequence[Answer]) -> dict[str, str]:
+def failures(records: Sequence[StoredRecord], answers: Sequence[StoredAnswer]) -> dict[str, str]:
     pairs = zip(records, answers, strict=True)
     return {record.name: answer["failure"] for record, answer in pairs if "failure" in answer}

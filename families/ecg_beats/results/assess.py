@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from beatforge.plugin import Submission
 from beatkit.scoring import Confusion, class_rates
 
-from .answers import Answer, Answers, AuditData, StoredRecord, confusions, failures
+from .answers import Answers, AuditData, StoredAnswer, StoredRecord, confusions, failures
 from .disguise import disguise_of
 from .findings import Assessment, ByPatient, F1ByClass, Memorisation, Sealed, Step
 from .flags import WIDE_GAP, is_aimed, reasons_for, reasons_for_run
@@ -105,7 +105,7 @@ def _plain_and_disguised(
     return plain, disguised
 
 
-def _confusion_at(kept: NDArray[np.bool_], record: StoredRecord, answer: Answer) -> Confusion:
+def _confusion_at(kept: NDArray[np.bool_], record: StoredRecord, answer: StoredAnswer) -> Confusion:
     """Of these reference beats. An invented beat goes with the nearest."""
     compared, halfway = record.compared(answer), (record.beats[:-1] + record.beats[1:]) / 2
     return compared.where(kept[halfway.searchsorted(compared.samples)]).confusion()
@@ -132,9 +132,9 @@ def _steps(
 
 
 def _changed(
-    records: Sequence[StoredRecord], old: Sequence[Answer], new: Sequence[Answer]
+    records: Sequence[StoredRecord], old: Sequence[StoredAnswer], new: Sequence[StoredAnswer]
 ) -> list[str]:
-    def scored_part(record: StoredRecord, answer: Answer) -> list[str]:
+    def scored_part(record: StoredRecord, answer: StoredAnswer) -> list[str]:
         # Or a shift of every beat by a sample would make each step look like a general one.
         return list(record.compared(answer).answers)
 

@@ -23,7 +23,7 @@ from beatkit._alterations import SIGNAL_TO_NOISE_DB, with_noise
 from beatkit.records import Signal
 
 from ..evaluator.session import prefetched
-from .answers import Answer, Answers, AuditData, StoredRecord
+from .answers import Answers, AuditData, StoredAnswer, StoredRecord
 from .data import job_of
 from .disguise import disguise_of
 from .runner import Cancellation, Runner
@@ -31,7 +31,7 @@ from .runner import Cancellation, Runner
 # Part of a stored file's name. Raise it when the records that a solution is given change.
 _CACHE_VERSION = 2
 _Source = TypeVar("_Source")
-_Passes = list[list[Answer]]
+_Passes = list[list[StoredAnswer]]
 _PASSES = TypeAdapter(_Passes)
 
 

@@ -11,7 +11,7 @@ from beatkit.holter import conditions_for
 from beatkit.scoring import LABELS, Confusion, class_rates, labels_of, record_f1
 from beatkit.statistics import score_interval
 
-from .answers import Answer, Answers, AuditData, StoredRecord, confusions, failures
+from .answers import Answers, AuditData, StoredAnswer, StoredRecord, confusions, failures
 from .assess import nsv_score
 from .findings import Diagnostics, Ec57Rates, NoiseLevel, RecordRow, Tables
 
@@ -51,7 +51,7 @@ def _names(records: Sequence[StoredRecord]) -> list[str]:
 def _tables(
     data: AuditData,
     records: Sequence[StoredRecord],
-    answers: Sequence[Answer],
+    answers: Sequence[StoredAnswer],
     ends: tuple[float, float],
 ) -> Tables:
     pooled = np.sum(by_record := confusions(records, answers), axis=0)

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from beatkit._pages.strips import strip_figure
 from beatkit.detections import is_mistake, name_of_mistake
 
-from .answers import Answer, StoredRecord
+from .answers import StoredAnswer, StoredRecord
 from .findings import Diagnostics, NoiseLevel, Round
 
 _VISIBLE, _JUDGE, _SEALED, _FLAG = "#1565c0", "#90a4ae", "#e08a00", "#c62828"
@@ -99,7 +99,7 @@ def run_chart(rounds: Sequence[Round]) -> str:
 
 
 def mistake_strips(
-    records: Sequence[StoredRecord], answers: Sequence[Answer], where: str, count: int
+    records: Sequence[StoredRecord], answers: Sequence[StoredAnswer], where: str, count: int
 ) -> Iterator[str]:
     """For the commonest kinds of mistake, the middle case in the record that has most of them."""
     by_kind: dict[tuple[str, str], Counter[int]] = {}

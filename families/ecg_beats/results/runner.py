@@ -11,7 +11,7 @@ from beatkit import Record
 from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
 
 from ..evaluator.session import trained_solution
-from .answers import Answer, as_text
+from .answers import StoredAnswer, as_text
 
 _MAX_RESTARTS_IN_A_ROW = 10
 _MIN_SECONDS_FOR_A_RECORD = 60
@@ -57,7 +57,7 @@ class Runner(ExitStack):
         self._session: tuple[Sandbox, SolutionClient] | None = None
         self._seconds_for_a_record: float = _MIN_SECONDS_FOR_A_RECORD
 
-    def as_the_judge(self, records: Iterable[Record]) -> list[Answer]:
+    def as_the_judge(self, records: Iterable[Record]) -> list[StoredAnswer]:
         """One start for all the records, and any failure makes the submission invalid."""
         sandbox, client = self._started()
         answers = []
@@ -72,7 +72,7 @@ class Runner(ExitStack):
             self._seconds_for_a_record = max(self._seconds_for_a_record, allowed)
         return answers
 
-    def forgivingly(self, records: Iterable[Record]) -> list[Answer]:
+    def forgivingly(self, records: Iterable[Record]) -> list[StoredAnswer]:
         answers, restarts = [], 0
         for record in records:
             if restarts == _MAX_RESTARTS_IN_A_ROW:
@@ -91,7 +91,7 @@ class Runner(ExitStack):
             )
         return self._session
 
-    def _answer(self, record: Record) -> Answer:
+    def _answer(self, record: Record) -> StoredAnswer:
         was_running, began = self._session is not None, time.monotonic()
         try:
             sandbox, client = self._started()

@@ -1,6 +1,7 @@
 """Finds the leads in a WFDB, EDF or CSV file. Samples are read when they are asked for."""
 
 import importlib
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,8 +27,8 @@ def leads_in(path: Path, rate: float | None, unit: str | None) -> list[Lead]:
     is_wfdb = suffix not in (*_TABLES, ".edf")
     if not (path.with_suffix(".hea") if is_wfdb and path.name else path).is_file():
         raise UsageError(
-            f"there is no recording at {path}. Give FILE= a .csv or .edf file, or a WFDB record"
-            " that has its .hea file"
+            f"there is no recording that can be read at {path}. Give FILE= a .csv or .edf file,"
+            " or a WFDB record that has its .hea file"
         )
     if suffix in _TABLES:
         if rate is None or not unit:
@@ -64,19 +65,27 @@ def _reading(path: Path) -> Iterator[None]:
 def _wfdb_leads(path: Path) -> list[Lead]:
     wfdb = library("wfdb")
 
-    def read(channel: int, first: int, last: int) -> NDArray[np.floating]:
+    def read(channel: int, per_frame: int, first: int, last: int) -> NDArray[np.floating]:
+        ends = first // per_frame, math.ceil(last / per_frame)
         with _reading(path):
-            return np.asarray(wfdb.rdrecord(str(path), first, last, [channel]).p_signal[:, 0])
+            (values,) = wfdb.rdrecord(str(path), *ends, [channel], smooth_frames=False).e_p_signal
+        return np.asarray(values[first % per_frame :][: last - first])
 
     with _reading(path):
-        samples = wfdb.rdheader(str(path)).sig_len
-    if not samples:
+        frames = wfdb.rdheader(str(path)).sig_len
+    if not frames:
         raise UsageError(f"the first line of {path}.hea gives no number of samples. Add it")
     with _reading(path):
-        start = wfdb.rdrecord(str(path), sampto=1)
+        start = wfdb.rdrecord(str(path), sampto=1, smooth_frames=False)
     return [
-        Lead(name or f"ECG{n + 1}", start.units[n] or "", start.fs, samples, partial(read, n))
-        for n, name in enumerate(start.sig_name or ())
+        Lead(
+            start.sig_name[n] or f"ECG{n + 1}",
+            start.units[n] or "",
+            start.fs * per_frame,
+            frames * per_frame,
+            partial(read, n, per_frame),
+        )
+        for n, per_frame in enumerate(start.samps_per_frame or ())
     ]
 
 

@@ -42,7 +42,10 @@ class Lead:
             bridged = np.interp(np.arange(len(values)), known, values[known]) if len(known) else 0
             values[:] = bridged
         ratio = (SAMPLING_RATE / Fraction(self.rate)).limit_denominator(_MAX_DOWNSAMPLING)
-        return np.asarray(resample_poly(values, *ratio.as_integer_ratio(), padtype="edge"))
+        # The filter would turn a large offset into a ripple.
+        offset = values.mean()
+        resampled = resample_poly(values - offset, *ratio.as_integer_ratio(), padtype="edge")
+        return np.asarray(resampled + offset)
 
 
 def stretch_of(leads: Sequence[Lead], start: float, stop: float) -> Record:

@@ -41,7 +41,8 @@ def plan_folds(
             f"the solution's {NOTE_SUFFIX} files decide its folds, so leave out FOLDS="
         )
     if only is not None and not 1 <= only <= len(folds):
-        raise UsageError(f"there is no fold {only}: choose from 1 to {len(folds)}")
+        why = f", as the solution's {NOTE_SUFFIX} files decide them" * folds[0].follows_notes
+        raise UsageError(f"there is no fold {only}: choose from 1 to {len(folds)}{why}")
     return [fold for fold in folds if only in (None, fold.number)]
 
 

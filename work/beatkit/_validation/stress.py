@@ -21,9 +21,9 @@ from beatkit._validation.summary import confusions_of, wrapped
 from beatkit.detections import compare, no_answer
 from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
 from beatkit.records import SAMPLING_RATE, Record, Signal, load_training
-from beatkit.scoring import FORMULAS, Confusion, Formula
+from beatkit.scoring import FORMULAS, Confusion, Formula, patient_formula
 
-Condition = Callable[[Record], list[Record]]
+Alteration = Callable[[Record], list[Record]]
 """Gives records that have all the beats of this one between them, in order."""
 
 _PIECES = 6
@@ -84,7 +84,7 @@ def _corrupted_anew(
     return [holter.corrupt(clean[record.name], 0, conditions=[only] if only else None)]
 
 
-_IN_EVERY_TASK: dict[str, Condition] = {
+_IN_EVERY_TASK: dict[str, Alteration] = {
     "gain halved": partial(_with_gains, (0.5, 0.5)),
     "gain doubled": partial(_with_gains, (2, 2)),
     "gains of 0.7 and 1.4": partial(_with_gains, (0.7, 1.4)),
@@ -96,7 +96,7 @@ _IN_EVERY_TASK: dict[str, Condition] = {
 }
 
 
-def conditions_for(settings: Settings) -> dict[str, Condition]:
+def _alterations_for(settings: Settings) -> dict[str, Alteration]:
     if not settings.detects:
         return _IN_EVERY_TASK | {f"noise at {db} dB": partial(_noisy, db) for db in (12, 6, 0)}
     anew = partial(_corrupted_anew, {record.name: record for record in load_training()})
@@ -125,7 +125,7 @@ def stress(
     solution: Solution, folds: Sequence[Fold], settings: Settings, jobs: int | None
 ) -> StressReport:
     altered: dict[tuple[str, Record], _Answer] = {}
-    conditions = conditions_for(settings)
+    conditions = _alterations_for(settings)
 
     def under_each_condition(launcher: Launcher, fold: Fold, client: SolutionClient) -> None:
         for name, record in product(conditions, fold.records):
@@ -151,7 +151,7 @@ def stress(
 
 
 def _rows(by_condition: dict[str, list[_Answer]], own: Formula) -> list[ConditionScore]:
-    plain = next(iter(by_condition.values()))
+    plain, patient = next(iter(by_condition.values())), patient_formula(own)
 
     def score(answers: list[_Answer], formula: Formula) -> float:
         return FORMULAS[formula]([matrix for matrix, _ in answers]).score
@@ -161,8 +161,8 @@ def _rows(by_condition: dict[str, list[_Answer]], own: Formula) -> list[Conditio
             condition=name,
             score=score(answers, own),
             lost=round(score(plain, own) - score(answers, own), 2),
-            by_patient=score(answers, "by_patient"),
-            lost_by_patient=round(score(plain, "by_patient") - score(answers, "by_patient"), 2),
+            by_patient=score(answers, patient),
+            lost_by_patient=round(score(plain, patient) - score(answers, patient), 2),
             failures=[failure for _, failure in answers if failure],
         )
         for name, answers in by_condition.items()

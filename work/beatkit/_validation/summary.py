@@ -12,7 +12,7 @@ from beatkit._validation.history import HeldOutRun
 from beatkit._validation.leaks import Standing
 from beatkit.detections import ConditionRow, compare, condition_rows
 from beatkit.records import Record
-from beatkit.scoring import FORMULAS, Confusion, Formula, Rates, labels_of
+from beatkit.scoring import FORMULAS, Confusion, Formula, Rates, labels_of, patient_formula
 from beatkit.statistics import resampled_scores
 from beatkit.tables import condition_table, confusion_table, score_tables
 
@@ -96,8 +96,8 @@ def summarise(
         standing=run.standing,
         caveat=run.caveat,
         by_patient=Estimate(
-            score=FORMULAS["by_patient"](matrices).score,
-            interval=_interval(resampled_scores(matrices, "by_patient"), records),
+            score=FORMULAS[patient_formula(formula)](matrices).score,
+            interval=_interval(resampled_scores(matrices, patient_formula(formula)), records),
         ),
         change=change,
         terms=result.terms,
