@@ -167,6 +167,7 @@ def test_missing_samples_are_bridged(tmp_path):
         ("time\n1\n2\n3\n", {}, "The file has: none"),
         (CLEAN + "1,2,3\n", {}, "does not have as many columns as line 2"),
         (CLEAN + "1,high\n", {}, "has 'high' in place of a number"),
+        (CLEAN.replace("V1\n", "V1\nn/a,1\n"), {}, "line 2 .* has 'n/a' in place"),
         ("II\n" + "0,5\n0,1\n" * 900, {}, "or one with decimal commas"),
         (CLEAN + ",\n1,2\n", {}, "has only empty cells"),
         (CLEAN.encode("utf-16"), {}, "no text in UTF-8"),

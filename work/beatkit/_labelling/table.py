@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -42,15 +42,12 @@ def leads_in_table(path: Path, rate: float, unit: str) -> list[Lead]:
     last = start[-1][1].strip() if start else ""
     separator = next((each for each in _SEPARATORS if each in last), ",")
     rows = list(_rows(start, separator))
-    # A line above the samples may hold a number too, but then it has another shape than theirs.
-    shapes = Counter(_shape(cells) for _, cells in rows if _numbers(cells))
-    if not shapes:
+    if not any(_numbers(cells) for _, cells in rows):
         raise UsageError(
             f"{path} holds no numbers. Save it as CSV in UTF-8, a line for each sample"
         )
-    usual = shapes.most_common(1)[0][0]
-    first = next(n for n, (_, c) in enumerate(rows) if _shape(c) == usual and _numbers(c))
-    table = _Table(path, separator, rows[first][0], len(usual))
+    first = _first_sample([cells for _, cells in rows])
+    table = _Table(path, separator, rows[first][0], len(rows[first][1]))
     names = _names(table, rows[:first])
     if not any(names) and all(_WITH_A_DECIMAL_COMMA.fullmatch(line) for _, line in start[first:]):
         raise UsageError(
@@ -63,6 +60,17 @@ def leads_in_table(path: Path, rate: float, unit: str) -> list[Lead]:
             name, read = names[column] or f"lead {len(leads) + 1}", partial(_read, table, column)
             leads.append(Lead(name, unit, rate, samples, read))
     return leads
+
+
+def _first_sample(rows: Sequence[list[str]]) -> int:
+    """The row below the columns' names, or else the first that is like most."""
+    shapes = {n: _shape(cells) for n, cells in enumerate(rows) if _numbers(cells)}
+    usual = Counter(shapes.values()).most_common(1)[0][0]
+    first = min(n for n in shapes if shapes[n] == usual)
+    for above in takewhile(lambda n: len(rows[n]) == len(usual), reversed(range(first))):
+        if above not in shapes:
+            return above + 1
+    return first
 
 
 def _may_be_a_lead(cells: Iterable[str]) -> bool:
