@@ -102,11 +102,9 @@ def beside_the_release(out: Path) -> Iterator[TableRow]:
 
 
 def beside_the_cohort(out: Path) -> Iterator[TableRow]:
-    def timed(*commands: Command) -> list[float]:
-        return medians(*(partial(seconds, each) for each in commands), count=ROUNDS_OF_A_LONG_JOB)
-
     def row(job: str, *commands: Command) -> TableRow:
-        holter, cohort = timed(*commands)
+        timers = (partial(seconds, command) for command in commands)
+        holter, cohort = medians(*timers, count=ROUNDS_OF_A_LONG_JOB)
         cells = [f"{holter:.1f} s", f"{cohort:.1f} s", f"{holter / cohort:.1f} times as long"]
         return _row(LONG_CLIMB, job, cells, "Under 30 s", holter < 30)
 
@@ -120,7 +118,7 @@ def beside_the_cohort(out: Path) -> Iterator[TableRow]:
     )
     kits = [Kit(package, package.with_suffix("")).folder for package in packages]
     yield row("The starter's make score", *map(_make_score, kits))
-    own, whole = timed(*([*holter, solutions / "reference" / n] for n in ("empty", "strongest")))
+    own, whole = (seconds([*holter, solutions / "reference" / n]) for n in ("empty", "strongest"))
     yield _size("The Holter judge's own", 100 * own / whole, "%", 20)
 
 
