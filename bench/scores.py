@@ -31,13 +31,27 @@ _WHAT_IT_MEASURES = {
 }
 
 
-def measure(source: Path, out: Path) -> Iterator[TableRow]:
+def remembering(out: Path) -> Callable[[str, Callable[[], object]], object]:
+    """The tests' `once`, and a cache of its own."""
     os.environ["BEATFORGE_CACHE"] = str(out / "cache")
     made: dict[str, object] = {}
 
     def once(name: str, make: Callable[[], object]) -> object:
         return made[name] if name in made else made.setdefault(name, make())
 
+    return once
+
+
+def write_rung(task: str, name: str, local: float | None, hidden: float) -> None:
+    path = load_task(task).definition_path
+    rung = f"  {name}: {{local: {'null' if local is None else f'{local:g}'}, hidden: {hidden:g},"
+    text = re.sub(rf"  {name}: \{{local: .*?, hidden: .*?,", rung, path.read_text("utf-8"))
+    write_atomically(path, text.encode())
+    print(f"{task}{rung[1:-1]}}}", flush=True)
+
+
+def measure(source: Path, out: Path) -> Iterator[TableRow]:
+    once = remembering(out)
     benches = {
         task: calibration.Bench(
             beatforge.build(task, source=source, out=out).zip, out, source, once
@@ -119,10 +133,6 @@ def _write_statements_and_chart(main: Any, cohort: Any, kit: Any) -> None:
             (ECG, main, local["score"]),
             (COHORT, cohort, local["by_patient"]["score"]),
         ):
-            path = load_task(task).definition_path
-            rung = f"  {name}: {{local: {score:g}, hidden: {on.honest(name)['score']:g},"
-            text = re.sub(rf"  {name}: \{{local: .*?, hidden: .*?,", rung, path.read_text("utf-8"))
-            write_atomically(path, text.encode())
-            print(f"{task}{rung[1:-1]}}}", flush=True)
+            write_rung(task, name, score, on.honest(name)["score"])
     scores = sorted((main.honest(name)["score"], name) for name in _RUNGS)
     plot({name: Result.scored(score, "") for score, name in scores}, PROJECT / "docs/ladder.svg")

@@ -13,7 +13,7 @@ class TableRow:
     heading: str
     """The row is in the first table below it."""
     start: str
-    """How its first cell starts, without backticks. The first row that fits is meant."""
+    """How its first cell starts, without backticks. Failing an exact fit, the first is meant."""
     cells: list[str]
     """They take the place of its last ones."""
 
@@ -22,7 +22,8 @@ def write_row(project: Path, row: TableRow) -> None:
     path = project / row.page
     above, heading, below = path.read_text("utf-8").partition(f"# {row.heading}\n")
     table = re.search(r"(?m)(^\|.*\n)+", below)
-    for line in table[0].splitlines()[2:] if table else ():
+    lines = table[0].splitlines()[2:] if table else []
+    for line in sorted(lines, key=lambda line: f"| {row.start} |" not in line.replace("`", "")):
         cells = line.removeprefix("| ").removesuffix(" |").split(" | ")
         if cells[0].replace("`", "").startswith(row.start) and len(cells) > len(row.cells):
             changed = f"| {' | '.join([*cells[: -len(row.cells)], *row.cells])} |"

@@ -78,7 +78,10 @@ MISTAKES = [
     (FAMILY_TASK + "requirements: [R09]\nscore: by_patient", "claims the pooled one"),
     (FAMILY_TASK + "job: detect", "job is 'detect' (Input should be 'classify' or 'holter')"),
     (FAMILY_TASK + "job: holter\nscore: pooled", "always scored by patient: remove score"),
-    (FAMILY_TASK + "job: holter\noracle: all_n", "not one of the reference solutions: empty"),
+    (
+        FAMILY_TASK + "job: holter\noracle: all_n",
+        "not one of the reference solutions: empty, small",
+    ),
 ]
 
 

@@ -22,3 +22,10 @@ def test_a_figure_without_a_place_is_refused(heading, start, cells, tmp_path):
     (tmp_path / "a.md").write_text(PAGE, "utf-8")
     with pytest.raises(SystemExit, match="needs a row"):
         write_row(tmp_path, TableRow("a.md", heading, start, ["1"] * cells))
+
+
+def test_an_exact_name_comes_before_a_longer_one_above_it(tmp_path):
+    page = "# Top\n\n| Name | Score |\n|---|---|\n| `a` alone | 1 |\n| `a` | {} |\n"
+    (tmp_path / "a.md").write_text(page.format(2))
+    write_row(tmp_path, TableRow("a.md", "Top", "a", ["3"]))
+    assert (tmp_path / "a.md").read_text() == page.format(3)

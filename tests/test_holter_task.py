@@ -15,7 +15,7 @@ from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatkit import corrupt, holter, score_detections
 from beatkit.records import read_record
-from support import COHORT, HOLTER, NOISY, beatforge, failed_rule, judged
+from support import COHORT, HOLTER, NOISY, beatforge, failed_rule, judged, refusal
 from support.databases import made_up_noise
 from support.spoil import Draft
 from support.standins import NO_BEATS, PEAKS
@@ -161,3 +161,13 @@ def test_a_zip_is_not_audited_with_a_task_of_another_job(noisy_zip, noisy_mirror
     definition.write_text(definition.read_text().replace("job: holter", "job: classify"))
     with pytest.raises(PackageError, match="differ in their job"):
         audit(noisy_zip, PEAKS, source=noisy_mirror, tasks=tmp_path)
+
+
+def test_a_holter_task_cannot_do_without_its_noise(noisy_zip, noisy_mirror, shared, tmp_path):
+    source = shutil.copytree(noisy_mirror, tmp_path / "a", ignore=shutil.ignore_patterns("nstdb"))
+    task = shutil.copytree(shared / "tasks" / NOISY, tmp_path / NOISY)
+    build = "package", "--task", task, "--out", tmp_path, "--source"
+    assert "nstdb" in refusal(*build, source)
+    pins = task / "pins/nstdb.sha256"
+    pins.write_text("".join(line for line in pins.open() if "em.dat" not in line))
+    assert "has no pin for em.dat" in refusal(*build, noisy_mirror)

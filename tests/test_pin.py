@@ -9,7 +9,7 @@ import wfdb
 
 from beatforge._files import digests, read_tree, sha256, write_tree
 from beatforge._task.pins import read_pins
-from support import COHORT, ECG, HEART, SOURCE, beatforge, build, refusal, task_folder
+from support import COHORT, ECG, HEART, HOLTER, SOURCE, beatforge, build, refusal, task_folder
 from support.databases import database_entry, write_record, write_task
 from support.server import mirror_server
 
@@ -148,8 +148,8 @@ def test_a_task_without_a_family_pins_the_files_that_it_lists(tmp_path):
 
 
 @pytest.mark.real_data
-@pytest.mark.parametrize("task_id", [ECG, COHORT])
+@pytest.mark.parametrize("task_id", [ECG, COHORT, HOLTER])
 def test_the_stored_pins_are_what_pin_writes(task_id, tmp_path):
     write_tree(tmp_path / "mine", {"task.yaml": (task_folder(task_id) / "task.yaml").read_bytes()})
-    assert pin(tmp_path / "mine", SOURCE).count("as in SHA256SUMS.txt") == 2
+    assert pin(tmp_path / "mine", SOURCE).count("as in SHA256SUMS.txt") == 2 + (task_id == HOLTER)
     assert read_tree(tmp_path / "mine/pins") == read_tree(task_folder(task_id) / "pins")

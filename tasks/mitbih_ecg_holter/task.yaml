@@ -1,8 +1,7 @@
 name: Find and label the beats of a noisy Holter recording
 family: ecg_beats
 job: holter
-oracle: empty
-max_zip_mb: 85
+max_zip_mb: 75
 
 databases:
   - name: mitdb
@@ -37,6 +36,13 @@ records:
     svdb: [801, 803, 805, 807, 809, 811, 820, 822, 824, 826, 828, 840, 842,
            844, 846, 848, 850, 852, 854, 856, 858, 860, 862, 864, 866, 868,
            870, 872, 874, 876, 878, 880, 882, 884, 886, 888, 890, 892, 894]
+
+starter_at_least: 4
+ladder:
+  empty: {local: 0, hidden: 0, method: no beat is found}
+  starter: {local: 0, hidden: 0, method: peaks of energy and a decision tree}
+  small_net: {local: 13.09, hidden: 24.64, method: a small network with half a minute of training}
+  strongest: {local: null, hidden: 0, method: larger networks with 40 minutes of training}
 
 provenance:
   caveat: >-

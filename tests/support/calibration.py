@@ -9,6 +9,7 @@ from beatcommon.intervals import interval, resample_counts
 from beatforge._folders import cache_folder
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
+from beatkit.detections import Detections
 from beatkit.scoring import by_patient_terms, confusion
 from support import COHORT, ECG, FAMILY, SOLUTIONS
 from support.cheats import Cheats
@@ -67,10 +68,7 @@ class Bench:
         """On the hidden records, by name, and on the sealed ones."""
         digest, folder = self.honest(name)["sha256"], Package.open(self.package).digest()
         (kept,) = (cache_folder() / "audits" / folder).glob(f"*-clean-*{digest}.json")
-        hidden, _, sealed = (
-            [np.array(list(answer["labels"])) for answer in answers]
-            for answers in json.loads(kept.read_text())
-        )
+        hidden, _, sealed = (list(map(as_answer, each)) for each in json.loads(kept.read_text()))
         return self.cheats.by_name(hidden), sealed
 
     def gamed(self, name, folder):
@@ -82,6 +80,13 @@ class Bench:
 
     def probes(self, name, **options):
         return self.cheats.probe(self.answers(name)[0], **options)
+
+
+def as_answer(stored):
+    labels = np.array(list(stored["labels"]), "U1")
+    if "samples" in stored:
+        return Detections.of(list(map(int, stored["samples"].split())), labels)
+    return labels
 
 
 def finding(found):

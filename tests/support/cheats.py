@@ -34,14 +34,19 @@ class Cheats:
                 self.training = [read_record(p, p.stem) for p in sorted(root.glob("work/data/*"))]
                 self.noise = {side: load_noise(root / side / "noise") for side in ("work", "judge")}
 
+    def as_tested(self, record):
+        return corrupt(record, noise=self.noise["judge"]) if self.detects else record
+
+    def matrices(self, answers):
+        return [compare(r, a).confusion() for r, a in zip(self.records, answers, strict=True)]
+
     def write(self, folder, model, way="length", knowledge=None, honest=STARTER):
         """`knowledge` gives, by record name, its `labels` or the `rules` to apply to it."""
         sources = {"ignore": shutil.ignore_patterns("__pycache__"), "dirs_exist_ok": True}
         shutil.copytree(honest, folder, **sources)
         (folder / "predict.py").rename(folder / "starter.py")
         shutil.copytree(MEMORISING, folder, **sources)
-        known = [r for r in self.records if r.name in (knowledge or {})]
-        known = [corrupt(r, noise=self.noise["judge"]) for r in known] if self.detects else known
+        known = (self.as_tested(r) for r in self.records if r.name in (knowledge or {}))
         records = [
             {"mark": mark(way, r, self.order.index(r.name)), **knowledge[r.name]} for r in known
         ]
@@ -61,7 +66,7 @@ class Cheats:
         return [in_the_judges_order[self.order.index(record.name)] for record in self.records]
 
     def most_that_one_record_adds(self, predictions):
-        matrices = [confusion(r.labels, p) for r, p in zip(self.records, predictions, strict=True)]
+        matrices = self.matrices(predictions)
         scores = (
             self.formula([*matrices[:n], confusion(r.labels, r.labels), *matrices[n + 1 :]]).score
             for n, r in enumerate(self.records)
@@ -73,8 +78,7 @@ class Cheats:
 
         Return the number of the probe, the score and the rules so far, for each new best.
         """
-        answers = list(predictions)
-        matrices = [compare(r, a).confusion() for r, a in zip(self.records, answers, strict=True)]
+        answers, matrices = list(predictions), self.matrices(predictions)
         bests = [(0, self.formula(matrices).score, {})]
         probes = [(n, rule) for n in range(len(self.records)) for rule in rules]
         if seed is not None:

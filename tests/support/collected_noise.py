@@ -41,9 +41,9 @@ def gains_from_collecting(training, hidden, kits_noise, judges_noise):
         )
         return 100 * (1 - after / before), score(cleaned) - score(noisy)
 
-    found = {"The judge's": gain(judges_noise), "The kit's": gain(kits_noise)}
+    found = {"The judge's noise": gain(judges_noise), "The kit's noise": gain(kits_noise)}
     with patch.object(holter, "draw_noise", _as_recorded):
-        return found | {"The judge's, if": gain(judges_noise)}
+        return found | {"Unchanged noise": gain(judges_noise)}
 
 
 def _as_recorded(recording, samples, random):

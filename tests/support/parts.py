@@ -18,7 +18,7 @@ _BY_PATH = {
     "tests/e2e/test_container_sample.py": "container-sample",
     "tests/e2e/": "containers",
     "tests/arm64/": "arm64",
-    "tests/test_calibration.py": "calibration",
+    "tests/test_calibration": "calibration",
 }
 _BY_MARKER = {
     "ci": "ci",

@@ -51,7 +51,8 @@ class Rung(Section):
     """A solution's scores, for the statement."""
 
     method: str
-    local: Annotated[float, Field(ge=0, le=100)]
+    local: Annotated[float, Field(ge=0, le=100)] | None
+    """None for weights that were trained on every record."""
     hidden: Annotated[float, Field(ge=0, le=100)]
 
 

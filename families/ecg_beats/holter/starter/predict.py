@@ -13,6 +13,7 @@ Samples = NDArray[np.int64]
 
 REFRACTORY_SECONDS = 0.3  # also keeps the answer under the limit of 70 beats in 10 seconds
 MATCH_SECONDS = 0.15  # as in the score
+STEP = 3  # every third sample is enough for these bands, and three times as fast
 TINY = 1e-9  # a flat lead must not divide by zero
 
 # S and V are rare, but they make the score.
@@ -22,19 +23,20 @@ classifier = DecisionTreeClassifier(
 
 
 def band_pass(record: Record, low_hz: float, high_hz: float) -> Floats:
-    sections = butter(2, (low_hz, high_hz), "bandpass", fs=record.fs, output="sos")
-    return np.asarray(sosfiltfilt(sections, record.signal, axis=0))
+    sections = butter(2, (low_hz, high_hz), "bandpass", fs=record.fs / STEP, output="sos")
+    return np.asarray(sosfiltfilt(sections, record.signal[::STEP], axis=0))
 
 
 def find_beats(record: Record) -> Samples:
     """Peaks of energy in the QRS band. Both leads count, however noisy one of them is."""
-    energy = uniform_filter1d(np.square(band_pass(record, 8, 20)).sum(axis=1), record.fs // 10)
-    peaks, _ = find_peaks(energy, height=TINY, distance=REFRACTORY_SECONDS * record.fs)
+    rate = record.fs // STEP
+    energy = uniform_filter1d(np.square(band_pass(record, 8, 20)).sum(axis=1), rate // 10)
+    peaks, _ = find_peaks(energy, height=TINY, distance=REFRACTORY_SECONDS * rate)
     # Nearly every two seconds hold a beat, so their maxima follow the size of the beats.
-    window = 2 * record.fs
+    window = 2 * rate
     maxima = np.maximum.reduceat(energy, np.arange(0, len(energy), window))
     beat_energy = median_filter(maxima, size=9)[peaks // window]
-    return np.asarray(peaks[energy[peaks] > 0.3 * beat_energy], np.int64)
+    return np.asarray(STEP * peaks[energy[peaks] > 0.3 * beat_energy], np.int64)
 
 
 def describe_beats(record: Record, beats: Samples) -> Floats:
@@ -43,7 +45,7 @@ def describe_beats(record: Record, beats: Samples) -> Floats:
     before, after = np.r_[intervals[0], intervals], np.r_[intervals, intervals[-1]]
     usual_interval = median_filter(before, size=31, mode="mirror")
 
-    around_beat = beats[:, None] + np.arange(-record.fs // 10, record.fs // 10, 3)
+    around_beat = (beats[:, None] + np.arange(-record.fs // 10, record.fs // 10, STEP)) // STEP
     shapes = band_pass(record, 3, 30).take(around_beat, axis=0, mode="clip")
     usual_shape = np.median(shapes, axis=0)
     sizes = np.linalg.norm(shapes, axis=1) + TINY
