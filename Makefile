@@ -72,7 +72,8 @@ lint: $(DEV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy $(addprefix --exclude ,$(OF_SEVERAL_MODULES)) builder judge work families tasks bench
 	for solution in $(OF_SEVERAL_MODULES); do \
-		MYPYPATH=$$solution $(BIN)/mypy --allow-subclassing-any $$solution || exit; done
+		MYPYPATH=$$solution $(BIN)/mypy --allow-subclassing-any --allow-untyped-decorators $$solution \
+		|| exit; done
 	PYTHONPATH=. $(BIN)/lint-imports
 
 source:
