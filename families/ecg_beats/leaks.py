@@ -90,8 +90,10 @@ def _sample_fragments(record: Record, gain: Gains) -> Iterator[bytes]:
     # With one sample more at the front, to take the first step from.
     longer = record.signal[starts[:, None] + np.arange(-1, _WINDOW)]
     exact = np.rint(longer * gain.astype(float))
-    exact = exact[np.ptp(exact, axis=1).max(axis=1) >= _MIN_DISTINCT_VALUES]
-    varied = np.ptp(exact, axis=1) >= _MIN_DISTINCT_VALUES
+    varied = np.column_stack(
+        [np.ptp(exact[..., lead], axis=1) >= _MIN_DISTINCT_VALUES for lead in range(2)]
+    )
+    exact, varied = (each[varied.any(axis=1)] for each in (exact, varied))
     steps, counts = np.diff(_low_16_bits(exact), axis=1), _low_16_bits(exact[:, 1:])
     millivolts = exact[:, 1:] / gain
     forms = (
