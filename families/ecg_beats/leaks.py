@@ -90,6 +90,7 @@ def _sample_fragments(record: Record, gain: Gains) -> Iterator[bytes]:
     # With one sample more at the front, to take the first step from.
     longer = record.signal[starts[:, None] + np.arange(-1, _WINDOW)]
     exact = np.rint(longer * gain.astype(float))
+    # Lead by lead, as one `ptp` over the middle axis is several times slower.
     varied = np.column_stack(
         [np.ptp(exact[..., lead], axis=1) >= _MIN_DISTINCT_VALUES for lead in range(2)]
     )
