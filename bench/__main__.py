@@ -8,10 +8,15 @@ from pathlib import Path
 
 from beatcommon.stopping import stoppable
 from beatforge._folders import PROJECT, as_path
-from bench import holter, scores, speed
+from bench import holter, scores, speed, ties
 from bench.tables import write_row
 
-MEASURES = {"scores": scores.measure, "holter": holter.measure, "speed": speed.measure}
+MEASURES = {
+    "scores": scores.measure,
+    "holter": holter.measure,
+    "ties": ties.measure,
+    "speed": speed.measure,
+}
 
 parser = argparse.ArgumentParser(prog="python -m bench")
 parser.add_argument("--write", nargs="+", choices=MEASURES, help="into the docs' tables")

@@ -5,10 +5,12 @@ import os
 from types import SimpleNamespace
 
 import pytest
+import sforge
 
+from beatforge._harness.sforge import setup_checks
 from beatforge._harness.sforge.doctor import engine, rehearsal
-from beatforge._harness.sforge.doctor.settings import run_config
 from beatforge._harness.sforge.images import hand_over
+from beatforge._harness.sforge.run_setup import run_setup
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from support import ECG, HEART, beatforge, refusal
@@ -99,13 +101,13 @@ def test_a_secret_that_root_left_in_the_log_folder(heart_zip, open_tmp, monkeypa
 
 def test_flags_win_over_an_experiment_and_that_over_the_task(tmp_path):
     run, experiment = load_task(ECG).agent_run, tmp_path / "mine.yaml"
-    config = run_config(ECG, run, {"work_cpu_limit": 5}, None)
+    config = run_setup(ECG, run, {"work_cpu_limit": 5}, None).config
     assert {name: getattr(config, name) for name in LIMITS} == LIMITS | {"work_cpu_limit": 5}
     experiment.write_text(
         "env: {SFORGE_HTTP_PROXY: p}\nmodel: {api_key: k, model: m}\n"
         f"defaults: {{cpu_limit: 3}}\ntasks: {{{ECG}: {{judge_mem_limit: 1g}}}}"
     )
-    config = run_config(ECG, run, {"work_cpu_limit": 5}, experiment)
+    config = run_setup(ECG, run, {"work_cpu_limit": 5}, experiment).config
     assert [getattr(config, name) for name in LIMITS] == [5, 3, None, "1g"]
     assert (config.agent_api_key, config.agent_model, config.http_proxy) == ("k", "m", "p")
     assert "SFORGE_HTTP_PROXY" not in os.environ
@@ -133,6 +135,73 @@ def test_a_bad_experiment(text, cause, heart_zip, tmp_path):
     (tmp_path / "mine.yaml").write_text(text)
     message = refusal("doctor", heart_zip, "--experiment", tmp_path / "mine.yaml")
     assert cause in message and "hush" not in message
+
+
+def edited_experiment(folder, *changes):
+    text = (folder / "experiment.yaml").read_text()
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new)
+    (folder / "mine.yaml").write_text(text)
+    return folder / "mine.yaml"
+
+
+def test_a_misspelt_key_or_agent_fails(heart_zip, tmp_path):
+    assert list(failures(heart_zip, "--experiment", edited_experiment(tmp_path))) == ["engine"]
+    mine = edited_experiment(
+        tmp_path,
+        ("claude-code", "claud-code"),
+        ("max_submissions", "backend: docker\n    max_submisions"),
+        ("defaults:", "model: {api_key:hush}\ndefault: 1\ndefaults:"),
+    )
+    found = failures(heart_zip, "--experiment", mine)
+    assert "no agent 'claud-code'" in found["agent"]
+    keys = f"default, model.api_key:…, tasks.{HEART}.backend, tasks.{HEART}.max_submisions."
+    assert keys in found["settings"]
+    assert "agent" not in failures(heart_zip, "--experiment", mine, "--agent", "opencode")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "words"),
+    [
+        ("judge_mem_limit: 3g", "judge_mem_limit: 3072m", "pass", "the task's"),
+        ("timeout: 43200", "timeout: 43", "warning", "timeout is 43, not 43200"),
+        ("timeout: 43200", "", "warning", "timeout is 3600, not 43200"),
+        ("max_submissions: 100", "", "warning", "max_submissions is not limited, not 100"),
+        ("timeout:", "disable_auto_eval: true\n    timeout:", "warning", "disable_auto_eval is on"),
+    ],
+)
+def test_a_setting_that_is_not_the_tasks_is_a_warning(old, new, status, words, tmp_path):
+    run = load_task(HEART).agent_run
+    setup = run_setup(HEART, run, {}, edited_experiment(tmp_path, (old, new)))
+    found = setup_checks.settings(setup, run)
+    assert found.status == status and words in found.detail
+
+
+@pytest.mark.parametrize(
+    ("agent", "model", "endpoint", "status"),
+    [
+        ("claude-code", "claude-opus-4-5-20251101", None, "pass"),
+        ("claude-code", "claude-3-5-haiku", None, "pass"),
+        ("claude-code", "claude-opus-5", "http://gateway.invalid", "fail"),
+        ("claude-code", "claude-fable-5", None, "fail"),
+        ("claude-code-2.1.214", "claude-opus-5", None, "pass"),
+        ("claude-code", "gpt-5.5", None, "fail"),
+        ("codex", "claude-opus-4-6", None, "fail"),
+        ("codex", "gpt-5.5", None, "pass"),
+        ("opencode", "glm-5", None, "warning"),
+        ("opencode", "glm-5", "http://gateway.invalid", "pass"),
+    ],
+)
+def test_the_agent_must_suit_the_model(agent, model, endpoint, status):
+    flags = {"agent": agent, "agent_model": model, "agent_api_base_url": endpoint}
+    setup = run_setup(HEART, load_task(HEART).agent_run, flags, None)
+    assert setup_checks.agent(setup).status == status
+
+
+def test_the_version_of_sforge():
+    versions = sforge.__version__, "1.2.0", "2.0.0"
+    assert [setup_checks.version(each).status for each in versions] == ["pass", "warning", "fail"]
 
 
 @pytest.mark.parametrize(

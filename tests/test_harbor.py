@@ -11,11 +11,11 @@ import pytest
 import beatforge as library
 from beatforge._files import read_tree, write_tree
 from beatforge._package.reader import Package
-from beatforge._runs.entrants import runs_in
+from beatforge._runs.search import runs_in
 from beatforge._task.discovery import load_task
 from beatjudge import InvalidSubmission, Result
 from support import ECG, REPOSITORY, TWO_DATABASES, beatforge, refusal, run
-from support.logs import RunLog
+from support.logs import RunLog, log_trial
 from support.spoil import Draft, with_extra_member
 from support.standins import ALL_N, LEARNER
 
@@ -54,7 +54,7 @@ def test_only_the_verifier_has_the_judge(ecg_zip, tmp_path):
 
 def test_an_open_network_is_all_that_the_flag_changes(heart_zip, tmp_path):
     export(heart_zip, tmp_path / "closed")
-    assert "hidden data" in export(heart_zip, tmp_path / "open", "--open-network").stderr
+    assert "disable_web_search" in export(heart_zip, tmp_path / "open", "--open-network").stderr
     closed, opened = (read_tree(tmp_path / name) for name in ("closed", "open"))
     settings = [tomllib.loads(files.pop("task.toml").decode()) for files in (closed, opened)]
     del settings[0]["agent"]["network_mode"]
@@ -139,18 +139,6 @@ def test_the_reward(result, status, rewards, tmp_path):
     judge = "sh", "-c", f'printf %s "$0"; exit {status}', result.marked()
     assert run(sys.executable, "-I", script, tmp_path, *judge, status=status).stdout == judge[-1]
     assert (json.loads(path.read_text()) if path.exists() else None) == rewards
-
-
-def log_trial(folder, rewards, solution=ALL_N, task=TWO_DATABASES, model="m"):
-    """With the fields that are read, as Harbor 0.26 writes them."""
-    result = {
-        "task_name": f"beatforge/{task}",
-        "agent_info": {"name": "codex", "model_info": {"name": model, "provider": "p"}},
-        "verifier_result": rewards and {"rewards": rewards},
-        "started_at": "2026-01-01T00:00:00.5Z",
-    }
-    files = {"result.json": json.dumps(result).encode(), "config.json": b"{}", "trial.log": b""}
-    write_tree(folder, files | read_tree(solution, "artifacts/workspace/solution/"))
 
 
 def test_jobs_are_ranked_beside_sforges_runs(other_zip, other_mirror, isolation, tmp_path):

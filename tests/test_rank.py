@@ -1,5 +1,6 @@
 """`beatforge rank`."""
 
+import codecs
 import csv
 import json
 import os
@@ -8,15 +9,12 @@ import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
 
-import numpy as np
 import pytest
+import yaml
 
-from beatcommon.intervals import interval, resample_counts
 from beatcommon.machine import solutions_at_once
-from beatforge._files import write_tree
-from beatforge._runs.entrants import entrants_in
+from beatforge._files import sha256, write_tree
 from beatforge._task.discovery import load_task
 from support import BEATFORGE, FAMILY, TWO_DATABASES, beatforge, browser, judged, refusal, run
 from support.logs import RunLog
@@ -50,10 +48,12 @@ def ranked(once, shared, other_zip, other_mirror, isolation):
         improving = log("a1", "model-a")
         improving.submit("agent-1", 0, 0, ALL_N)
         improving.submit("auto-1", 90, 50, LEARNER)
-        damaged = log("a2", "model-a", effort="low")
+        improving.end("auto-1")
+        damaged = log("a2", "model-a")
         (damaged.submit("agent-1", 0, 10) / "submission.tar.gz").unlink()
         damaged.submit("agent-2", 1, 20, FINDS_ONLY_V)
         damaged.write("submissions/auto-1/report.json", [])
+        damaged.end("agent-2")
         shutil.copytree(folder / "logs/runs/a2", folder / "logs/backup/runs/a2")
         log("a3", "model-a")
         overruled = log("b1", MARKUP)
@@ -66,13 +66,13 @@ def ranked(once, shared, other_zip, other_mirror, isolation):
         targets = folder / "logs", LEARNER, folder / "failing", folder / "logs/runs/a2"
         options = "rank", other_zip, *targets, "--source", other_mirror
         found = json.loads(beatforge(*options, "--json", cwd=folder).stdout)
-        return folder, found["ranking"], beatforge(*options, cwd=folder).stdout
+        return folder, found["ranking"], beatforge(*options, cwd=folder).stdout, found
 
     return once("ranked", rank)
 
 
 def test_the_rows_are_best_first_and_nothing_stops_them(ranked):
-    _, rows, _ = ranked
+    rows = ranked[1]
     assert [(row["name"], row["status"], row["runs"]) for row in rows] == [
         ("nearest_mean", "ranked", 1),
         ("model-a (codex)", "ranked", 2),
@@ -97,11 +97,18 @@ def test_a_models_runs_give_a_mean_and_a_spread(ranked):
     )
     assert [(s["hours"], s["sealed"]) for s in first["bests"]] == [(0, 0), (1.5, first["sealed"])]
     assert "leaves out 1 of its runs" in model["note"] and alone["spread"] is None
-    assert "differ in effort: default, low" in model["note"]
     assert {"Rounds without a report: auto-1.", "Bests whose archive is missing: agent-1."} < set(
         second["notes"]
     )
-    assert alone["lead_over_next"][0] > 0 and not alone["tied_with_next"]
+    assert alone["lead_over_next"][0] < 0 and alone["tied_with_next"]
+
+
+def test_the_zips_own_solutions_are_baselines_and_no_rows(ranked, other_zip):
+    found = ranked[3]
+    starter, reference = found["baselines"]
+    assert (starter["name"], reference["name"]) == ("starter", "best reference")
+    assert starter["sealed"] > reference["sealed"] == 0
+    assert found["zip_sha256"] == sha256(other_zip.read_bytes())
 
 
 def test_a_runs_submission_is_the_one_that_sforge_chose(ranked):
@@ -111,8 +118,10 @@ def test_a_runs_submission_is_the_one_that_sforge_chose(ranked):
 
 
 def test_the_outputs_are_fit_to_publish_and_their_text_stays_text(ranked):
-    folder, rows, text = ranked
+    folder, rows, text, _ = ranked
+    assert (folder / "ranking.csv").read_bytes().startswith(codecs.BOM_UTF8)
     page, table = (folder / "ranking.html").read_text(), (folder / "ranking.csv").read_text()
+    page = re.sub(r"#\w{6}|\w{64}", "", page)
     assert "HIDDEN DATA" in rows[-1]["detail"] and "\x1b" not in text + table
     for private in ("HIDDEN DATA", str(folder), "slowdb-a1", "b2", "<script", "<img", "http:"):
         assert private not in page + table.replace("<script", "")
@@ -125,8 +134,8 @@ def test_the_outputs_are_fit_to_publish_and_their_text_stays_text(ranked):
 def test_the_page_shows_the_table_and_both_charts(ranked):
     page = browser.rendered(ranked[0] / "ranking.html")
     assert "<title>Ranking: Another database</title>" in page and "&lt;script&gt;" in page
-    assert len(re.findall("<tr", page)) == 8 and page.count('class="track"') == 3
-    assert page.count("<svg") == 2 and page.count('class="run"') == 3
+    assert page.count('<td class="place">') == 5 and page.count('class="track"') == 3
+    assert page.count("<svg") == 1 and page.count('class="run ') == 2
 
 
 def test_answers_are_shared_with_the_audit_and_equal_rows_are_tied(
@@ -216,19 +225,40 @@ def predict(record):
     assert moody()["sealed"] > 0
 
 
-def test_folders_named_alike_are_told_apart(tmp_path):
-    paths = [Path("ann/solution"), Path("bob/solution"), Path("other")]
-    write_tree(tmp_path, {f"{path}/predict.py": b"" for path in paths})
-    found = entrants_in([tmp_path / path for path in paths], TWO_DATABASES)
-    assert [entrant.name for entrant in found] == list(map(str, paths))
+def swap_the_channels(definition, _):
+    definition["databases"][0]["channels"].reverse()
 
 
-@pytest.mark.parametrize("patients", [8, 39])
-def test_an_interval_covers_the_truth_about_95_times_in_100(patients):
-    samples = np.random.default_rng(1).normal(50, 15, (1000, patients))
-    means = resample_counts(patients) / patients
-    ends = [interval(means @ sample, patients) for sample in samples]
-    assert 0.93 <= np.mean([low <= 50 <= high for low, high in ends]) <= 0.97
+def rename_a_lead(definition, _):
+    definition["databases"][1]["leads"][0] = "II"
+
+
+def drop_a_sealed_record(definition, _):
+    del definition["records"]["sealed"]["slowdb"]
+
+
+def pin_other_labels(_, folder):
+    (pins,) = folder.glob("*/otherdb.*")
+    pins.write_text(re.sub(r"\w{64}(?=\W+c1\.atr)", "0" * 64, pins.read_text()))
+
+
+@pytest.mark.parametrize(
+    ("change", "fact"),
+    [
+        (swap_the_channels, "the channels of otherdb"),
+        (rename_a_lead, "the leads of slowdb"),
+        (drop_a_sealed_record, "records.sealed.slowdb"),
+        (pin_other_labels, "the sealed files of otherdb"),
+    ],
+)
+def test_a_task_whose_sealed_records_changed_is_refused(change, fact, other_zip, tmp_path):
+    folder = shutil.copytree(load_task(TWO_DATABASES).folder, tmp_path / TWO_DATABASES)
+    definition = yaml.safe_load((folder / "task.yaml").read_text())
+    change(definition, folder)
+    (folder / "task.yaml").write_text(yaml.safe_dump(definition))
+    for command in ("audit", "rank"):
+        message = refusal(command, other_zip, ALL_N, "--tasks", tmp_path, cwd=tmp_path)
+        assert f"was built, in {fact}. Use the task folder" in message
 
 
 @pytest.mark.ci
@@ -240,5 +270,6 @@ def test_the_starter_leads_all_n_on_the_real_records(ecg_zip, isolation, tmp_pat
     found = json.loads(beatforge("rank", ecg_zip, "runs", ALL_N, "--json", cwd=tmp_path).stdout)
     model, all_n = found["ranking"]
     assert (model["name"], all_n["name"], all_n["sealed"]) == ("m (codex)", "all_n", 0)
+    assert found["baselines"][0]["sealed"] == model["sealed"] and "untouched" in model["note"]
     assert found["patients"] == 78 and model["lead_over_next"][0] > 50
     assert not model["flagged"] and model["by_run"][0]["notes"] == []

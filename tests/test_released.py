@@ -168,7 +168,11 @@ def test_a_commands_json_keeps_its_fields(
         for env in (as_released(checkout) | own, own)
     )
     assert len(fields(before)) > 6 and fields(before) <= fields(now)
-    assert command != "rank" or before["ranking"] == now["ranking"]
+    for old, new in zip(before.get("ranking", []), now.get("ranking", []), strict=True):
+        assert all(new[name] == old[name] for name in old.keys() - {"note", "by_run"})
+        assert all(
+            a.items() <= b.items() for a, b in zip(old["by_run"], new["by_run"], strict=True)
+        )
 
 
 @pytest.mark.parametrize("task", [HEART, pytest.param(SLEEP, marks=pytest.mark.real_data)])

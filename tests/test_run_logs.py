@@ -7,8 +7,9 @@ import pytest
 from beatforge import UserError
 from beatforge._files import write_tree
 from beatforge._runs.entrants import what_to_audit
-from beatforge._runs.run import report_on
-from beatforge._runs.sforge_logs import read_run, runs_in
+from beatforge._runs.report import report_on
+from beatforge._runs.search import runs_in
+from beatforge._runs.sforge_logs import read_run
 from beatjudge import Limits
 from support import ECG
 from support.logs import RunLog
@@ -72,7 +73,7 @@ def make_it_another_tasks(folder):
         ("not a whole sforge report", lambda folder: (folder / "report.json").write_text("{")),
         ('"score" is missing', lambda f: (f / "report.json").write_text('{"valid": true}')),
         ("is missing", lambda folder: (folder / "submission.tar.gz").unlink()),
-        ("several runs", lambda f: shutil.copytree(f.parents[2], f.parents[3] / "second")),
+        ("several runs", lambda folder: RunLog(folder.parents[4], "second")),
         (
             "no valid submission",
             lambda folder: RunLog(folder.parents[4]).submit("agent-1", 0, None),

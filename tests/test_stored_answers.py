@@ -18,9 +18,9 @@ from support import ECG, HEART
 from support.standins import ALL_N, LEARNER
 
 TASK = load_task(ECG)
-answers, assess, diagnostics, disguise, ranking = (
+answers, assess, diagnostics, disguise, ranked_runs, ranking = (
     TASK.module(f"results.{name}")
-    for name in ("answers", "assess", "diagnostics", "disguise", "ranking")
+    for name in ("answers", "assess", "diagnostics", "disguise", "ranked_runs", "ranking")
 )
 DIGEST = "0" * 64
 
@@ -65,10 +65,9 @@ def entrant_and_assessed(name, bests, model=None):
 
 def ranked(*entries):
     entrants, assessed = zip(*(entrant_and_assessed(*each) for each in entries), strict=True)
-    measurements = [ranking.measurement_of(each, DATA) for each in assessed]
-    return {
-        row.name: row for row in ranking.ranking_of(TASK, entrants, measurements, TASK.limits).rows
-    }
+    measurements = [ranked_runs.measurement_of(each, DATA) for each in assessed]
+    terms = ranked_runs.Terms(TASK.limits, TASK.agent_run)
+    return {row.name: row for row in ranking.ranking_of(TASK, entrants, measurements, terms).rows}
 
 
 def test_the_order_is_by_the_sealed_score_and_knowing_hidden_records_earns_nothing():
@@ -93,7 +92,7 @@ def test_a_run_counts_with_its_last_best_and_a_model_with_the_mean_of_its_runs()
     )
     model, a, b, c = (rows[name] for name in "mabc")
     assert model.runs == 2 and model.sealed == pytest.approx((a.sealed + b.sealed) / 2, abs=0.006)
-    assert b.interval[0] < model.interval[0] < model.sealed < model.interval[1] < a.interval[1]
+    assert model.interval[0] < b.sealed < model.sealed < a.sealed < model.interval[1]
     assert [(x.hours, x.sealed) for x in model.by_run[0].bests] == [(0, c.sealed), (1, a.sealed)]
 
 
@@ -120,6 +119,32 @@ def test_the_audit_and_the_kit_give_the_same_answers_the_same_interval(formula):
     kit = summarise(run, in_a_kit, formula)
     assert tuple(audit.interval) == kit["interval"] and np.ptp(kit["interval"]) > 1
     assert tuple(audit.by_patient_interval) == kit["by_patient"]["interval"]
+
+
+def test_one_patient_gets_no_interval_in_an_audit():
+    stored = answered(0.3)
+    one = replace(stored, sealed=stored.sealed[:1])
+    found = diagnostics.diagnostics(one, replace(DATA, sealed=DATA.sealed[:1]), None)
+    assert (found.sealed.interval, found.sealed.by_patient_interval) == (None, None)
+    assert len(found.ds2.interval) == 2
+
+
+@pytest.mark.parametrize(
+    ("logged", "failure", "counted"),
+    [
+        (50, answers.Answers(DIGEST, "INVALID: ValueError"), "zero"),
+        (50, answers.Answers(DIGEST, "INVALID: ModuleNotFoundError: torch"), "void"),
+        (50, answers.Answers(DIGEST, "INVALID: too slow", ran_out_of_time=True), "void"),
+        (50, answers.Answers(None, "INVALID: the archive is cut short"), "void"),
+        (None, answers.Answers(DIGEST, "INVALID: ModuleNotFoundError: torch"), "zero"),
+    ],
+)
+def test_who_answers_for_a_submission_that_is_invalid_here(logged, failure, counted):
+    entrant, assessed = entrant_and_assessed("1", [failure], "m")
+    entrant = replace(entrant, submissions=[Submission("agent-1", ALL_N, 0, logged)])
+    terms = ranked_runs.Terms(TASK.limits, TASK.agent_run)
+    found = ranked_runs.ranked_run(entrant, ranked_runs.measurement_of(assessed, DATA), terms)
+    assert found.counted == counted
 
 
 def test_a_family_that_only_measures_gets_the_usual_ranking(heart_zip, monkeypatch):

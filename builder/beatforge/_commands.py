@@ -14,6 +14,7 @@ from beatforge._judging.packages import install_packages, package_differences
 from beatforge._library import csv_beside
 from beatforge._package.reader import Package
 from beatforge._progress import Bars
+from beatforge._text import printable
 
 _EXIT_STATUS = {"pass": 0, "fail": 1, "blocked": 3}
 
@@ -100,12 +101,24 @@ def images(options: Namespace) -> int:
 
 def doctor(options: Namespace) -> int:
     from beatforge._harness.sforge.doctor.diagnosis import diagnose
-    from beatforge._harness.sforge.doctor.settings import LIMITS
+    from beatforge._harness.sforge.run_setup import LIMITS
 
-    flags = {name: getattr(options, name) for name in (*LIMITS, "agent_model")}
+    flags = {name: getattr(options, name) for name in (*LIMITS, "agent_model", "agent")}
     diagnosis = diagnose(Package.open(options.zip), flags, options.experiment)
     _show(options, diagnosis.as_json(), diagnosis.as_text())
     return _EXIT_STATUS[diagnosis.status]
+
+
+def plan(options: Namespace) -> int:
+    from beatforge._harness.sforge.plan import plan_runs
+
+    opened = Package.open(options.zip)
+    found = plan_runs(opened, options.models, options.experiment, options.runs, options.logs)
+    for remark in found.remarks:
+        show(printable(remark), sys.stderr)
+    for command in found.commands:
+        show(command)
+    return 0
 
 
 def export(options: Namespace) -> int:
@@ -116,7 +129,11 @@ def export(options: Namespace) -> int:
         opened, out=options.out, format=options.format, open_network=options.open_network
     )
     if options.open_network:
-        show("warning: the agent can download the hidden data, if it is public", sys.stderr)
+        show(
+            "warning: the agent can download the hidden data, if it is public. Close its network,"
+            " and give `harbor run` the option --ak disable_web_search=true",
+            sys.stderr,
+        )
     show(f"Harbor task: {folder}. Keep it from contestants: tests/ holds the judge.")
     if reference_solution(opened):
         show(f"Try it with: harbor run -p {shlex.quote(str(folder))} -a oracle")

@@ -164,7 +164,8 @@ def rank(
         ranking = rank_targets(task, ready, ranked, _source(source, cache, progress))
     if outputs:
         write_atomically(outputs[0], ranking.html.encode(errors="backslashreplace"))
-        write_atomically(outputs[1], ranking.csv.encode())
+        # Without the mark at its start, Excel reads it in the computer's own code page.
+        write_atomically(outputs[1], ranking.csv.encode("utf-8-sig"))
     return replace(ranking, warnings=ready.warnings)
 
 

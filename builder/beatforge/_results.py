@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from beatcommon.scratch import scratch_folder
-from beatforge._errors import SourceError, TaskError
+from beatforge._errors import PackageError, SourceError, TaskError
+from beatforge._files import write_tree
 from beatforge._judging.judge import Judge
+from beatforge._package.operator_files import reference_solution
 from beatforge._released import rank_by_measure
 from beatforge._runs.entrants import entrants_in, what_to_audit
 from beatforge._runs.outcomes import AuditOutcome, Ranking
@@ -16,7 +18,7 @@ from beatforge._task.task import Task
 
 
 def audit_target(task: Task, judge: Judge, target: Path, source: Source) -> AuditOutcome:
-    _require_audit(task)
+    _require_audit(task, judge)
     entrant = what_to_audit(target, task.id)
     with scratch_folder() as scratch:
         sources, missing = _fetched(task.family.audit_sources(task), source, scratch)
@@ -36,20 +38,34 @@ def audit_target(task: Task, judge: Judge, target: Path, source: Source) -> Audi
 
 
 def rank_targets(task: Task, judge: Judge, targets: Sequence[Path], source: Source) -> Ranking:
-    _require_audit(task)
+    _require_audit(task, judge)
     entrants = entrants_in(targets, task.id)
     databases = task.family.audit_sources(task) if any(e.submissions for e in entrants) else ()
-    with scratch_folder() as scratch:
+    with scratch_folder() as scratch, scratch_folder() as reference:
         sources, _ = _fetched([each for each in databases if not each.is_optional], source, scratch)
-        request = RankRequest(task, judge, entrants, _checkpoints(judge), source.progress, sources)
+        place, baselines = (_checkpoints(judge), source.progress), _baselines(judge, reference)
+        request = RankRequest(task, judge, entrants, *place, sources, baselines)
         return task.family.rank(request) or rank_by_measure(request, source.location)
 
 
-def _require_audit(task: Task) -> None:
+def _baselines(judge: Judge, reference: Path) -> dict[str, Path]:
+    write_tree(reference, reference_solution(judge.package))
+    folders = {"starter": judge.work / "solution", "best reference": reference}
+    return {name: folder for name, folder in folders.items() if any(folder.glob("*"))}
+
+
+def _require_audit(task: Task, judge: Judge) -> None:
     if not task.family.has_audit(task):
         raise TaskError(
             f"{task.id} has no audit, which takes sealed records or code of the task's own."
             " Use `beatforge judge` or `beatforge winner`."
+        )
+    now = task.family.sealed_facts(task)
+    built = judge.package.ledger.get("sealed", now)
+    if changed := sorted(name for name in built | now if built.get(name) != now.get(name)):
+        raise PackageError(
+            f"{task.folder} has changed since {judge.package.path} was built, in {changed[0]}."
+            " Use the task folder that built the ZIP."
         )
 
 

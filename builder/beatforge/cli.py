@@ -53,7 +53,7 @@ def _limit(text: str) -> tuple[str, int]:
     return parts[1], int(parts[2])
 
 
-def _cpus(text: str) -> int:
+def _positive(text: str) -> int:
     if not re.fullmatch("[1-9][0-9]{0,5}", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
     return int(text)
@@ -117,10 +117,18 @@ def _parser() -> argparse.ArgumentParser:
     doctor = add(_commands.doctor, "check that a run in sforge, on Docker, will work")
     for side in ("work", "judge"):
         as_in_the_run = "as for `sforge run` (default: the task's)"
-        doctor.add_argument(f"--{side}-cpu-limit", type=_cpus, metavar="N", help=as_in_the_run)
+        doctor.add_argument(f"--{side}-cpu-limit", type=_positive, metavar="N", help=as_in_the_run)
         doctor.add_argument(f"--{side}-mem-limit", metavar="8g", help=as_in_the_run)
     doctor.add_argument("--model", dest="agent_model", help="default: SFORGE_AGENT_MODEL")
     doctor.add_argument("--experiment", type=_file, metavar="YAML", help="the run's settings")
+    doctor.add_argument("--agent", help="default: the experiment's, or else claude-code")
+    plan = add(_commands.plan, "print the sforge commands for the runs that a comparison lacks")
+    plan.add_argument(
+        "models", nargs="+", metavar="MODEL", help="a name, or an experiment file of its own"
+    )
+    plan.add_argument("--experiment", type=_file, metavar="YAML", help="for the names")
+    plan.add_argument("--runs", type=_positive, default=3, metavar="N", help="of each (default: 3)")
+    plan.add_argument("--logs", type=as_path, default="logs", metavar="DIR", help="default: logs")
     export = add(_commands.export, "write the task for another harness")
     export.add_argument("--format", choices=EXPORT_FORMATS, required=True)
     export.add_argument("--out", type=as_path, required=True, metavar="DIR", help="a new folder")

@@ -6,22 +6,34 @@ from beatcommon.scratch import scratch_folder, write_atomically
 from beatforge._errors import PackageError, SourceError, TaskError, UserError
 from beatforge._files import Files, read_tree, sha256, to_json
 from beatforge._judging.judge import Judge
+from beatforge._package.agent_run import AgentRun
 from beatforge._package.ledger import NOTICE
 from beatforge._parallel import map_in_processes
 from beatforge._progress import Progress
 from beatforge._released import Requirement
 from beatforge._runs.entrants import Entrant
 from beatforge._runs.outcomes import (
+    AtHours,
     AuditOutcome,
+    Baseline,
     Best,
+    Counted,
     Measurement,
     RankedRun,
     Ranking,
     Row,
     RowStatus,
+    RunSettings,
     Scores,
 )
-from beatforge._runs.run import RunReport, Submission, report_on
+from beatforge._runs.report import (
+    RunReport,
+    content_of,
+    other_settings,
+    reasons_in_the_log,
+    report_on,
+)
+from beatforge._runs.run import Run, Submission, Usage
 from beatforge._sources.database import Database
 from beatforge._sources.source import fetch
 from beatforge._task.checks import Blocked, Failed, Secrets, Verdict, require
@@ -35,11 +47,15 @@ from beatforge._verify.fragments import fingerprints_of
 
 __all__ = [
     "NOTICE",
+    "AgentRun",
+    "AtHours",
     "AuditOutcome",
     "AuditRequest",
+    "Baseline",
     "Best",
     "Blocked",
     "Check",
+    "Counted",
     "Database",
     "DatabaseSection",
     "Entrant",
@@ -59,7 +75,9 @@ __all__ = [
     "Requirement",
     "Row",
     "RowStatus",
+    "Run",
     "RunReport",
+    "RunSettings",
     "Scores",
     "Secrets",
     "Section",
@@ -68,17 +86,21 @@ __all__ = [
     "Task",
     "TaskDefinition",
     "TaskError",
+    "Usage",
     "UserError",
     "Verdict",
+    "content_of",
     "fetch",
     "fingerprints_of",
     "interval",
     "map_in_processes",
+    "other_settings",
     "pin_command",
     "pins_path",
     "printable",
     "read_pins",
     "read_tree",
+    "reasons_in_the_log",
     "report_on",
     "require",
     "resample_counts",

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from beatforge.plugin import (
     AuditOutcome,
@@ -22,7 +23,7 @@ from beatforge.plugin import (
 from .records.definition import EcgRequirement, HeartbeatDefinition, definition_of
 from .records.noise import NOISE, NOISE_FILES
 from .records.roles import PAYLOAD_OF, Role
-from .records.source_files import databases_for, require_pinned_and_distinct
+from .records.source_files import databases_for, require_pinned_and_distinct, sealed_facts
 
 
 class HeartbeatFamily(Family):
@@ -83,6 +84,9 @@ class HeartbeatFamily(Family):
 
     def audit_sources(self, task: Task) -> Sequence[Database]:
         return task.audit_databases
+
+    def sealed_facts(self, task: Task) -> dict[str, Any]:
+        return sealed_facts(task)
 
     def audit(self, request: AuditRequest) -> AuditOutcome:
         from .results.pipeline import audit

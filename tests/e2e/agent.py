@@ -10,7 +10,7 @@ import tarfile
 from pathlib import Path
 
 from beatforge._files import write_tree
-from e2e.tools import write_script
+from e2e.tools import wait_until, write_script
 from support import ECG, judged
 from support.standins import STARTER
 
@@ -18,7 +18,7 @@ SECONDS_TO_AN_AUTOMATIC_ROUND = 60
 _NODE = "v20.18.0/node-v20.18.0-linux-x64.tar.xz"
 _PROGRAMS = {
     "npm": "",
-    "claude": '[ "$1" = --continue ] || curl -fsS "$ANTHROPIC_BASE_URL/steps.sh" | bash -e',
+    "claude": '[ "$1" = --continue ] || curl -fsS "$ANTHROPIC_BASE_URL/$ANTHROPIC_MODEL" | bash -e',
 }
 _STEPS = f"""
 make score FOLDS=2
@@ -34,7 +34,7 @@ while [ $SECONDS -lt {SECONDS_TO_AN_AUTOMATIC_ROUND + 5} ]; do sleep 1; done
 
 
 def write_agent(folder):
-    """What the Node mirror and the model's server offer."""
+    """What the Node mirror and the model's server offer. A model is a script of its name."""
     node = io.BytesIO()
     with tarfile.open(fileobj=node, mode="w:xz") as tar:
         # Not the agent's user ID: unpacking this takes /usr/local/bin away from it.
@@ -45,7 +45,7 @@ def write_agent(folder):
             script, member = f"#!/bin/bash\n{line}\n".encode(), tarfile.TarInfo(f"node/bin/{name}")
             member.size, member.mode = len(script), 0o755
             tar.addfile(member, io.BytesIO(script))
-    write_tree(folder, {_NODE: node.getvalue(), "steps.sh": _STEPS.encode()})
+    write_tree(folder, {_NODE: node.getvalue(), "scripted": _STEPS.encode()})
     return folder
 
 
@@ -64,14 +64,15 @@ def wrap_sforge(folder, *, serve="", run="", launcher=""):
     sforge = f'{sys.executable} -m sforge "$@"'
     write_script(
         folder / "bin/sforge",
-        f"case $1 in serve) exec {launcher} {sforge} {serve};;"
-        f" run) exec {launcher} {sforge} {run};; esac\nexec {sforge}",
+        f"case $1$2 in serve*) exec {launcher} {sforge} {serve};;"
+        f" run*|--silentrun) exec {launcher} {sforge} {run};; esac\nexec {sforge}",
     )
 
 
-def paste(commands, package, folder, environment):
+def paste(commands, package, folder, environment, interrupt_when=None):
     """As an operator would, beside the ZIP. Returns all that was printed."""
-    (folder / package.name).symlink_to(package)
+    if not (folder / package.name).exists():
+        (folder / package.name).symlink_to(package)
     path = f"{folder}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
     environment = os.environ | {"PATH": path} | environment
     del environment["SFORGE_LOG_DIR"]
@@ -86,11 +87,14 @@ def paste(commands, package, folder, environment):
             start_new_session=True,
         )
     try:
+        if interrupt_when:
+            wait_until(interrupt_when, "the moment for Ctrl-C", seconds=600)
+            os.killpg(shell.pid, signal.SIGINT)
         os.waitid(os.P_PID, shell.pid, os.WEXITED | os.WNOWAIT)
     finally:
         os.killpg(shell.pid, signal.SIGTERM)
     printed = (folder / "terminal").read_text()
-    assert shell.wait() == 0, printed
+    assert bool(shell.wait()) == bool(interrupt_when), printed
     return printed
 
 

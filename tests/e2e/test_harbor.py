@@ -81,7 +81,12 @@ def test_the_page_ends_in_a_ranked_trial(harbor, ecg_zip, tmp_path):
     paste(pages.IN_HARBOR, ecg_zip, tmp_path, harbor)
     score = judged(ecg_zip, STARTER)["score"]
     _, row = (tmp_path / "ranking.csv").read_text().splitlines()
-    assert "nop" in row and str(score) in row
+    assert "nop" in row and str(score) in row and "untouched starter" in row
+    run("harbor", "job", "regrade", *tmp_path.glob("jobs/*"), "-p", "ecg", env=harbor, cwd=tmp_path)
+    found = json.loads(beatforge("rank", ecg_zip, "jobs", "--json", cwd=tmp_path).stdout)
+    (trial,), versions = found["runs"], found["versions"]
+    assert len(list(tmp_path.glob("jobs/*/*/result.json"))) == 2 and versions["Harbor"] == "0.26.0"
+    assert trial["bests"][0]["hours"] < 0.1 and trial["settings"]["hours"] == 12
     audit = json.loads(beatforge("audit", ecg_zip, "jobs", "--json", cwd=tmp_path).stdout)
     assert (audit["score"], audit["run"]["agent"], audit["run"]["notes"]) == (score, "nop", [])
 
@@ -102,10 +107,9 @@ def test_an_invalid_solution_gets_0_and_the_agent_has_no_judge(harbor, ecg_zip, 
     assert "INVALID: PermissionError" in (folder / "verifier/test-stdout.txt").read_text()
     seen = (folder / "agent/oracle.txt").read_text()
     assert seen.startswith("agent\nOK: ") and "\n0\n" in seen and seen.count("No such file") == 2
-    (row,) = json.loads(beatforge("rank", ecg_zip, folder, "--json", cwd=tmp_path).stdout)[
-        "ranking"
-    ]
-    assert row["status"] == "invalid"
+    found = json.loads(beatforge("rank", ecg_zip, folder, "--json", cwd=tmp_path).stdout)
+    model, row = found["ranking"]
+    assert (model["sealed"], row["status"], row["counted"]) == (0, "invalid", "zero")
 
 
 def test_a_fault_of_the_judge_is_an_error_and_no_reward(harbor, ecg_zip, tmp_path):
@@ -120,4 +124,4 @@ def test_a_fault_of_the_judge_is_an_error_and_no_reward(harbor, ecg_zip, tmp_pat
     (row,) = json.loads(beatforge("rank", ecg_zip, folder, "--json", cwd=tmp_path).stdout)[
         "ranking"
     ]
-    assert row["status"] == "empty" and "the judge gave no verdict" in row["note"]
+    assert (row["status"], row["counted"]) == ("empty", "void")

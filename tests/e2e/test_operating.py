@@ -1,5 +1,6 @@
 """The operator's page, line by line, and the faults of a first run."""
 
+import csv
 import json
 import os
 import shutil
@@ -32,6 +33,16 @@ def fit(records):
 def predict(record):
     return ["N"] * len(record.beats)
 """
+WEAK = """
+echo 'def predict(record): return ["N"] * len(record.beats)' > solution/predict.py
+sforge-submit </dev/null
+"""
+ABLE = f"""
+cp solution/predict.py /tmp/starter.py
+{WEAK}
+(cat /tmp/starter.py; echo "# Its own.") > solution/predict.py
+sforge-submit </dev/null
+"""
 
 
 def test_the_page_ends_in_a_ranked_run(ecg, ecg_zip, engine, tmp_path):
@@ -47,6 +58,50 @@ def test_the_page_ends_in_a_ranked_run(ecg, ecg_zip, engine, tmp_path):
     assert [each["score"] for each in audit["rounds"]] == [12.04, audit["score"]]
     assert audit["flagged"] is False and audit["run"]["notes"] == []
     assert len(list(tmp_path.glob("run-1-*-audit.html"))) == 1
+
+
+def test_a_comparison_is_interrupted_and_ends_in_the_right_table(ecg, ecg_zip, engine, tmp_path):
+    def finished(model):
+        return sorted(tmp_path.glob(f"logs/runs/{model}-*/*/final_result.json"))
+
+    def has_two_of_each():
+        reports = list(tmp_path.glob("logs/runs/weak-*/*/submissions/agent-1/report.json"))
+        return len(reports) == len(finished("able")) == 2
+
+    agent.wrap_sforge(tmp_path)
+    models = agent.write_agent(tmp_path / "agent")
+    (models / "able").write_text(ABLE)
+    # If the runs that are cut short counted, they would raise its mean.
+    (models / "weak").write_text("sforge-submit </dev/null; sleep 3600")
+    with mirror_server(models, gateway(engine)) as server:
+        environment = agent.agent_environment(f"http://host.docker.internal:{server.server_port}")
+        environment |= {
+            "MODELS": "able weak",
+            "RUNS": "2",
+            "AT_ONCE": "2",
+            "PORT": str(free_port()),
+        }
+        arguments = pages.COMPARISON, ecg_zip, tmp_path, environment
+        assert "Run the same command to go on" in agent.paste(*arguments, has_two_of_each)
+        assert not engine.containers.list(all=True)
+        before = finished("able")
+        (models / "weak").write_text(WEAK)
+        assert "able: 2 of 2 runs are finished" in agent.paste(*arguments)
+    assert finished("able") == before
+    found = json.loads(beatforge("rank", ecg_zip, "logs", "--json", cwd=tmp_path).stdout)
+    starter = found["baselines"][0]["sealed"]
+    table = csv.DictReader((tmp_path / "ranking.csv").read_text("utf-8-sig").splitlines())
+    assert [
+        (r["rank"], r["model"], r["counted"], r["runs"], float(r["sealed"])) for r in table
+    ] == [
+        ("1", "able", "counted", "2", starter),
+        ("2", "weak", "counted", "2", 0),
+        *[("", "weak", "unfinished", "1", starter)] * 2,
+    ]
+    able, weak, *stopped = found["ranking"]
+    assert (able["at_hours"]["2"], able["notes"]) == (starter, []) and starter > 50
+    assert [run["id"][:-15] for run in weak["by_run"]] == ["weak-1", "weak-2"]
+    assert all("was stopped" in row["note"] and "untouched" in row["note"] for row in stopped)
 
 
 def diagnosed(package, harness, *arguments, status, cwd):

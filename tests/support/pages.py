@@ -11,5 +11,6 @@ def commands(page, heading):
 
 
 ON_DOCKER = commands("operating.md", "One machine, with Docker")
+COMPARISON = commands("operating.md", "Comparing models")
 ON_KUBERNETES = commands("operating.md", "Many machines, with Kubernetes")
 IN_HARBOR = commands("harbor.md", "Running a task in Harbor")

@@ -89,7 +89,9 @@ def two_database_zip(root, mirror):
         database_entry("otherdb", channels=[1, 2]),
         database_entry("slowdb", leads=["MLII", "V1"]),
     ]
-    write_task(root, records, TWO_DATABASES, databases, score="by_patient", limits={"seconds": 90})
+    # Every ranking runs the oracle, and this one takes no time.
+    more = {"score": "by_patient", "limits": {"seconds": 90}, "oracle": "all_n"}
+    write_task(root, records, TWO_DATABASES, databases, **more)
     beatforge("pin", "--task", TWO_DATABASES, "--source", mirror)
     return build(TWO_DATABASES, mirror, root)
 

@@ -66,6 +66,7 @@ def _ledger(task: Task, work: Payload, judge: Payload, files: Files) -> Ledger:
         packages=task.packages,
         extra_packages=task.named_packages(extra=True),
         agent_run=asdict(task.agent_run),
+        sealed=task.family.sealed_facts(task),
         provenance=task.provenance,
         databases=databases,
         arrays=arrays,

@@ -19,6 +19,8 @@ from beatcommon.scratch import scratch_folder
 from beatforge._folders import INSTALLED, AnyPath, cache_folder
 from beatforge._judging.judgement import Judgement
 from beatforge._judging.packages import package_differences
+from beatforge._package.agent_run import AgentRun
+from beatforge._package.operator_files import recommended_run
 from beatforge._package.reader import Package
 from beatjudge import InvalidSubmission, JudgeError, Limits, Mode, Result, staged_submission
 from beatjudge._errors import require_processes_as_on_unix
@@ -106,6 +108,10 @@ class Judge:
     @property
     def limits(self) -> Limits:
         return Limits(**json.loads((self.private / "task.json").read_bytes())["limits"])
+
+    @property
+    def recommended_run(self) -> AgentRun:
+        return recommended_run(self.package, self.limits)
 
     def run(self, submission: Path, limits: Sequence[str] = ()) -> Judgement:
         try:

@@ -61,6 +61,8 @@ class Ledger(KitLedger):
     packages: list[str]
     extra_packages: NotRequired[list[str]]
     agent_run: NotRequired[dict[str, int]]
+    sealed: NotRequired[dict[str, Any]]
+    """All in the task's folder that decides the sealed records' arrays."""
     provenance: dict[str, Any]
     payloads: PayloadEntries
     provenance_sha256: str

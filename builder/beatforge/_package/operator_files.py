@@ -25,10 +25,17 @@ class Terms:
     @classmethod
     def of(cls, package: Package) -> "Terms":
         limits = Limits(**json.loads(package.kit_without_data["task.json"])["limits"])
-        seconds = json.loads(package.read(package.spec_name))["judge"]["eval_timeout"]
-        usual, stated = asdict(AgentRun.usual(limits, seconds)), package.ledger.get("agent_run", {})
-        run = AgentRun(**{name: stated.get(name, value) for name, value in usual.items()})
-        return cls(limits, seconds, run)
+        return cls(limits, _seconds_for_a_round(package), recommended_run(package, limits))
+
+
+def recommended_run(package: Package, limits: Limits) -> AgentRun:
+    usual = asdict(AgentRun.usual(limits, _seconds_for_a_round(package)))
+    stated = package.ledger.get("agent_run", {})
+    return AgentRun(**{name: stated.get(name, value) for name, value in usual.items()})
+
+
+def _seconds_for_a_round(package: Package) -> int:
+    return int(json.loads(package.read(package.spec_name))["judge"]["eval_timeout"])
 
 
 def starter(package: Package) -> Files:

@@ -1,29 +1,61 @@
-"""Finds and reads the trials that Harbor logs in JOBS/JOB/TRIAL. Each is a run of one round."""
+"""Reads the trials that Harbor logs in JOBS/JOB/TRIAL. Each is a run of one round."""
 
 import json
-import os
-from collections.abc import Iterator
-from pathlib import Path
+import math
+from pathlib import Path, PurePosixPath
+from typing import Annotated
 
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field, JsonValue
 
-from beatforge._errors import UserError
 from beatforge._package.containers import WORKSPACE
-from beatforge._runs.run import Run, Submission
+from beatforge._runs.run import Run, Settings, Submission, TimeLimit, Usage
+from beatforge._runs.usage import Dollars, Tokens
 from beatforge._validation import validated
 
 _RESULT, _ROUND = "result.json", "final"
 _SOLUTION = f"artifacts{WORKSPACE}/solution"
-_MAX_DEPTH = 3
+_DAMAGE = (ValueError, RecursionError, OSError)
+_Positive = Annotated[float, Field(gt=0, lt=1e9)]
 
 
 class _Model(BaseModel):
     name: str
+    provider: str | None = None
 
 
 class _Agent(BaseModel):
     name: str
+    version: str | None = None
     model_info: _Model | None = None
+
+
+class _AgentConfig(BaseModel):
+    kwargs: dict[str, JsonValue] = {}
+    override_timeout_sec: _Positive | None = None
+    max_timeout_sec: _Positive | None = None
+
+
+class _SourceTrial(BaseModel):
+    trial_id: str | None = None
+    path: PurePosixPath | None = None
+
+
+class _Config(BaseModel):
+    agent: _AgentConfig = _AgentConfig()
+    timeout_multiplier: _Positive = 1
+    agent_timeout_multiplier: _Positive | None = None
+    source_trial: _SourceTrial | None = None
+
+    @property
+    def time_limit(self) -> TimeLimit:
+        factor = self.agent_timeout_multiplier or self.timeout_multiplier
+        at_most = self.agent.max_timeout_sec or math.inf
+        return TimeLimit(self.agent.override_timeout_sec, at_most, factor)
+
+    @property
+    def regrade_of(self) -> frozenset[str]:
+        source = self.source_trial or _SourceTrial()
+        return frozenset(filter(None, (source.trial_id, source.path.name if source.path else None)))
 
 
 class _Rewards(BaseModel):
@@ -35,55 +67,116 @@ class _Verdict(BaseModel):
     rewards: _Rewards | None = None
 
 
+class _Policy(BaseModel):
+    has_valid_reward: bool = True
+
+
+class _Exception(BaseModel):
+    exception_type: str = "an error"
+    policy: _Policy = _Policy()
+
+
+class _Span(BaseModel):
+    started_at: AwareDatetime | None = None
+    finished_at: AwareDatetime | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        start, end = self.started_at, self.finished_at
+        return max((end - start).total_seconds(), 0) if start and end else None
+
+
+class _Spent(BaseModel):
+    n_input_tokens: Tokens | None = None
+    n_output_tokens: Tokens | None = None
+    cost_usd: Dollars | None = None
+
+
 class _Result(BaseModel):
     task_name: str
     agent_info: _Agent
+    id: str | None = None
+    trial_name: str | None = None
+    config: _Config = _Config()
     verifier_result: _Verdict | None = None
+    exception_info: _Exception | None = None
     started_at: AwareDatetime | None = None
+    agent_execution: _Span | None = None
+    agent_result: _Spent | None = None
 
 
-def runs_in(target: Path, task_id: str) -> list[Run]:
-    """Empty if `target` holds no trial of any task."""
-    trials = [_read(folder) for folder in _trial_folders(target.resolve())]
-    if runs := [run for task, run in trials if task in (None, task_id)]:
-        return runs
-    if trials:
-        raise UserError(f"{target} is a Harbor job, but not of {task_id}. Give that task's ZIP.")
-    return []
+class _Release(BaseModel):
+    version: str | None = None
 
 
-def _trial_folders(target: Path) -> Iterator[Path]:
-    # Whatever a submission holds, it is no job.
-    if (target / "solution").is_dir() or any(target.glob("*.py")):
-        return
-    for parent, folders, files in os.walk(target):
-        if is_trial := "config.json" in files and ("trial.log" in files or "artifacts" in folders):
-            yield Path(parent)
-        goes_on = not is_trial and len(Path(parent).relative_to(target).parts) < _MAX_DEPTH
-        folders[:] = sorted(name for name in folders if goes_on and not name.startswith("."))
+class _Lock(BaseModel):
+    harbor: _Release
 
 
-def _read(folder: Path) -> tuple[str | None, Run]:
+def is_trial(names: list[str]) -> bool:
+    """By the names in a folder."""
+    return "config.json" in names and ("trial.log" in names or "artifacts" in names)
+
+
+def read_trial(folder: Path) -> tuple[str | None, Run]:
     """The trial's task, where that can be told, and the trial."""
-    unreported = [Submission(_ROUND, folder / _SOLUTION)]
+    damage, why_unfinished = [], None
     try:
         result = validated(_Result, json.loads((folder / _RESULT).read_bytes()))
+        return result.task_name.rpartition("/")[2], _run_of(result, folder)
     except FileNotFoundError:
-        return None, Run(folder.name, folder, without_report=unreported)
-    except (ValueError, RecursionError, OSError) as error:
-        damage = (
+        why_unfinished = f"It has no {_RESULT}, so it is still going or was killed."
+    except _DAMAGE as error:
+        damage.append(
             f"{folder / _RESULT} is not a whole Harbor result ({error})."
             " Restore it, or move the trial out of the job."
         )
-        return None, Run(folder.name, folder, without_report=unreported, damaged_reports=[damage])
+    return None, Run(
+        id=folder.name,
+        folder=folder,
+        without_report=[Submission(_ROUND, folder / _SOLUTION)],
+        damaged_reports=damage,
+        logged_id=folder.name,
+        settings=Settings("Harbor", _version_of_the_job(folder.parent)),
+        why_unfinished=why_unfinished,
+    )
+
+
+def _run_of(result: _Result, folder: Path) -> Run:
     rewards = result.verifier_result.rewards if result.verifier_result else None
     score = round(100 * rewards.reward, 4) if rewards and rewards.valid else None
-    return result.task_name.rpartition("/")[2], Run(
+    model, error, spent = result.agent_info.model_info, result.exception_info, result.agent_result
+    effort = result.config.agent.kwargs.get("reasoning_effort")
+    seconds = result.agent_execution.seconds if result.agent_execution else None
+    usage = Usage(spent.n_input_tokens, spent.n_output_tokens, spent.cost_usd) if spent else Usage()
+    return Run(
         id=folder.name,
         folder=folder,
         agent=result.agent_info.name,
-        model=result.agent_info.model_info.name if result.agent_info.model_info else None,
+        model=model.name if model else None,
+        effort=None if effort is None else str(effort),
         began=result.started_at.timestamp() if result.started_at else None,
-        rounds=[Submission(_ROUND, folder / _SOLUTION, 0, score)],
+        rounds=[Submission(_ROUND, folder / _SOLUTION, seconds, score)],
         without_score=[] if rewards else [_ROUND],
+        logged_id=result.trial_name or folder.name,
+        unique_id=result.id,
+        regrade_of=result.config.regrade_of,
+        settings=Settings(
+            harness="Harbor",
+            harness_version=_version_of_the_job(folder.parent),
+            agent_version=result.agent_info.version,
+            provider=model.provider if model else None,
+            time_limit=result.config.time_limit,
+        ),
+        usage=None if usage == Usage() else usage,
+        why_void=f"Harbor marks its reward invalid, after {error.exception_type}."
+        if error and not error.policy.has_valid_reward
+        else None,
     )
+
+
+def _version_of_the_job(job: Path) -> str | None:
+    try:
+        return validated(_Lock, json.loads((job / "lock.json").read_bytes())).harbor.version
+    except _DAMAGE:
+        return None

@@ -6,8 +6,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from beatforge._runs.run import Usage
+
 RANKING_FORMAT_VERSION = 1
-RowStatus = Literal["ranked", "invalid", "empty", "unreadable"]
+RowStatus = Literal["ranked", "invalid", "empty", "unreadable", "void", "unfinished"]
+Counted = Literal["counted", "zero", "void", "unfinished", "unreadable"]
+Interval = tuple[float, float]
+AtHours = dict[str, float | None]
+"""The sealed score of the best submission so far, by the hour. None for what is not a run."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,28 @@ class Best:
     """A submission that set a new best in its run."""
 
     hours: float
+    """Since the agent started."""
     visible: float
     sealed: float
 
 
 @dataclass(frozen=True)
+class RunSettings:
+    """None stands for what the log does not tell."""
+
+    harness: str | None
+    agent_version: str | None
+    effort: str | None
+    provider: str | None
+    internet: bool | None
+    hours: float | None
+    max_submissions: int | Literal["unlimited"] | None
+
+
+@dataclass(frozen=True)
 class RankedRun:
+    """A run or a lone submission. Where it has no score, its scores are 0."""
+
     id: str
     round: str | None
     sealed: float
@@ -59,16 +81,28 @@ class RankedRun:
     reasons: list[str]
     notes: list[str]
     bests: list[Best]
+    name: str = ""
+    """Of the model's row."""
+    counted: Counted = "counted"
+    why: str = ""
+    has_score: bool = True
+    untouched_starter: bool = False
+    other_settings: bool = False
+    """Whether its limits were not the task's."""
+    at_hours: AtHours = field(default_factory=dict)
+    settings: RunSettings | None = None
+    usage: Usage | None = None
 
 
 @dataclass(frozen=True)
 class Row:
-    """The runs of one agent and model, a lone submission, or a run that could not be ranked."""
+    """The runs of one model with one set-up, a lone submission, or a run that has no place."""
 
     name: str
     sealed: float = 0
     """The mean over the runs."""
-    interval: tuple[float, float] = (0, 0)
+    interval: Interval | None = (0, 0)
+    """None if there are too few patients."""
     visible: float = 0
     flagged: bool = False
     runs: int = 1
@@ -79,13 +113,29 @@ class Row:
     """The standard deviation of the runs' sealed scores."""
     visible_by_patient: float = 0
     """On the scale of `sealed`."""
-    lead_over_next: tuple[float, float] | None = None
+    lead_over_next: Interval | None = None
     """The paired interval of the difference to the next row."""
     tied_with_next: bool = False
     note: str = ""
+    """All of `notes`, as one text."""
     detail: str = ""
     """Not for publishing: it may hold a path, or a solution's own words."""
     by_run: list[RankedRun] = field(default_factory=list)
+    """The runs in the mean."""
+    place: int | None = None
+    tied: bool = False
+    """Whether it shares its place."""
+    at_hours: AtHours = field(default_factory=dict)
+    counted: Counted = "counted"
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    sealed: float | None
+    """None if it does not run on this machine."""
+    interval: Interval | None
 
 
 @dataclass(frozen=True)
@@ -101,6 +151,16 @@ class Ranking:
     """For a terminal."""
     html: str = field(default="", repr=False)
     csv: str = field(default="", repr=False)
+    runs: list[RankedRun] = field(default_factory=list)
+    """Every run and lone submission that was found."""
+    baselines: list[Baseline] = field(default_factory=list)
+    hours: float | None = None
+    """The last of `at_hours`."""
+    zip_sha256: str | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    """Of beatforge and the harnesses."""
+    notes: list[str] = field(default_factory=list)
+    """On the ranking as a whole."""
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -108,6 +168,12 @@ class Ranking:
             "task_id": self.task_id,
             "patients": self.patients,
             "ranking": [asdict(row) for row in self.rows],
+            "baselines": [asdict(baseline) for baseline in self.baselines],
+            "runs": [asdict(run) for run in self.runs],
+            "hours": self.hours,
+            "zip_sha256": self.zip_sha256,
+            "versions": self.versions,
+            "notes": self.notes,
         }
 
 
@@ -137,3 +203,5 @@ class Measurement:
     """Why the last submission is invalid. It may quote what the solution made of hidden data."""
     patients: int
     """How many are sealed."""
+    may_be_the_machines_fault: bool = False
+    """Whether `invalid` may come from this machine's speed or packages, or from a damaged log."""

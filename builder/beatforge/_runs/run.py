@@ -1,17 +1,9 @@
-"""An agent's run, as any harness's logs describe it, and what is amiss in it."""
+"""An agent's run, as any harness's logs describe it."""
 
-from collections.abc import Mapping, Sequence
+import math
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from pydantic import BaseModel
-
-from beatcommon.intake import solution_digest
-from beatjudge import InvalidSubmission, Limits, staged_submission
-
-_NAMES_SHOWN = 5
-# Scores have two decimals.
-_SAME_SCORE = 0.005
 
 
 @dataclass(frozen=True)
@@ -19,20 +11,57 @@ class Submission:
     name: str
     path: Path
     seconds: float | None = None
-    """Since the run's first submission."""
+    """Since the run began. None where the log does not tell."""
     logged_score: float | None = None
     """None unless the harness found it valid and gave it a score."""
 
 
 @dataclass(frozen=True)
+class TimeLimit:
+    """Harbor logs only how a run's limit departs from the task's."""
+
+    seconds: float | None = None
+    at_most: float = math.inf
+    factor: float = 1
+
+    def given(self, tasks_seconds: float) -> float:
+        return min(self.seconds or tasks_seconds, self.at_most) * self.factor
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None stands for what the log does not tell."""
+
+    harness: str | None = None
+    harness_version: str | None = None
+    agent_version: str | None = None
+    provider: str | None = None
+    internet: bool | None = None
+    time_limit: TimeLimit | None = None
+    max_submissions: float | None = None
+    """Infinite for no limit."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int | None = None
+    """With those that were read from a cache."""
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    is_complete: bool = True
+    """If not, the run took at least this much."""
+
+
+@dataclass(frozen=True)
 class Run:
     id: str
+    """The name of its folder."""
     folder: Path
     agent: str | None = None
     model: str | None = None
     effort: str | None = None
     began: float | None = None
-    """When the first submission came, in Unix seconds."""
+    """When the agent started, in Unix seconds, or else when its first submission came."""
     rounds: list[Submission] = field(default_factory=list)
     """Those with a report, in order of time."""
     without_report: list[Submission] = field(default_factory=list)
@@ -46,6 +75,28 @@ class Run:
     """The round that the harness names as the best, "" for none. None if the run did not end."""
     last_state: Path | None = None
     """The solution as the agent left it."""
+    logged_id: str | None = None
+    """What the harness calls it. Unlike the name of a copy's folder, that may be published."""
+    unique_id: str | None = None
+    regrade_of: frozenset[str] = frozenset()
+    """The IDs of the run whose solution this one only judged again."""
+    settings: Settings = Settings()
+    usage: Usage | None = None
+    has_start: bool = True
+    """Whether the log tells when the agent started."""
+    why_unfinished: str | None = None
+    why_void: str | None = None
+    """Set if the harness itself disowns the result."""
+
+    @property
+    def contestant(self) -> tuple[str | None, ...]:
+        """Runs that agree in this are repeats of one experiment."""
+        settings = self.settings
+        return self.model, self.agent, settings.agent_version, self.effort, settings.provider
+
+    @property
+    def has_verdict(self) -> bool:
+        return len(self.rounds) > len(self.without_score)
 
     @property
     def new_bests(self) -> list[Submission]:
@@ -69,90 +120,9 @@ class Run:
 
 
 def missing_archive(submissions: list[Submission]) -> str | None:
-    lost = (each.path for each in submissions if not each.path.exists())
-    return next((f"{path} is missing. Copy the run's whole log." for path in lost), None)
-
-
-class Unconfirmed(BaseModel, frozen=True):
-    round: str
-    logged_score: float
-    score: float
-
-
-class RunReport(BaseModel, frozen=True):
-    id: str
-    agent: str | None
-    model: str | None
-    rounds_without_report: list[str]
-    rounds_without_score: list[str]
-    unconfirmed: list[Unconfirmed]
-    best_round: str | None
-    final_result_best_round: str | None
-    unsubmitted_edits: bool
-    notes: list[str]
-    """All of the above that is amiss, in words."""
-
-
-def report_on(run: Run, rescored: Mapping[str, float], limits: Limits) -> RunReport:
-    """`rescored` has, by round, the scores that a re-run gave."""
-    unconfirmed = [
-        Unconfirmed(round=each.name, logged_score=logged, score=rescored[each.name])
-        for each in run.rounds
-        if (logged := each.logged_score) is not None
-        and abs(rescored.get(each.name, logged) - logged) > _SAME_SCORE
-    ]
-    best = run.new_bests[-1].name if run.new_bests else None
-    unsubmitted = _has_unsubmitted_edits(run, limits)
-    unreported = [each.name for each in run.without_report]
-    notes = [f"{name} is damaged, and was not read." for name in run.damaged_summaries]
-    if unreported:
-        notes.append(f"Rounds without a report: {_some(unreported)}.")
-    if run.without_score:
-        notes.append(
-            f"Rounds without a score, as the judge gave no verdict: {_some(run.without_score)}."
-        )
-    if unconfirmed:
-        pairs = [f"{u.round} ({u.logged_score:.2f}, now {u.score:.2f})" for u in unconfirmed]
-        notes.append(f"The re-run does not confirm the logged score of {_some(pairs)}.")
-    if run.final_best is not None and run.final_best != (best or ""):
-        notes.append(
-            f"final_result.json names {run.final_best or 'no round'} as the best, but the reports"
-            f" make it {best or 'none'}."
-        )
-    if lost := [each.name for each in run.new_bests if not each.path.exists()]:
-        notes.append(f"Bests whose archive is missing: {_some(lost)}.")
-    if unsubmitted:
-        notes.append("The last edits, in final_archive.tar.gz, were never submitted.")
-    return RunReport(
-        id=run.id,
-        agent=run.agent,
-        model=run.model,
-        rounds_without_report=unreported,
-        rounds_without_score=run.without_score,
-        unconfirmed=unconfirmed,
-        best_round=best,
-        final_result_best_round=run.final_best,
-        unsubmitted_edits=unsubmitted,
-        notes=notes,
-    )
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
-
-
-def _has_unsubmitted_edits(run: Run, limits: Limits) -> bool:
-    def content(archive: Path) -> str:
-        try:
-            with staged_submission(archive, limits) as solution:
-                return solution_digest(solution)
-        except InvalidSubmission as refusal:
-            return str(refusal)
-
-    if run.last_state is None:
-        return False
-    last = content(run.last_state)
-    return not any(
-        content(each.path) == last for each in (*reversed(run.rounds), *run.without_report)
-    )
+    for each in submissions:
+        if not os.path.exists(each.path):
+            return f"{each.path} is missing. Copy the run's whole log."
+        if not os.access(each.path, os.R_OK):
+            return f"{each.path} cannot be read. Check its permissions."
+    return None

@@ -75,6 +75,8 @@ class RankRequest:
     progress: Progress
     sources: dict[str, Path]
     """Empty if no entrant has a submission to run."""
+    baselines: dict[str, Path] = field(default_factory=dict)
+    """The ZIP's own solutions, by name."""
 
 
 class Family(ABC):
@@ -129,6 +131,10 @@ class Family(ABC):
     def audit_sources(self, task: Task) -> Sequence[Database]:
         """They are fetched before `audit` and `rank` are called."""
         return ()
+
+    def sealed_facts(self, task: Task) -> dict[str, Any]:
+        """For the ledger, as JSON. `audit` and `rank` refuse a task in which one has changed."""
+        return {}
 
     @abstractmethod
     def audit(self, request: AuditRequest) -> AuditOutcome: ...

@@ -124,6 +124,8 @@ def provenance(inspection: Inspection) -> str:
     wanted = _without_files(database_entries(inspection.task)) | inspection.task.provenance
     found = _without_files(inspection.ledger["databases"]) | inspection.ledger["provenance"]
     require_same(found, wanted, "the task's definition")
+    sealed = inspection.task.family.sealed_facts(inspection.task)
+    require_same(inspection.ledger.get("sealed", sealed), sealed, "the task's definition")
     attribution = inspection.package.read("ATTRIBUTION.md").decode()
     for database in inspection.task.databases:
         credited = database.doi in attribution and database.licence in attribution

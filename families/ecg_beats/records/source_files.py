@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
-from beatforge.plugin import Database, Task, TaskError, pin_command, pins_path
+from beatforge.plugin import Database, Task, TaskError, pin_command, pins_path, sha256, to_json
 
 from .definition import definition_of
 from .noise import NOISE, NOISE_FILES
@@ -40,6 +41,22 @@ def databases_for(task: Task, roles: Collection[Role]) -> list[Database]:
         for each in task.databases
         if each.name in used
     ]
+
+
+def sealed_facts(task: Task) -> dict[str, Any]:
+    """Each key is also how a message names the fact."""
+    definition = definition_of(task)
+    facts: dict[str, Any] = {
+        f"the sealed files of {each.name}": sha256(to_json(sorted(each.pins.items())))
+        for each in task.audit_databases
+        if not each.is_optional
+    }
+    for database in definition.databases:
+        if names := definition.records.sealed.get(database.name):
+            read_as = database.model_dump(mode="json", include={"channels", "leads", "annotator"})
+            facts |= {f"the {key} of {database.name}": value for key, value in read_as.items()}
+            facts[f"records.sealed.{database.name}"] = sorted(names)
+    return facts
 
 
 def require_pinned_and_distinct(task: Task) -> None:

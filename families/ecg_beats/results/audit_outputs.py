@@ -55,8 +55,8 @@ def _figure_lines(findings: Findings, data: AuditData) -> Iterator[str]:
         ("Visible", pair.visible, details.ds2, f"{len(data.visible)} hidden records"),
         ("Sealed", pair.sealed, details.sealed, f"{sealed.records} other patients"),
     ):
-        low, high = tables.by_patient_interval
-        yield f"  {title:<8}{score:6.2f}  ({low:.1f} to {high:.1f}) on {where}"
+        ends = " to ".join(f"{end:.1f}" for end in tables.by_patient_interval or ())
+        yield f"  {title:<8}{score:6.2f}  ({ends or 'no interval'}) on {where}"
     scale = "" if data.formula == data.patient_formula else ", on a scale of its own,"
     yield f"The judge's score{scale} is {findings.score:.2f}."
     yield f"In disguise it goes from {check.plain_score:.2f} to {check.disguised_score:.2f}."

@@ -55,6 +55,7 @@ def _tables(
     ends: tuple[float, float],
 ) -> Tables:
     pooled = np.sum(by_record := confusions(records, answers), axis=0)
+    has_intervals, by_patient = len(records) > 1, score_interval(by_record, data.patient_formula)
     tables = Tables(
         confusion=pooled.tolist(),
         ec57=ec57(pooled),
@@ -66,8 +67,8 @@ def _tables(
             )
             for name, matrix in zip(_names(records), by_record, strict=True)
         },
-        interval=list(ends),
-        by_patient_interval=list(score_interval(by_record, data.patient_formula)),
+        interval=list(ends) if has_intervals else None,
+        by_patient_interval=list(by_patient) if has_intervals else None,
         by_patient_terms={n: round(v, 4) for n, v in data.patient_score(by_record).terms.items()},
     )
     if data.formula != "holter":

@@ -75,8 +75,9 @@ class Tables(_Part):
     confusion: list[list[int]]
     ec57: dict[str, Ec57Rates]
     records: dict[str, RecordRow]
-    interval: list[float]
-    by_patient_interval: list[float]
+    interval: list[float] | None
+    """None for a single record."""
+    by_patient_interval: list[float] | None
     by_patient_terms: dict[str, float]
     conditions: dict[str, float] = {}
     """In a Holter task, the score within each."""

@@ -93,7 +93,7 @@ def run_chart(rounds: Sequence[Round]) -> str:
     if flagged := [position for position, r in enumerate(rounds) if r.flagged]:
         times = seconds[flagged] / length
         axis.plot(times, scores[flagged], "o", ms=11, mfc="none", color=_FLAG, label="flagged")
-    axis.set(ylim=(0, 104), ylabel="score", xlabel=f"{unit} since the first submission")
+    axis.set(ylim=(0, 104), ylabel="score", xlabel=f"{unit} since the run began")
     _legend(axis)
     return _data_url(figure)
 

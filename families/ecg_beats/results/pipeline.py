@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.metadata import version
 
+import beatforge
 from beatforge.plugin import (
     AuditOutcome,
     AuditRequest,
+    Baseline,
+    Entrant,
     Measurement,
     Ranking,
     RankRequest,
+    Submission,
+    content_of,
+    reasons_in_the_log,
     report_on,
 )
 
@@ -16,10 +23,12 @@ from ..records.noise import NOISE
 from . import audit_outputs, ranking_outputs
 from .assess import assess
 from .collect import Collector
+from .comparison import Sample, interval_of
 from .data import load_data, load_noise
 from .diagnostics import diagnostics
 from .findings import FORMAT_VERSION, Findings, Round, as_json
-from .ranking import measurement_of, ranking_of
+from .ranked_runs import Terms, measurement_of
+from .ranking import ranking_of
 
 
 def audit(request: AuditRequest) -> AuditOutcome:
@@ -33,7 +42,8 @@ def audit(request: AuditRequest) -> AuditOutcome:
     assessed = assess(submissions, answers, data, is_run=request.is_run)
     *_, last = assessments = assessed.assessments
     fields = as_json(last)
-    fields.update(flagged=bool(assessed.reasons), reasons=assessed.reasons)
+    reasons = reasons_in_the_log(request.run) + assessed.reasons
+    fields.update(flagged=bool(reasons), reasons=reasons)
     if last.valid:
         fields["diagnostics"] = diagnostics(answers[-1], data, no_noise)
     if request.run:
@@ -42,7 +52,8 @@ def audit(request: AuditRequest) -> AuditOutcome:
             Round(**as_json(found), seconds=each.seconds, logged_score=each.logged_score)
             for found, each in zip(assessments, submissions, strict=True)
         ]
-        fields["run"] = report_on(request.run, {a.name: a.score for a in assessments}, judge.limits)
+        rescored = {each.name: each.score for each in assessments}
+        fields["run"] = report_on(request.run, rescored, judge.limits, judge.recommended_run)
     findings = Findings(format_version=FORMAT_VERSION, task_id=task.id, **fields)
     return AuditOutcome(
         as_json(findings),
@@ -55,23 +66,67 @@ def audit(request: AuditRequest) -> AuditOutcome:
 def rank(request: RankRequest) -> Ranking:
     if not (runnable := [entrant for entrant in request.entrants if entrant.submissions]):
         return written_ranking(request, [])
+    baselines = [Entrant(p, name, [Submission(name, p)]) for name, p in request.baselines.items()]
+    measurements = _measured([*runnable, *baselines], request)
+    lines = list(map(_baseline, baselines, measurements[len(runnable) :]))
+    return written_ranking(request, measurements[: len(runnable)], lines)
+
+
+def _measured(entrants: Sequence[Entrant], request: RankRequest) -> list[Measurement]:
     data = load_data(request.task, request.judge, request.sources)
     collector = Collector(request.judge, data, request.checkpoints, request.progress)
-    paths = dict.fromkeys(each.path for entrant in runnable for each in entrant.submissions)
+    paths = dict.fromkeys(each.path for entrant in entrants for each in entrant.submissions)
     answers = collector.side_by_side(list(paths))
     measurements = []
-    for entrant in runnable:
+    for entrant in entrants:
         own = [answers[each.path] for each in entrant.submissions]
         assessed = assess(entrant.submissions, own, data, is_run=bool(entrant.run))
         measurements.append(measurement_of(assessed, data))
-    return written_ranking(request, measurements)
+    return measurements
 
 
-def written_ranking(request: RankRequest, measurements: Sequence[Measurement]) -> Ranking:
-    ranking = ranking_of(request.task, request.entrants, measurements, request.judge.limits)
+def _baseline(entrant: Entrant, found: Measurement) -> Baseline:
+    if not (scores := found.scores[-1]):
+        return Baseline(entrant.name, None, None)
+    sample = Sample([scores.sealed], scores.resampled, found.patients)
+    return Baseline(entrant.name, scores.sealed, interval_of(sample))
+
+
+def written_ranking(
+    request: RankRequest, measurements: Sequence[Measurement], baselines: Sequence[Baseline] = ()
+) -> Ranking:
+    task, judge, starter = request.task, request.judge, request.baselines.get("starter")
+    content = content_of(starter, judge.limits) if starter else None
+    terms = Terms(judge.limits, judge.recommended_run, content)
+    ranking = ranking_of(task, request.entrants, measurements, terms)
+    notes = [
+        f"The {each.name} does not run on this machine, so it has no line. `beatforge install ZIP`"
+        " adds the task's packages."
+        for each in baselines
+        if each.sealed is None
+    ]
+    if "sealed" not in judge.package.ledger:
+        notes.append("The ZIP is from an earlier beatforge, and does not bind its sealed records.")
+    ranking = replace(
+        ranking,
+        baselines=list(baselines),
+        zip_sha256=judge.package.digest(),
+        versions=_versions(request.entrants),
+        notes=ranking.notes + notes,
+    )
     return replace(
         ranking,
         summary=ranking_outputs.as_text(ranking),
-        html=ranking_outputs.as_html(ranking, request.task.attributions),
+        html=ranking_outputs.as_html(ranking, task.attributions),
         csv=ranking_outputs.as_csv(ranking),
     )
+
+
+def _versions(entrants: Sequence[Entrant]) -> dict[str, str]:
+    used = [entrant.run.settings for entrant in entrants if entrant.run]
+    versions = {"beatforge": beatforge.__version__}
+    if any(each.harness == "sforge" for each in used):
+        versions["sforge"] = f"{version('sforge')}, as installed beside beatforge"
+    if harbor := {e.harness_version or "of unknown version" for e in used if e.harness == "Harbor"}:
+        versions["Harbor"] = " and ".join(sorted(harbor))
+    return versions

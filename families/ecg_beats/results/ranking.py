@@ -1,168 +1,211 @@
-"""Ranks runs and submissions by their sealed score."""
+"""Gathers the runs into a row for each model, and orders the rows by their sealed score."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import fmean, stdev
 
 import numpy as np
-from numpy.typing import NDArray
 
-from beatforge.plugin import (
-    Best,
-    Entrant,
-    Measurement,
-    RankedRun,
-    Ranking,
-    Row,
-    RowStatus,
-    Scores,
-    Task,
-    interval,
-    report_on,
-)
-from beatjudge import Limits
-from beatkit.statistics import resampled_scores
+from beatforge.plugin import Entrant, Measurement, RankedRun, Ranking, Row, RowStatus, Scores, Task
 
-from .answers import AuditData, confusions
-from .assess import Assessed
-from .findings import Assessment
+from .comparison import Sample, interval_of, is_tie, lead_of, places
+from .ranked_runs import Terms, at_hours, ranked_run
+
+_FEWEST_PATIENTS_FOR_95_PERCENT = 8
+_PARTS_OF_A_SET_UP = ("version {}", "effort {}", "provider {}")
+_IN_THE_MEAN = {"counted": "", "zero": "It counts as 0."}
 
 
 @dataclass(frozen=True)
-class _Scored:
+class _Entry:
     entrant: Entrant
-    measurement: Measurement
-    final: Scores
+    measurement: Measurement | None
+    ranked: RankedRun
 
-
-def measurement_of(assessed: Assessed, data: AuditData) -> Measurement:
-    answers, scores = assessed.last_answers, list(map(_scores, assessed.assessments))
-    if last := scores[-1]:
-        resampled = resampled_scores(confusions(data.sealed, answers.sealed), data.patient_formula)
-        scores[-1] = replace(last, resampled=resampled)
-    return Measurement(scores, assessed.reasons, answers.invalid, len(data.sealed))
-
-
-def _scores(found: Assessment) -> Scores | None:
-    if not (found.by_patient and found.sealed):
-        return None
-    return Scores(
-        visible=found.score,
-        visible_as_sealed=found.by_patient.visible,
-        sealed=found.by_patient.sealed,
-        resampled=np.empty(0),
-        failed_records=len(found.sealed.failed_records),
-    )
+    @property
+    def final(self) -> Scores | None:
+        return self.measurement.scores[-1] if self.measurement else None
 
 
 def ranking_of(
-    task: Task, entrants: Sequence[Entrant], measurements: Sequence[Measurement], limits: Limits
+    task: Task, entrants: Sequence[Entrant], measurements: Sequence[Measurement], terms: Terms
 ) -> Ranking:
     """There is a measurement for each entrant that has submissions."""
     runnable = [entrant for entrant in entrants if entrant.submissions]
-    measured = {each.path: found for each, found in zip(runnable, measurements, strict=True)}
-    groups: dict[object, list[_Scored]] = {}
-    unranked = []
-    for entrant in entrants:
-        found = measured.get(entrant.path)
-        if found and (final := found.scores[-1]):
-            key = entrant.competitor or entrant.path
-            groups.setdefault(key, []).append(_Scored(entrant, found, final))
-        else:
-            unranked.append((entrant, _unranked_row(entrant, found, limits)))
-    left_out = Counter(entrant.competitor for entrant, _ in unranked if entrant.competitor)
-    rows = _ranked_rows(list(groups.values()), left_out, limits)
+    measured = {each.name: found for each, found in zip(runnable, measurements, strict=True)}
     patients = measurements[0].patients if measurements else None
-    return Ranking(task.id, task.name, patients, rows + [row for _, row in unranked])
+    limits = [terms.hours_of(e.run) for e in entrants if e.run and e.run.rounds]
+    hours = min(max(limits), terms.recommended.hours) if limits else None
+    models: dict[Hashable, list[_Entry]] = {}
+    entries = []
+    for entrant in entrants:
+        run = ranked_run(entrant, found := measured.get(entrant.name), terms)
+        run = replace(run, name=_name(entrant, entrants), at_hours=at_hours([run], hours))
+        entries.append(entry := _Entry(entrant, found, run))
+        models.setdefault(_model(entrant) or entrant.name, []).append(entry)
+    rows = _placed_rows([each for each in models.values() if _in_the_mean(each)], patients, hours)
+    in_a_mean = {run.id for row in rows for run in row.by_run}
+    rows += [_own_row(e, hours) for e in entries if not (e.final and e.ranked.id in in_a_mean)]
+    runs, notes = [each.ranked for each in entries], _notes_on_the_patients(patients)
+    return Ranking(task.id, task.name, patients, rows, runs=runs, hours=hours, notes=notes)
 
 
-def _unranked_row(entrant: Entrant, found: Measurement | None, limits: Limits) -> Row:
-    status: RowStatus
+def _model(entrant: Entrant) -> tuple[str | None, ...] | None:
+    """With its agent and its set-up. None if the log names neither a model nor an agent."""
     run = entrant.run
-    if entrant.problem:
-        status, note = "unreadable", "Its log cannot be read."
-    elif found:
-        status, note = "invalid", "The submission is invalid."
-    elif run and len(run.rounds) > len(run.without_score):
-        status, note = "invalid", "No submission of the run is valid."
-    else:
-        status, note = "empty", "The run is empty: no submission got a verdict."
-    notes = report_on(run, _rescored(entrant, found), limits).notes if run else []
-    return Row(
-        name=f"{entrant.competitor}, run {entrant.name}" if entrant.competitor else entrant.name,
-        status=status,
-        flagged=bool(found and found.reasons),
-        agent=run.agent if run else None,
-        model=run.model if run else None,
-        note=" ".join([note, *notes]),
-        detail=entrant.problem or (found.invalid if found else None) or "",
-    )
+    return run.contestant if run and (run.model or run.agent) else None
 
 
-def _ranked_rows(groups: list[list[_Scored]], left_out: Counter[str], limits: Limits) -> list[Row]:
-    def resampled(group: list[_Scored]) -> NDArray[np.float64]:
-        return np.asarray(np.mean([each.final.resampled for each in group], axis=0))
+def _name(entrant: Entrant, everyone: Sequence[Entrant]) -> str:
+    """`model (agent)`, with as much of the set-up as tells it from the others of that name."""
+    if not (own := _model(entrant)):
+        return entrant.name
+    namesakes = {each for each in map(_model, everyone) if each and each[:2] == own[:2]}
+    parts = [part for part in own[:2] if part] + [
+        words.format(own[index] or "default")
+        for index, words in enumerate(_PARTS_OF_A_SET_UP, 2)
+        if len({each[index] for each in namesakes}) > 1
+    ]
+    return f"{parts[0]} ({', '.join(parts[1:])})" if parts[1:] else parts[0]
 
-    groups.sort(key=lambda g: (-fmean(each.final.sealed for each in g), g[0].entrant.name))
-    rows = []
-    for position, group in enumerate(groups):
-        first, finals = group[0].entrant, [each.final for each in group]
-        patients, sealed = group[0].measurement.patients, [final.sealed for final in finals]
-        following = groups[position + 1 : position + 2]
-        lead = interval(resampled(group) - resampled(following[0]), patients) if following else None
-        rows.append(
-            Row(
-                name=first.competitor or first.name,
-                sealed=round(fmean(sealed), 2),
-                interval=interval(resampled(group), patients),
-                visible=round(fmean(final.visible for final in finals), 2),
-                flagged=any(each.measurement.reasons for each in group),
-                runs=len(group),
-                agent=first.run.agent if first.run else None,
-                model=first.run.model if first.run else None,
-                spread=round(stdev(sealed), 2) if len(sealed) > 1 else None,
-                visible_by_patient=round(fmean(final.visible_as_sealed for final in finals), 2),
-                lead_over_next=lead,
-                tied_with_next=lead is not None and lead[0] <= 0,
-                note=_row_note(group, left_out[first.competitor or ""]),
-                by_run=[_ranked_run(each, limits) for each in group],
-            )
+
+def _in_the_mean(runs: list[_Entry]) -> list[_Entry]:
+    if not _model(runs[0].entrant) and not runs[0].final:
+        return []
+    finished = [each for each in runs if each.ranked.counted in _IN_THE_MEAN]
+    return finished or [each for each in runs if each.final]
+
+
+def _placed_rows(
+    models: list[list[_Entry]], patients: int | None, hours: float | None
+) -> list[Row]:
+    finals = [each.final for runs in models for each in runs if each.final]
+    nothing = np.zeros_like(finals[0].resampled) if finals else np.zeros(1)
+
+    def sample_of(runs: list[_Entry]) -> Sample:
+        resampled = [each.final.resampled if each.final else nothing for each in runs]
+        return Sample([e.ranked.sealed for e in runs], np.mean(resampled, axis=0), patients or 0)
+
+    pairs = [(runs, sample_of(_in_the_mean(runs))) for runs in models]
+    pairs.sort(key=lambda pair: (-pair[1].mean, pair[0][0].ranked.name))
+    samples, names = [sample for _, sample in pairs], [runs[0].ranked.name for runs, _ in pairs]
+    leads = [lead_of(*neighbours) for neighbours in pairwise(samples)]
+    ties = [*map(is_tie, leads), False][: len(pairs)]
+    found, rows = places(ties), []
+    for position, ((runs, sample), lead) in enumerate(zip(pairs, [*leads, None], strict=False)):
+        notes = _notes_on_a_model(runs) + _notes_on_a_place(position, samples, names, found)
+        row = replace(
+            _row_of(_in_the_mean(runs), sample, hours),
+            lead_over_next=lead,
+            tied_with_next=ties[position],
+            place=found[position],
+            tied=found.count(found[position]) > 1,
         )
+        rows.append(replace(row, notes=notes, note=" ".join(notes)))
     return rows
 
 
-def _row_note(group: list[_Scored], left_out: int) -> str:
-    notes = [f"The mean leaves out {left_out} of its runs, listed below."] if left_out else []
-    efforts = sorted({run.effort or "default" for each in group if (run := each.entrant.run)})
-    if len(efforts) > 1:
-        notes.append(f"Its runs differ in effort: {', '.join(efforts)}.")
-    return " ".join(notes)
-
-
-def _rescored(entrant: Entrant, found: Measurement | None) -> dict[str, float]:
-    pairs = zip(entrant.submissions, found.scores if found else [], strict=True)
-    return {submission.name: scores.visible if scores else 0 for submission, scores in pairs}
-
-
-def _ranked_run(scored: _Scored, limits: Limits) -> RankedRun:
-    entrant, final = scored.entrant, scored.final
-    pairs = list(zip(entrant.submissions, scored.measurement.scores, strict=True))
-    rescored = _rescored(entrant, scored.measurement)
-    notes = report_on(entrant.run, rescored, limits).notes if entrant.run else []
-    if final.failed_records:
-        notes.append(f"It failed on {final.failed_records} sealed records, which count as missed.")
-    return RankedRun(
-        id=entrant.name,
-        round=entrant.submissions[-1].name if entrant.run else None,
-        sealed=final.sealed,
-        visible=final.visible,
-        flagged=bool(scored.measurement.reasons),
-        reasons=scored.measurement.reasons,
-        notes=notes,
-        bests=[
-            Best(round(submission.seconds / 3600, 4), scores.visible, scores.sealed)
-            for submission, scores in pairs
-            if scores and submission.seconds is not None
-        ],
+def _row_of(counted: list[_Entry], sample: Sample, hours: float | None) -> Row:
+    runs, first = [each.ranked for each in counted], counted[0].entrant
+    visible = [each.final.visible_as_sealed if each.final else 0 for each in counted]
+    return Row(
+        name=runs[0].name,
+        sealed=round(sample.mean, 2),
+        interval=interval_of(sample),
+        visible=round(fmean(run.visible for run in runs), 2),
+        flagged=any(run.flagged for run in runs),
+        runs=len(runs),
+        agent=first.run.agent if first.run else None,
+        model=first.run.model if first.run else None,
+        spread=round(stdev(sample.scores), 2) if len(runs) > 1 else None,
+        visible_by_patient=round(fmean(visible), 2),
+        detail=_whereabouts(counted),
+        by_run=runs,
+        at_hours=at_hours(runs, hours),
+        counted="unfinished" if runs[0].counted == "unfinished" else "counted",
     )
+
+
+def _whereabouts(entries: Sequence[_Entry]) -> str:
+    """Of those whose names end in a number that tells them from a namesake."""
+    numbered = (each.entrant for each in entries if each.entrant.name.endswith(")"))
+    return "; ".join(f"{each.name} is {each.path}" for each in numbered)
+
+
+def _notes_on_a_model(everyone: list[_Entry]) -> list[str]:
+    runs = [each.ranked for each in _in_the_mean(everyone)]
+    notes = []
+    if runs[0].counted == "unfinished":
+        notes.append("It has no finished run, so this is the score so far.")
+    if left_out := len(everyone) - len(runs):
+        notes.append(f"The mean leaves out {left_out} of its runs, listed below.")
+    if zeros := sum(run.counted == "zero" for run in runs):
+        notes.append(f"The mean counts {zeros} of its runs as 0, listed below.")
+    if len(runs) == 1 and runs[0].settings:
+        notes.append("With one run, the luck of runs is not covered.")
+    for run in runs:
+        notes += [f"{run.id}: {note}" if run.settings else note for note in _remarks(run)]
+    return notes
+
+
+def _remarks(run: RankedRun) -> list[str]:
+    starter = ["Its submission is the untouched starter."] * run.untouched_starter
+    return run.reasons + starter + run.notes
+
+
+def _notes_on_a_place(
+    position: int, samples: Sequence[Sample], names: Sequence[str], found: Sequence[int]
+) -> list[str]:
+    """Places come from neighbours. This says where rows further apart compare otherwise."""
+    led: list[str] = []
+    not_led: list[str] = []
+    for other in range(position + 2, len(samples)):
+        is_tied = is_tie(lead_of(samples[position], samples[other]))
+        if is_tied != (found[other] == found[position]):
+            (not_led if is_tied else led).append(names[other])
+    notes = [f"Though they share a place, it leads {' and '.join(led)}."] if led else []
+    return notes + [f"It cannot be told apart from {' or '.join(not_led)} below."] * bool(not_led)
+
+
+def _own_row(entry: _Entry, hours: float | None) -> Row:
+    """For a run that is left out of its model's mean, or has no valid submission."""
+    entrant, ranked, run = entry.entrant, entry.ranked, entry.entrant.run
+    effect = _IN_THE_MEAN.get(ranked.counted, f"It is {ranked.counted}, and in no mean.")
+    notes = [ranked.why, effect, *_remarks(ranked)]
+    invalid = entry.measurement.invalid if entry.measurement else None
+    return Row(
+        name=f"{ranked.name}, run {ranked.id}" if _model(entrant) else ranked.id,
+        sealed=ranked.sealed,
+        interval=None if entry.final else (0, 0),
+        visible=ranked.visible,
+        flagged=ranked.flagged,
+        status=_status(entry),
+        agent=run.agent if run else None,
+        model=run.model if run else None,
+        visible_by_patient=entry.final.visible_as_sealed if entry.final else 0,
+        note=" ".join(notes),
+        detail=entrant.problem or invalid or _whereabouts([entry]),
+        at_hours=ranked.at_hours,
+        counted=ranked.counted,
+        notes=notes,
+    )
+
+
+def _status(entry: _Entry) -> RowStatus:
+    run = entry.entrant.run
+    if entry.entrant.problem:
+        return "unreadable"
+    if entry.final:
+        return "unfinished"
+    if run and run.why_void and run.new_bests:
+        return "void"
+    return "invalid" if entry.measurement or (run and run.has_verdict) else "empty"
+
+
+def _notes_on_the_patients(patients: int | None) -> list[str]:
+    if patients == 1:
+        return ["One sealed patient is too few for an interval, so no rows are told apart."]
+    if patients and patients < _FEWEST_PATIENTS_FOR_95_PERCENT:
+        return [f"With only {patients} sealed patients, the intervals are too narrow."]
+    return []

@@ -3,34 +3,65 @@
 import csv
 import io
 import math
+from collections.abc import Iterator, Sequence
 
-from beatforge.plugin import NOTICE, Best, Ranking, Row, printable
+from beatforge.plugin import NOTICE, RankedRun, Ranking, Row, printable
 
 from .pages import page
+from .ranked_runs import sealed_at
 
-_TICKS_HOURS = (0.1, 0.2, 0.5, 1, 2, 4, 6, 8, 12, 24)
 # A spreadsheet takes a cell that starts with one of these for a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
+def place_of(row: Row) -> str:
+    return "-" if row.place is None else f"{row.place}{'=' * row.tied}"
+
+
+def marks_of(runs: Sequence[RankedRun]) -> list[str]:
+    """What a reader of the table alone must not miss."""
+    marks = {
+        "untouched starter": [run.untouched_starter for run in runs],
+        "other settings": [run.other_settings for run in runs],
+        "unfinished": [run.counted == "unfinished" for run in runs],
+        "counted as 0": [run.counted == "zero" for run in runs],
+    }
+    return [
+        words if all(applies) else f"{words}: {sum(applies)} of {len(runs)}"
+        for words, applies in marks.items()
+        if any(applies)
+    ]
+
+
 def as_text(ranking: Ranking) -> str:
-    lines = ["     sealed  95% interval    visible  runs"]
-    for place, row in enumerate(ranking.rows, 1):
-        if row.status == "ranked":
-            spread = "" if row.spread is None else f" (sd {row.spread:.1f})"
-            lines.append(
-                f"{place:>3}  {row.sealed:6.2f}  {row.interval[0]:5.1f} to {row.interval[1]:<5.1f}"
-                f"  {row.visible_by_patient:7.2f}  {f'{row.runs}{spread}':<12}  {row.name}"
-                + ("  FLAGGED" if row.flagged else "")
-            )
-        else:
-            lines.append(f"  -  {row.status:<47}{row.name}")
-        remarks = [row.note, row.detail.partition("\n")[0]]
-        remarks += [f"{run.id}: {note}" for run in row.by_run for note in run.notes]
-        remarks += ["~ cannot be told apart from the next"] if row.tied_with_next else []
-        lines += [f"     {remark}" for remark in remarks if remark]
+    lines = ["      sealed  95% interval    visible  runs"]
+    for row in ranking.rows:
+        flag = "  FLAGGED" * row.flagged
+        lines.append(f"{place_of(row):>4}  {_figures(row):<45}  {row.name}{flag}")
+        lines += [f"      {remark}" for remark in _remarks(row) if remark]
+    if known := [f"{b.name} {b.sealed:.2f}" for b in ranking.baselines if b.sealed is not None]:
+        lines.append(f"For comparison: {', '.join(known)}.")
+    if any(row.tied for row in ranking.rows):
+        lines.append("Rows marked = share a place: each cannot be told apart from its neighbour.")
     lines.append("Both scores are by patient: on the sealed records, and on the hidden ones.")
-    return "\n".join(map(printable, lines))
+    return "\n".join(map(printable, lines + ranking.notes))
+
+
+def _figures(row: Row) -> str:
+    if row.status == "unfinished":
+        return f"{row.sealed:6.2f}  so far"
+    if row.status != "ranked":
+        return row.status
+    ends = "{:5.1f} to {:<5.1f}".format(*row.interval) if row.interval else "none".center(14)
+    spread = "" if row.spread is None else f" (sd {row.spread:.1f})"
+    return f"{row.sealed:6.2f}  {ends}  {row.visible_by_patient:7.2f}  {row.runs}{spread}"
+
+
+def _remarks(row: Row) -> Iterator[str]:
+    if row.by_run and None not in row.at_hours.values():
+        yield ", ".join(f"{score:.1f} at {hour} h" for hour, score in row.at_hours.items())
+    yield from row.notes
+    yield row.detail.partition("\n")[0]
 
 
 def as_csv(ranking: Ranking) -> str:
@@ -38,30 +69,33 @@ def as_csv(ranking: Ranking) -> str:
         text = printable(text or "").strip()
         return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
-    def cells(place: int, row: Row) -> dict[str, object]:
+    def cells(row: Row) -> dict[str, object]:
+        low, high = row.interval or (None, None)
         figures = {
             "sealed": row.sealed,
-            "interval_low": row.interval[0],
-            "interval_high": row.interval[1],
+            "interval_low": low,
+            "interval_high": high,
             "spread": row.spread,
             "visible": row.visible,
             "visible_by_patient": row.visible_by_patient,
             "tied_with_next": row.tied_with_next,
         }
-        is_ranked = row.status == "ranked"
         return {
-            "rank": place if is_ranked else None,
+            "rank": row.place,
             "name": inert(row.name),
-            **(figures if is_ranked else dict.fromkeys(figures)),
+            **(figures if row.status in ("ranked", "unfinished") else dict.fromkeys(figures)),
             "flagged": row.flagged,
             "runs": row.runs,
             "status": row.status,
             "agent": inert(row.agent),
             "model": inert(row.model),
-            "note": row.note,
+            "note": inert(row.note),
+            "tied": row.tied,
+            "counted": row.counted,
+            **{f"at_{hour}_hours": score for hour, score in row.at_hours.items()},
         }
 
-    table, rows = io.StringIO(), [cells(place, row) for place, row in enumerate(ranking.rows, 1)]
+    table, rows = io.StringIO(), list(map(cells, ranking.rows))
     writer = csv.DictWriter(table, list(rows[0]))
     writer.writeheader()
     writer.writerows(rows)
@@ -69,14 +103,22 @@ def as_csv(ranking: Ranking) -> str:
 
 
 def as_html(ranking: Ranking, credits: list[str]) -> str:
-    bests = [best for row in ranking.rows for run in row.by_run for best in run.bests]
-    longest = max((best.hours for best in bests), default=0)
-    hours = next((tick for tick in _TICKS_HOURS if tick > longest), math.ceil(longest) + 1)
+    ranked, last_hour = [row for row in ranking.rows if row.by_run], ranking.hours or 0
+    timed = [row for row in ranked if row.at_hours and None not in row.at_hours.values()]
+    lines = [each for each in ranking.baselines if each.sealed is not None]
+    scores = [best.sealed for row in timed for run in row.by_run for best in run.bests]
+    top = 20 * math.ceil(max([1, *scores, *(each.sealed or 0 for each in lines)]) / 20)
 
-    def staircase(run: list[Best]) -> str:
-        """An SVG path in a square of 100. The last best holds to the right edge."""
-        moves = (f"H{100 * best.hours / hours:.2f}V{100 - best.sealed:.2f}" for best in run[1:])
-        return f"M{100 * run[0].hours / hours:.2f} {100 - run[0].sealed:.2f}{''.join(moves)}H100"
+    def height(score: float) -> float:
+        """From the top of a square of 100."""
+        return round(100 - 100 * score / top, 2)
 
-    values = {"ranking": ranking, "hours": hours, "staircase": staircase, "credits": credits}
-    return page("ranking.html.j2", values | {"notice": NOTICE})
+    def staircase(runs: list[RankedRun]) -> str:
+        """An SVG path of their mean."""
+        hours = sorted({b.hours for run in runs for b in run.bests if b.hours <= last_hour + 1e-4})
+        moves = (f"H{100 * h / last_hour:.2f}V{height(sealed_at(h, runs))}" for h in hours)
+        return f"M0 100{''.join(moves)}H100"
+
+    values = {"ranking": ranking, "ranked": ranked, "timed": timed, "lines": lines, "top": top}
+    functions = {each.__name__: each for each in (height, staircase, place_of, marks_of)}
+    return page("ranking.html.j2", values | functions | {"credits": credits, "notice": NOTICE})

@@ -64,9 +64,10 @@ def test_the_page_ends_in_a_ranked_run(ecg, ecg_zip, cluster, address, tmp_path)
         server = cluster.in_network(lambda: servers.enter_context(files))
         environment = agent.agent_environment(server.url)
         environment |= {"REGISTRY": address, "NAMESPACE": "baseline", "HOST": ADDRESS}
-        printed = agent.paste(pages.ON_KUBERNETES, ecg_zip, tmp_path, environment)
-    assert "K8s NetworkPolicy applied" in printed
-    agent.require_a_ranked_run(ecg_zip, tmp_path)
+        environment |= {"MODELS": "scripted", "RUNS": "1"}
+        agent.paste(pages.ON_KUBERNETES, ecg_zip, tmp_path, environment)
+    run = agent.require_a_ranked_run(ecg_zip, tmp_path)
+    assert "K8s NetworkPolicy applied" in (run / "run_agent.log").read_text()
 
 
 @pytest.mark.parametrize("case", cases.parameters(cases.PROBES))

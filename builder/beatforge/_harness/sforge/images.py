@@ -21,7 +21,13 @@ from beatcommon.scratch import write_atomically
 from beatforge._errors import UserError
 from beatforge._harness.sforge.engine import ENGINE_ERRORS, image_platform, no_answer
 from beatforge._harness.sforge.loader import load_spec, task_files
-from beatforge._harness.sforge.run_commands import EXPERIMENT, experiment_file, run_commands
+from beatforge._harness.sforge.run_commands import (
+    COMPARISON,
+    EXPERIMENT,
+    comparison_script,
+    experiment_file,
+    run_commands,
+)
 from beatforge._harness.sforge.task_json import PAYLOAD_HOST, TORCH_INDEX_FILE
 from beatforge._harness.sforge.tied_containers import with_tied_containers
 from beatforge._package.archives import tar_gz
@@ -98,6 +104,7 @@ def hand_over(package: Package, folder: Path) -> str:
     recommended = experiment_file(package.task_id, run)
     if not experiment.exists():
         write_atomically(experiment, recommended)
+    write_atomically(folder / COMPARISON, comparison_script(package.task_id, package.path, folder))
     is_edited = experiment.read_bytes() != recommended
     commands = run_commands(
         package.task_id,
@@ -110,6 +117,8 @@ Experiment:   {experiment}{" (kept, though it differs from the task's settings)"
 
 Set SFORGE_AGENT_API_KEY and SFORGE_AGENT_MODEL. Then, for a run of {run.hours} hours:
 {textwrap.indent(commands, "  ")}
+To compare models, with three runs each:
+  bash {shlex.quote(str(folder / COMPARISON))} MODEL...
 To score one submission:
   tar czf submission.tar.gz solution
   sforge eval --task {package.task_id} --archive submission.tar.gz --json"""

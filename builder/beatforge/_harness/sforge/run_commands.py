@@ -1,11 +1,13 @@
-"""The commands and the experiment file that start a run with the recommended settings."""
+"""The commands and the files that start runs with the recommended settings."""
 
+import os
 from pathlib import Path
 
 from beatforge._package.agent_run import AgentRun
 from beatforge._templates import render
 
-EXPERIMENT = "experiment.yaml"
+EXPERIMENT, COMPARISON = "experiment.yaml", "compare.sh"
+USUAL_AGENT = "claude-code"
 TEMPLATES = Path(__file__).with_name("templates")
 
 
@@ -24,13 +26,17 @@ def run_options(run: AgentRun) -> dict[str, int | str]:
 
 
 def experiment_file(task_id: str, run: AgentRun) -> bytes:
-    text = render(TEMPLATES / "experiment.yaml.j2", task_id=task_id, options=run_options(run))
-    return text.encode()
+    values = {"task_id": task_id, "agent": USUAL_AGENT, "options": run_options(run)}
+    return render(TEMPLATES / "experiment.yaml.j2", **values).encode()
+
+
+def comparison_script(task_id: str, package: Path, folder: Path) -> bytes:
+    places = {"zip": str(package.resolve()), "folder": str(folder.resolve())}
+    return os.fsencode(render(TEMPLATES / "compare.sh.j2", task_id=task_id, **places))
 
 
 def run_commands(task_id: str, run: AgentRun, *, zip_word: str, folder_word: str) -> str:
     """For Docker, once the images are built. The words are quoted for a shell already."""
     flags = [f"--{name.replace('_', '-')} {value}" for name, value in run_options(run).items()]
-    return render(
-        TEMPLATES / "run.sh.j2", task_id=task_id, flags=flags, zip=zip_word, folder=folder_word
-    )
+    values = {"agent": USUAL_AGENT, "flags": flags, "zip": zip_word, "folder": folder_word}
+    return render(TEMPLATES / "run.sh.j2", task_id=task_id, **values)

@@ -13,9 +13,10 @@ from beatforge._errors import UserError
 from beatforge._harness.sforge.doctor import rehearsal
 from beatforge._harness.sforge.doctor.engine import engine_findings
 from beatforge._harness.sforge.doctor.host import host_findings
-from beatforge._harness.sforge.doctor.settings import run_config
 from beatforge._harness.sforge.engine import ENGINE_ERRORS, no_answer
 from beatforge._harness.sforge.loader import load_spec, task_files
+from beatforge._harness.sforge.run_setup import run_setup
+from beatforge._harness.sforge.setup_checks import setup_findings
 from beatforge._package.operator_files import Terms
 from beatforge._package.reader import Package
 from beatforge._status import CheckOutcome, Status, outcome, worst
@@ -56,13 +57,17 @@ class Diagnosis:
 def diagnose(package: Package, flags: Mapping[str, object], experiment: Path | None) -> Diagnosis:
     package.require_all_intact()
     terms = Terms.of(package)
-    config = run_config(package.task_id, terms.agent_run, flags, experiment)
+    setup = run_setup(package.task_id, terms.agent_run, flags, experiment)
+    config = setup.config
     if config.backend != "docker":
         raise UserError(
             f"doctor checks a run on Docker, and the backend is {config.backend}."
             " There, try the judge with `sforge eval`."
         )
-    findings = [*host_findings(config, task_files(package))]
+    findings = [
+        *host_findings(config, task_files(package)),
+        *setup_findings(setup, terms.agent_run),
+    ]
     try:
         with closing(docker.from_env()) as client:
             findings += _with_the_engine(package, client, config, terms.limits)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from beatcommon.limits import GIB, Limits, container_bytes, container_gib
-from beatforge._harness.sforge.doctor.settings import memory_bytes
 from beatforge._harness.sforge.engine import image_platform
+from beatforge._harness.sforge.run_setup import memory_bytes
 from beatforge._status import CheckOutcome, outcome
 
 _SIDES = ("work", "judge")

@@ -1,9 +1,10 @@
 """The settings that a run will have: flags over an experiment file over the task's own."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import redirect_stderr, suppress
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -12,38 +13,53 @@ import docker
 import yaml
 
 from beatforge._errors import UserError
-from beatforge._harness.sforge.run_commands import EXPERIMENT, run_options
+from beatforge._harness.sforge.run_commands import EXPERIMENT, USUAL_AGENT, run_options
 from beatforge._package.agent_run import AgentRun
 
 LIMITS = ("work_cpu_limit", "work_mem_limit", "judge_cpu_limit", "judge_mem_limit")
 _LEAST_THAT_DOCKER_TAKES = 6 << 20
+_IN_THE_CONFIG = ("agent_api_key", "agent_api_base_url", "agent_model", "agent_effort", "backend")
 
 
-def run_config(
-    task_id: str, run: AgentRun, flags: Mapping[str, object], experiment: Path | None
-) -> Any:
-    """An `SForgeConfig`. With an experiment file, a limit that it lacks is none, as in sforge."""
+@dataclass(frozen=True)
+class RunSetup:
+    config: Any
+    """An `SForgeConfig`."""
+    agent: str | None
+    options: dict[str, Any]
+    """By their names in an experiment file. None is sforge's default."""
+    ignored_keys: list[str]
+    """Those of the experiment file that sforge passes over."""
+
+
+def run_setup(
+    task_id: str, run: AgentRun, flags: Mapping[str, Any], experiment: Path | None
+) -> RunSetup:
+    """With an experiment file, a setting that it lacks is sforge's default, as in sforge."""
     from sforge.harness.config import load_config
 
-    environment = dict(os.environ)
+    environment, given = dict(os.environ), {n: v for n, v in flags.items() if v is not None}
+    stated: dict[str, Any] = {"agent": USUAL_AGENT, **run_options(run)}
     try:
-        stated = _from_experiment(experiment, task_id) if experiment else run_options(run)
-        config = load_config({name: value for name, value in flags.items() if value is not None})
+        stated = _from_experiment(experiment, task_id) if experiment else stated
+        config = load_config({name: value for name, value in given.items() if name != "agent"})
     except ValueError as error:
         raise UserError(f"sforge cannot read its SFORGE_ variables: {error}") from None
     finally:
         # Loading an experiment sets the variables of its `env`.
         os.environ.clear()
         os.environ.update(environment)
-    from_file = ("agent_api_key", "agent_model", "backend")
     chosen = {name: stated.get(name) for name in LIMITS if getattr(config, name) is None}
-    chosen |= {name: stated[name] for name in from_file if stated.get(name) and not flags.get(name)}
+    chosen |= {n: stated[n] for n in _IN_THE_CONFIG if stated.get(n) and not given.get(n)}
     config = replace(config, **chosen)
     for side in ("work", "judge"):
         memory_bytes(config, side)
         if (cores := getattr(config, f"{side}_cpu_limit")) is not None and cores < 0:
             raise UserError(f"{cores} is no limit on CPUs. Write --{side}-cpu-limit like 2.")
-    return config
+    options = stated | {name: getattr(config, name) for name in LIMITS}
+    options["timeout"] = stated["timeout"] or config.agent_timeout
+    ignored = list(_ignored_keys(experiment)) if experiment else []
+    return RunSetup(config, given.get("agent", stated["agent"]), options, ignored)
 
 
 def memory_bytes(config: Any, side: str) -> int | None:
@@ -80,8 +96,30 @@ def _from_experiment(path: Path, task_id: str) -> dict[str, Any]:
     task = resolve_task_overrides(experiment, task_id)
     if task.internet:
         raise UserError(f"{path} sets `internet`, so the agent could fetch hidden data. Remove it.")
-    return {name: getattr(task, name) for name in LIMITS} | {
+    return dict(vars(task)) | {
         "agent_api_key": experiment.model.api_key,
+        "agent_api_base_url": experiment.model.api_base_url,
         "agent_model": task.model or experiment.model.model,
+        "agent_effort": task.effort,
         "backend": experiment.defaults.backend,
     }
+
+
+def _ignored_keys(path: Path) -> Iterator[str]:
+    from sforge.harness.experiment import ModelConfig, TaskOverrides
+
+    document = yaml.safe_load(path.read_bytes())
+    settings = {field.name for field in fields(TaskOverrides)} | {"cpu_limit", "mem_limit"}
+    sections = [
+        ("", document, {"env", "model", "defaults", "tasks", "stagger"}),
+        ("model.", document.get("model"), {field.name for field in fields(ModelConfig)}),
+        ("defaults.", document.get("defaults"), settings),
+        *(
+            (f"tasks.{task}.", section, settings - {"backend", "judge_url"})
+            for task, section in document["tasks"].items()
+        ),
+    ]
+    for place, section, known in sections:
+        # Where the space after a colon is missing, the key runs on into the secret.
+        unknown = (re.sub(r"(?s)[:=].*", ":…", str(k)) for k in section or () if k not in known)
+        yield from (place + key for key in unknown)

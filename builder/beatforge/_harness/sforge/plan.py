@@ -1,0 +1,134 @@
+"""Which runs a comparison still lacks, as commands. It starts none: compare.sh does."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import count
+from pathlib import Path
+
+from beatforge._errors import UserError
+from beatforge._harness.sforge.run_setup import RunSetup, run_setup
+from beatforge._harness.sforge.setup_checks import setup_findings
+from beatforge._package.operator_files import Terms
+from beatforge._package.reader import Package
+from beatforge._runs.entrants import entrants_in
+from beatforge._runs.run import Run, TimeLimit
+from beatforge._runs.sforge_logs import RUNS, SECONDS_WITHOUT_A_TIMEOUT, provider_at
+
+_NUMBER_IN_AN_ID = re.compile(r"-(\d{1,6})-\d{14}$")
+# sforge cuts the name of a pod's NetworkPolicy to 63 characters. Without the date at its end,
+# two runs could share one, and the first would lose its firewall.
+_LONGEST_NAME_ON_KUBERNETES = 14
+
+
+@dataclass(frozen=True)
+class Plan:
+    commands: list[str]
+    remarks: list[str]
+
+
+@dataclass(frozen=True)
+class _Contestant:
+    experiment: Path
+    setup: RunSetup
+
+    @property
+    def identity(self) -> tuple[str | None, ...]:
+        """As `Run.contestant` will have it."""
+        config, provider = self.setup.config, provider_at(self.setup.config.agent_api_base_url)
+        return config.agent_model, self.setup.agent, None, config.agent_effort, provider
+
+    @property
+    def name(self) -> str:
+        config = self.setup.config
+        model = config.agent_model.rpartition("/")[2]
+        words = re.findall("[A-Za-z0-9]+", f"{model} {config.agent_effort or ''}")
+        longest = _LONGEST_NAME_ON_KUBERNETES if config.backend == "k8s" else 100
+        endings = ("-".join(words[start:]) for start in range(len(words)))
+        return next((name for name in endings if len(name) <= longest), "model")
+
+    def made(self, run: Run) -> bool:
+        """A trial with shorter limits, or with the internet on, is not one of its runs."""
+        options, logged = self.setup.options, run.settings
+        limit = TimeLimit(options["timeout"] or SECONDS_WITHOUT_A_TIMEOUT)
+        most = float("inf") if options["max_submissions"] is None else options["max_submissions"]
+        has_the_limits = (logged.time_limit, logged.max_submissions) == (limit, most)
+        return run.contestant == self.identity and has_the_limits and not logged.internet
+
+
+def plan_runs(
+    package: Package, models: Sequence[str], experiment: Path | None, runs: int, logs: Path
+) -> Plan:
+    """Each of `models` is a model's name, for `experiment`, or an experiment file of its own."""
+    recommended, remarks = Terms.of(package).agent_run, []
+    contestants: dict[object, _Contestant] = {}
+    for model in models:
+        file, flags = _experiment_and_flags(model, experiment)
+        each = _Contestant(file, run_setup(package.task_id, recommended, flags, file))
+        _require_a_model_and_a_key(each, model)
+        for finding in setup_findings(each.setup, recommended):
+            if finding.status == "fail":
+                raise UserError(f"{model}: {finding.detail}, in {file}.")
+            remarks += [f"warning: {model}: {finding.detail}."] * (finding.status == "warning")
+        if contestants.setdefault(each.identity, each) is not each:
+            raise UserError(f"{model} has the model, agent and effort of another. Name it once.")
+    finished, missing = _finished_runs(logs, package.task_id), []
+    for model, each in zip(models, contestants.values(), strict=True):
+        own = [run for run in finished if each.made(run)]
+        remarks.append(f"{model}: {min(len(own), runs)} of {runs} runs are finished.")
+        missing += [(number, each) for number in _free_numbers(own, runs - len(own))]
+    # Every model's first run comes first, so that a comparison cut short is still even.
+    missing.sort(key=lambda pair: pair[0])
+    dates = _unused_dates(logs)
+    commands = [_command(package.task_id, each, n, next(dates)) for n, each in missing]
+    return Plan(commands, remarks)
+
+
+def _experiment_and_flags(model: str, usual: Path | None) -> tuple[Path, dict[str, object]]:
+    if model.lower().endswith((".yaml", ".yml")):
+        if not Path(model).is_file():
+            raise UserError(f"{model} does not exist")
+        return Path(model), {}
+    if usual is None:
+        raise UserError(f"{model} needs --experiment, with the file that `beatforge images` wrote.")
+    return usual, {"agent_model": model}
+
+
+def _require_a_model_and_a_key(contestant: _Contestant, given: str) -> None:
+    config = contestant.setup.config
+    model = config.agent_model or ""
+    if not (given.strip() and model.strip() and f"{model}{contestant.experiment}".isprintable()):
+        raise UserError(f"{given!r} names no model. In an experiment file, set model.model.")
+    if not (config.agent_api_key or "").strip():
+        raise UserError(f"{given} has no key. Set SFORGE_AGENT_API_KEY, or model.api_key.")
+
+
+def _finished_runs(logs: Path, task_id: str) -> list[Run]:
+    found = entrants_in([logs / RUNS], task_id) if (logs / RUNS).is_dir() else []
+    return [each.run for each in found if each.run and each.counting[0] in ("counted", "zero")]
+
+
+def _free_numbers(finished: Sequence[Run], wanted: int) -> list[int]:
+    found = (_NUMBER_IN_AN_ID.search(run.logged_id or "") for run in finished)
+    used = {int(match[1]) for match in found if match}
+    free = (number for number in count(1) if number not in used)
+    return [next(free) for _ in range(wanted)]
+
+
+def _unused_dates(logs: Path) -> Iterator[str]:
+    """Another for each run, as two names may be alike, and sforge writes over a run's rounds."""
+    now, used = datetime.now(), {path.name[-14:] for path in (logs / RUNS).glob("*")}
+    dates = (f"{now + timedelta(seconds=later):%Y%m%d%H%M%S}" for later in count())
+    return (date for date in dates if date not in used)
+
+
+def _command(task_id: str, contestant: _Contestant, number: int, date: str) -> str:
+    options = {
+        "experiment": contestant.experiment,
+        "task": task_id,
+        "model": contestant.setup.config.agent_model,
+        "run-id": f"{contestant.name}-{number}-{date}",
+    }
+    return shlex.join(["sforge", "--silent", "run", *(f"--{n}={v}" for n, v in options.items())])

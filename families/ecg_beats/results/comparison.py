@@ -1,0 +1,80 @@
+"""Intervals that cover both the choice of patients and the luck of runs, and the places they give.
+
+docs/ranking.md has the method, and how often it errs.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean, variance
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from beatforge.plugin import interval
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The sealed scores of one model's runs."""
+
+    scores: Sequence[float]
+    resampled: NDArray[np.float64]
+    """Their mean, in each of the resamples of the patients that all models share."""
+    patients: int
+
+    @cached_property
+    def mean(self) -> float:
+        return fmean(self.scores)
+
+    @cached_property
+    def variance_of_the_mean(self) -> float:
+        """One run tells nothing of it."""
+        return variance(self.scores) / len(self.scores) if len(self.scores) > 1 else 0
+
+
+def interval_of(sample: Sample) -> Interval | None:
+    return _widened(sample.mean, sample.resampled, [sample], lowest=0)
+
+
+def lead_of(upper: Sample, lower: Sample) -> Interval | None:
+    resampled = upper.resampled - lower.resampled
+    return _widened(upper.mean - lower.mean, resampled, [upper, lower], lowest=-100)
+
+
+def is_tie(lead: Interval | None) -> bool:
+    return lead is None or lead[0] <= 0
+
+
+def places(ties_with_the_next: Sequence[bool]) -> list[int]:
+    """As in sport: 1, 2, 2, 4."""
+    found: list[int] = []
+    for position in range(len(ties_with_the_next)):
+        found.append(found[-1] if position and ties_with_the_next[position - 1] else position + 1)
+    return found
+
+
+def _widened(
+    centre: float, resampled: NDArray[np.float64], samples: Sequence[Sample], lowest: float
+) -> Interval | None:
+    if (patients := samples[0].patients) < 2:
+        return None
+    low, high = interval(resampled, patients)
+    if luck := _margin_for_luck(samples):
+        low = max(centre - math.hypot(max(centre - low, 0), luck), lowest)
+        high = min(centre + math.hypot(max(high - centre, 0), luck), 100)
+    return round(low, 2), round(high, 2)
+
+
+def _margin_for_luck(samples: Sequence[Sample]) -> float:
+    """Half of Welch's 95% interval."""
+    varying = [(s.variance_of_the_mean, len(s.scores)) for s in samples if s.variance_of_the_mean]
+    if not varying:
+        return 0
+    total = sum(part for part, _ in varying)
+    freedom = total**2 / sum(part**2 / (runs - 1) for part, runs in varying)
+    return float(stdtrit(freedom, 0.975)) * math.sqrt(total)

@@ -1,0 +1,100 @@
+"""The page, the CSV, the JSON and the terminal tell the same."""
+
+import csv
+import html
+import json
+import re
+
+import pytest
+
+from support import ECG, browser
+from support.logs import RunLog, log_trial
+from support.rankings import ranked_as_logged
+
+SCORES = {"top": [90, 91, 92], "通义千问": [50, 52, 60], "-close": [48, 50, 52], "last": [10]}
+
+
+def write_runs(logs, scores):
+    for model, runs in scores.items():
+        for number, score in enumerate(runs):
+            log = RunLog(logs, f"{model}-{number}", model=model, internet=model == "last")
+            log.submit("agent-1", 30, score / 2)
+            log.submit("agent-2", 300, score)
+            log.end("agent-2")
+
+
+@pytest.fixture(scope="module")
+def ranking(tmp_path_factory):
+    write_runs(logs := tmp_path_factory.mktemp("logs"), SCORES)
+    RunLog(logs, "online", model="top", internet=True).submit("agent-1", 0, 0, valid=False)
+    spent = {"n_input_tokens": 1234567, "cost_usd": 212.5}
+    log_trial(logs / "job/fault", None, task=ECG, agent_result=spent)
+    return ranked_as_logged(logs, sealed_is_bound=False)
+
+
+def test_all_agree_on_places_and_ties(ranking):
+    rows = json.loads(json.dumps(ranking.as_json(), allow_nan=False))["ranking"]
+    places = [(1, False), (2, True), (2, True), (4, False)]
+    assert [(row["place"], row["tied"]) for row in rows] == places + [(None, False)] * 2
+    cells = list(csv.DictReader(ranking.csv.splitlines()))
+    assert [(int(row["rank"]), row["tied"] == "True") for row in cells[:4]] == places
+    shown = ["1", "2=", "2=", "4"]
+    assert re.findall(r'<td class="place">([^<]+)', ranking.html) == shown
+    assert re.findall(r"(?m)^ {2,3}(\d=?) ", ranking.summary) == shown
+    assert (rows[0]["at_hours"]["4"], cells[0]["at_4_hours"]) == (45.5, "45.5")
+    assert ">45.5<" in ranking.html and "45.5 at 4 h" in ranking.summary
+
+
+def test_all_agree_on_flags_and_notes(ranking):
+    page, cells = html.unescape(ranking.html), csv.DictReader(ranking.csv.splitlines())
+    for row, line in zip(ranking.rows, cells, strict=True):
+        assert (line["note"], line["flagged"]) == (row.note, str(row.flagged))
+        assert all(note in page and note in ranking.summary for note in row.notes)
+        assert (f"{row.name}  FLAGGED" in ranking.summary) == row.flagged
+        assert (f'{row.name} <span class="flag">' in page) == row.flagged
+    assert [row.name for row in ranking.rows if row.flagged] == ["last", "top, run online"]
+    assert "luck of runs is not covered" in ranking.rows[3].note
+    (note,) = ranking.notes
+    assert "does not bind" in note and note in page and note in ranking.summary
+
+
+def test_the_page_says_what_it_compares_and_lists_every_run(ranking):
+    for fact in ("5a" * 32, "beatforge 0.", "sforge 1.1.0", "1,234,567 tokens in, $212.50"):
+        assert fact in ranking.html
+    listed = html.unescape(ranking.html.partition("What is compared")[2])
+    assert len(ranking.runs) == 12 and all(
+        f">{run.id}<" in listed.replace(" <", "<") for run in ranking.runs
+    )
+    found = ranking.as_json()
+    assert [each["name"] for each in found["baselines"]] == ["starter", "best reference"]
+
+
+@pytest.mark.browser
+def test_one_chart_has_every_models_mean_and_the_baselines(ranking, tmp_path):
+    (tmp_path / "ranking.html").write_text(ranking.html)
+    page = browser.rendered(tmp_path / "ranking.html")
+    assert page.count("<svg") == 1 and page.count('<path class="baseline"') == 2
+    assert page.count('class="run ') == 4 and 'd="M0 100H4.17V54.5H41.67V9.0H100"' in page
+
+
+@pytest.mark.parametrize(
+    ("scores", "note"),
+    [
+        ({"a": [60, 61], "b": [20, 80], "c": [40, 41]}, "Though they share a place, it leads c."),
+        ({"a": [60, 61], "b": [50, 51], "c": [10, 80]}, "It cannot be told apart from c below."),
+    ],
+)
+def test_a_note_says_where_places_mislead(scores, note, tmp_path):
+    write_runs(tmp_path, scores)
+    assert ranked_as_logged(tmp_path).rows[0].notes == [note]
+
+
+def test_with_one_patient_there_is_no_interval_anywhere(tmp_path):
+    write_runs(tmp_path, {"a": [92.1], "b": [10]})
+    found = ranked_as_logged(tmp_path, patients=1)
+    assert [(row.interval, row.place) for row in found.rows] == [(None, 1)] * 2
+    assert (
+        "92.1 to" not in found.summary
+        and "no interval</small>" in found.html
+        and "too few" in found.html
+    )

@@ -1,0 +1,288 @@
+"""From a comparison's logs to its rows. The model answers for its own failures, and no others."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from beatforge._runs.entrants import entrants_in
+from beatforge._runs.run import Usage
+from beatforge._runs.usage import usage_in
+from support import ECG
+from support.logs import START, RunLog, log_trial
+from support.rankings import ranked_as_logged
+from support.standins import STARTER
+
+OUTAGE = {"exception_type": "ApiRateLimitError", "policy": {"has_valid_reward": False}}
+AS_THE_TASK = {"timeout": 43200, "max_submissions": 10, "internet": False}
+
+
+def finished(logs, run_id, *scores, model="m", **config):
+    """With a submission at 1, 4, 7 and so on hours."""
+    log = RunLog(logs, run_id, model=model, agent="codex", **config)
+    for number, score in enumerate(scores, 1):
+        log.submit(f"agent-{number}", 180 * number - 120, score)
+    log.end(f"agent-{len(scores)}" if scores else "", run_id=run_id)
+    return log
+
+
+def trial(folder, score, **more):
+    log_trial(folder, {"reward": score / 100, "valid": 1}, task=ECG, **more)
+
+
+def counted(ranking):
+    return {run.id: run.counted for run in ranking.runs}
+
+
+def means(ranking):
+    return {row.name: (row.sealed, row.runs) for row in ranking.rows if row.status == "ranked"}
+
+
+def test_a_finished_run_without_a_valid_submission_counts_as_0(tmp_path):
+    finished(tmp_path, "lucky", 100)
+    finished(tmp_path, "idle")
+    invalid = RunLog(tmp_path, "invalid", model="m", agent="codex")
+    invalid.submit("agent-1", 0, 0, valid=False)
+    invalid.submit("agent-2", 1, None)
+    invalid.end("")
+    log_trial(tmp_path / "job/never", {"reward": 0, "valid": 0}, task=ECG, model="hopeless")
+    finished(tmp_path, "steady", 50, model="n")
+    found = ranked_as_logged(tmp_path)
+    assert list(means(found).items()) == [
+        ("n (codex)", (50, 1)),
+        ("m (codex)", (33.33, 3)),
+        ("hopeless (codex)", (0, 1)),
+    ]
+    assert found.rows[1].at_hours["12"] == 33.33 and "2 of its runs as 0" in found.rows[1].note
+    assert {row.name: (row.status, row.counted) for row in found.rows[3:]} == {
+        "hopeless (codex), run never": ("invalid", "zero"),
+        "m (codex), run idle": ("empty", "zero"),
+        "m (codex), run invalid": ("invalid", "zero"),
+    }
+
+
+def test_what_is_not_the_models_fault_is_void(tmp_path):
+    trial(tmp_path / "job/good", 100)
+    trial(tmp_path / "job/outage", 0, exception_info=OUTAGE)
+    trial(tmp_path / "job/slow", 50, exception_info=OUTAGE | {"policy": {"has_valid_reward": True}})
+    log_trial(tmp_path / "job/fault", None, task=ECG)
+    faulty = RunLog(tmp_path, "faults", model="n")
+    faulty.submit("agent-1", 0, 0, valid=False, details=[{"status": "ERROR"}])
+    (faulty.submit("agent-2", 1, 0) / "report.json").unlink()
+    faulty.end("")
+    found = ranked_as_logged(tmp_path)
+    assert means(found) == {"m (codex)": (75, 2)}
+    assert {name for name, how in counted(found).items() if how == "void"} == {
+        "outage",
+        "fault",
+        "faults",
+    }
+    assert "after ApiRateLimitError" in found.html and "leaves out 2" in found.rows[0].note
+
+
+@pytest.mark.parametrize(
+    ("final", "cause"),
+    [
+        (None, "no final_result.json"),
+        ({"timed_out": True, "runtime_seconds": 7200}, "stopped after 2.00 of its 12 hours"),
+        ({"runtime_seconds": 0, "archive_size_bytes": 0}, "sforge itself failed"),
+    ],
+)
+def test_an_unfinished_run_is_in_the_mean_only_for_want_of_a_finished_one(final, cause, tmp_path):
+    log = RunLog(tmp_path, "cut", model="m", agent="codex", **AS_THE_TASK)
+    log.submit("agent-1", 5, 20)
+    if final:
+        log.end("agent-1", **final)
+    RunLog(tmp_path, "starting", model="m", agent="codex")
+    alone = ranked_as_logged(tmp_path).rows[0]
+    assert (alone.sealed, alone.runs, alone.counted) == (20, 1, "unfinished")
+    assert "no finished run" in alone.note
+    finished(tmp_path, "whole", 60, **AS_THE_TASK).end(
+        "agent-1", timed_out=True, runtime_seconds=43199.2
+    )
+    model, cut, starting = ranked_as_logged(tmp_path).rows
+    assert (model.sealed, model.runs, model.counted) == (60, 1, "counted")
+    assert (cut.status, cut.sealed, cut.place) == ("unfinished", 20, None) and cause in cut.note
+    assert (starting.status, starting.counted) == ("empty", "unfinished")
+
+
+@pytest.mark.parametrize("copy", ["a-monday/runs/run1", "z-monday/runs/run1", "z-monday/renamed"])
+def test_a_partial_copy_of_a_run_is_the_same_run(copy, tmp_path):
+    log = RunLog(tmp_path / "tuesday", "run1", model="m")
+    log.submit("agent-1", 0, 20)
+    shutil.copytree(log.folder if "renamed" in copy else log.folder.parent, tmp_path / copy)
+    log.submit("agent-2", 600, 70)
+    log.end("agent-2")
+    found = ranked_as_logged(tmp_path, tmp_path / copy)
+    assert means(found) == {"m": (70, 1)} and counted(found) == {"run1": "counted"}
+
+
+def test_runs_that_share_an_id_are_numbered_and_no_folder_is_published(tmp_path):
+    for client, start in (("secret-a", START), ("secret-b", START + 1)):
+        finished(tmp_path / client / "logs", "run1", 50, start=start)
+    nameless = RunLog(tmp_path / "gone", "x", model="n")
+    nameless.submit("agent-1", 0, 20)
+    nameless.folder.rename(tmp_path / "secret-c")
+    RunLog(tmp_path / "secret-d", task="another_task")
+    for client in ("secret-e", "secret-f"):
+        shutil.copytree(STARTER, tmp_path / ".lone" / client / "solution")
+    found = ranked_as_logged(tmp_path, tmp_path / "secret-d", *tmp_path.glob(".lone/*/solution"))
+    names = {"run1", "run1 (2)", "unnamed run", "unnamed log", "solution", "solution (2)"}
+    assert set(counted(found)) == names and means(found)["m (codex)"] == (50, 2)
+    assert "secret" not in found.html + found.csv and "secret-b" in found.rows[0].detail
+
+
+@pytest.mark.parametrize("source", [{"trial_id": "id-1"}, {"path": "/jobs/first/a"}])
+def test_a_regraded_trial_takes_the_place_and_the_time_of_its_source(source, tmp_path):
+    worked = {"started_at": "2026-01-01T00:00:00Z", "finished_at": "2026-01-01T05:00:00Z"}
+    trial(tmp_path / "first/a", 40, id="id-1", agent_execution=worked)
+    trial(tmp_path / "first/b", 10, id="id-2")
+    for name, score, day in (("again", 50, 2), ("a-third-time", 60, 3)):
+        later = {"started_at": f"2026-01-0{day}T00:00:00Z", "config": {"source_trial": source}}
+        trial(tmp_path / "regrades" / name, score, id=name, **later)
+    log_trial(tmp_path / "regrades/failed", None, task=ECG, config={"source_trial": source})
+    found = ranked_as_logged(tmp_path)
+    assert set(counted(found)) == {"b", "a-third-time"}
+    assert found.rows[0].at_hours == {"2": 0, "4": 0, "6": 30, "8": 30, "10": 30, "12": 35}
+
+
+def test_a_linked_run_is_read_once_and_a_broken_link_is_listed(tmp_path):
+    log, runs = finished(tmp_path / "disk2", "far", 50), tmp_path / "logs/runs"
+    runs.mkdir(parents=True)
+    for name, target in (
+        ("far", log.folder.parent),
+        ("latest", "far"),
+        ("loop", ".."),
+        ("lost", "x"),
+    ):
+        (runs / name).symlink_to(target)
+    (tmp_path / "logs/plot.py").touch()
+    found = ranked_as_logged(tmp_path / "logs")
+    assert counted(found) == {"far": "counted", "lost": "unreadable"}
+
+
+def test_a_submission_with_a_broken_link_is_no_log(tmp_path):
+    (tmp_path / "entry").mkdir()
+    (tmp_path / "entry/weights").symlink_to("nowhere")
+    assert counted(ranked_as_logged(tmp_path / "entry")) == {"entry": "counted"}
+
+
+@pytest.mark.parametrize("mode", [0o000, 0o444])
+@pytest.mark.parametrize("closed", ["..", ".", "submissions", "submissions/agent-1"])
+def test_a_run_that_is_closed_to_its_reader_is_listed(closed, mode, open_tmp):
+    folder, reader = (finished(open_tmp, "closed", 20).folder / closed).resolve(), os.geteuid()
+    folder.chmod(mode)
+    # Nothing is closed to root.
+    os.seteuid(reader or 65534)
+    try:
+        (entrant,) = entrants_in([open_tmp], ECG)
+    finally:
+        os.seteuid(reader)
+        folder.chmod(0o755)
+    assert (entrant.name, entrant.counting[0]) == ("closed", "unreadable")
+
+
+def test_the_untouched_starter_counts_and_is_marked(tmp_path):
+    log = RunLog(tmp_path, "died", model="m", agent="codex")
+    log.submit("auto-1", 30, 60, STARTER)
+    log.end("auto-1")
+    finished(tmp_path, "worked", 62)
+    found = ranked_as_logged(tmp_path)
+    assert [run.untouched_starter for run in found.runs] == [True, False]
+    assert means(found) == {"m (codex)": (61, 2)} and "untouched starter: 1 of 2" in found.html
+    assert "died: Its submission is the untouched starter." in found.rows[0].notes
+
+
+def test_each_effort_provider_and_version_has_a_row(tmp_path):
+    def info(version, provider):
+        return {"name": "a", "version": version, "model_info": {"name": "h", "provider": provider}}
+
+    high = {"agent": {"kwargs": {"reasoning_effort": "high"}}}
+    trial(tmp_path / "job/1", 90, agent_info=info("1", "p"), config=high)
+    trial(tmp_path / "job/2", 80, agent_info=info("1", "q"))
+    trial(tmp_path / "job/3", 70, agent_info=info("2", "q"))
+    finished(tmp_path, "4", 60, effort="low")
+    finished(tmp_path, "5", 50, effort="low", api_base_url="https://api.openai.com/v1")
+    finished(tmp_path, "6", 40, effort="low", api_base_url="https://me:hush@secret.invalid")
+    found = ranked_as_logged(tmp_path)
+    *named, (at_an_endpoint, _) = means(found).items()
+    assert named == [
+        ("h (a, version 1, effort high, provider p)", (90, 1)),
+        ("h (a, version 1, effort default, provider q)", (80, 1)),
+        ("h (a, version 2, effort default, provider q)", (70, 1)),
+        ("m (codex, provider default)", (55, 2)),
+    ]
+    assert at_an_endpoint.startswith("m (codex, provider endpoint ")
+    assert "hush" not in found.html and "secret" not in found.html
+
+
+@pytest.mark.parametrize(
+    ("setting", "words", "is_flagged"),
+    [
+        ({}, "", False),
+        ({"internet": True}, "internet on", True),
+        ({"timeout": None}, "(timeout) was 1 h, and the task's is 12 h", False),
+        ({"max_submissions": None}, "any number of times (max_submissions)", False),
+        ({"max_submissions": 50}, "50 times", False),
+    ],
+)
+def test_other_settings_than_the_tasks_are_named(setting, words, is_flagged, tmp_path):
+    finished(tmp_path, "run", 50, **AS_THE_TASK | setting)
+    (row,) = ranked_as_logged(tmp_path).rows
+    assert words in row.note and len(row.notes) == 1 + bool(setting) and row.flagged == is_flagged
+
+
+def test_harbors_time_limit_is_named_too(tmp_path):
+    config = {"timeout_multiplier": 0.5, "agent": {"max_timeout_sec": 7200}}
+    trial(tmp_path / "job/short", 50, config=config)
+    (tmp_path / "job/lock.json").write_text('{"harbor": {"version": "0.26.0"}}')
+    found = ranked_as_logged(tmp_path)
+    assert "was 1 h" in found.rows[0].note and found.versions["Harbor"] == "0.26.0"
+
+
+def test_the_hours_count_from_the_agents_start(tmp_path):
+    finished(tmp_path, "early", 10, 40, 60, 70)
+    late = RunLog(tmp_path, "late", model="m", agent="codex")
+    late.submit("agent-1", 250, 30)
+    late.submit("auto-24", 721, 50)
+    late.end("auto-24")
+    (row,) = ranked_as_logged(tmp_path).rows
+    assert row.at_hours == {"2": 5, "4": 20, "6": 35, "8": 45, "10": 50, "12": 60}
+    (late.folder / "started_at").write_text("cut sh")
+    _, late = ranked_as_logged(tmp_path).runs
+    assert late.bests[0].hours == 0 and "lacks started_at" in late.why
+
+
+def test_the_six_steps_are_scaled_to_a_shorter_run(tmp_path):
+    finished(tmp_path, "short", 30, timeout=3 * 3600)
+    run, lone = ranked_as_logged(tmp_path, STARTER).rows
+    assert run.at_hours == {"0.5": 0, "1": 30, "1.5": 30, "2": 30, "2.5": 30, "3": 30}
+    assert lone.at_hours == dict.fromkeys(run.at_hours)
+
+
+def claude(kind, tokens, **more):
+    usage = {"input_tokens": 1, "cache_read_input_tokens": tokens, "output_tokens": 2}
+    inner = {"usage": usage} if kind == "result" else {"message": {"id": kind, "usage": usage}}
+    return {"type": "result" if kind == "result" else "assistant", **inner, **more}
+
+
+OPENCODE = {"tokens": {"input": 5, "output": 2, "cache": {"read": 10, "write": 1}}, "cost": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("events", "usage"),
+    [
+        ([claude("a", 9), claude("result", 99, total_cost_usd=1.5)], Usage(100, 2, 1.5)),
+        (
+            [claude("result", 99, total_cost_usd=1.5), *[claude("a", 9)] * 2, claude("b", 19)],
+            Usage(130, 6, 1.5, is_complete=False),
+        ),
+        ([{"type": "step_finish", "part": OPENCODE}] * 2, Usage(32, 4, 0.5)),
+        (["tokens", claude("result", -1), claude("result", 1, total_cost_usd=float("nan"))], None),
+    ],
+)
+def test_tokens_and_cost_are_read_from_the_agents_output(events, usage, tmp_path):
+    lines = [b"\xff tokens used", *(json.dumps(event).encode() for event in events)]
+    (tmp_path / "output").write_bytes(b"\r\n".join(lines))
+    assert usage_in(tmp_path / "output") == usage
