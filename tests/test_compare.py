@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import signal
 import subprocess
 import sys
 import time
@@ -25,12 +24,19 @@ def note(event):
     print(event, file=open("events", "a"), flush=True)
 if sys.argv[1] == "serve":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(note("server ended")))
+    if sys.argv[-1] == "9":
+        sys.exit("the port is taken")
+    print("Uvicorn running", flush=True)
     time.sleep(600)
 given = dict(each[2:].split("=", 1) for each in sys.argv[3:])
 folder = pathlib.Path(os.environ["SFORGE_LOG_DIR"], "runs", given["run-id"], given["task"])
 folder.mkdir(parents=True)
 (folder / "run_config.json").write_text(json.dumps({AS_THE_TASK} | {{"model": given["model"]}}))
-signal.signal(signal.SIGINT, lambda *_: sys.exit(time.sleep(0.5) or note("run stopped")))
+def stop(*_):
+    print("Stopping", flush=True)
+    time.sleep(0.5)
+    sys.exit(note("run stopped"))
+signal.signal(signal.SIGINT, stop)
 note(f"{{given['model']}} {{given['judge-url']}}")
 time.sleep(600 * (given["model"] == "slow"))
 if given["model"] == "broken":
@@ -40,11 +46,12 @@ if given["model"] == "broken":
 
 
 @pytest.fixture(autouse=True)
-def shell(other_zip, tmp_path, monkeypatch):
+def shell(other_zip, other_mirror, tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("SFORGE_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("SFORGE_AGENT_API_KEY", "hush")
     monkeypatch.setenv("PATH", f"{tmp_path}:{Path(sys.executable).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("BEATFORGE_SOURCE", str(other_mirror))
     monkeypatch.chdir(tmp_path)
     hand_over(Package.open(other_zip), tmp_path / "my $task")
     (tmp_path / "usual.yaml").write_bytes((tmp_path / "my $task/experiment.yaml").read_bytes())
@@ -87,18 +94,27 @@ def test_only_runs_that_count_are_not_made_again(other_zip, tmp_path):
     log(2, None)
     log(3, 0)
     log(4, 50, ends=False)
-    log(5, 50, timeout=60)
-    log(6, 50, internet=True)
     log(7, 50, effort="low")
     assert names(planned(other_zip, "--runs", 4, "opus")) == ["opus-2", "opus-4"]
     assert planned(other_zip, "--runs", 1, "opus") == []
+    for setting in ({"timeout": 60}, {"internet": True}):
+        log(5, 50, **setting)
+        assert "`rank` would count it" in refusal(
+            "plan", other_zip, "--experiment", "usual.yaml", "opus"
+        )
 
 
 def test_on_kubernetes_no_two_runs_share_a_firewall(other_zip):
-    models = [f"{version}-claude-sonnet-20250929" for version in "ab"]
+    models = [f"claude-sonnet-4-{version}-20250929" for version in "56"]
     found = planned(other_zip, "--runs", 10, *models, env={"SFORGE_BACKEND": "k8s"})
     pods = [_sanitize_k8s_name(f"sforge.run.{'t' * 30}.{each['--run-id']}") for each in found]
     assert len({f"sforge-iso-{pod}"[:63] for pod in pods}) == 20
+    first, second = names(found)[:2]
+    assert first != second and first.startswith("sonnet-4-5-")
+
+
+def test_names_without_a_latin_letter_are_told_apart(other_zip):
+    assert len(set(names(planned(other_zip, "--runs", 1, "通义千问", "文心")))) == 2
 
 
 @pytest.mark.parametrize(
@@ -131,7 +147,7 @@ def compare(*models, status=0, **environment):
 
 
 @pytest.mark.slow
-def test_the_script_skips_finished_runs_and_gives_up_on_those_that_keep_failing():
+def test_the_script_skips_finished_runs_and_gives_up_on_those_that_keep_failing(isolation):
     compare("a b", RUNS="1", JUDGE_HOST="there", PORT="1")
     done = compare("a b", "broken", RUNS="2", AT_ONCE="2", status=1)
     started = [line.partition(" http")[0] for line in events() if "http" in line]
@@ -141,20 +157,45 @@ def test_the_script_skips_finished_runs_and_gives_up_on_those_that_keep_failing(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_an_interrupted_script_lets_its_runs_stop_before_the_server(number):
-    command, environment = ["bash", "my $task/compare.sh", "slow"], os.environ | {"AT_ONCE": "2"}
-    with subprocess.Popen(command, env=environment, start_new_session=True) as script:
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill", "closed terminal"])
+def test_an_interrupted_script_lets_its_runs_stop_before_the_server(how, isolation):
+    terminal, its_side = os.openpty()
+    # A script that another one starts in the background ignores Ctrl-C, and so do its children.
+    prelude = "trap '' INT;" * (how == "kill")
+    command = ["setsid", "-c", "bash", "-c", f"{prelude} exec bash 'my $task/compare.sh' slow"]
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), its_side)
+    with subprocess.Popen(command, env=os.environ | {"AT_ONCE": "2"}, **streams) as script:
+        os.close(its_side)
         try:
-            while len(events()) < 2:
-                assert script.poll() is None
-                time.sleep(0.1)
+            wait_for_events(2, script)
             assert "another comparison is running" in compare("slow", status=2).stderr
         finally:
-            os.killpg(script.pid, number)
-    while len(events()) < 5:
+            if how == "kill":
+                script.terminate()
+            elif how == "Ctrl-C":
+                os.write(terminal, b"\x03")
+            else:
+                os.close(terminal)
+    wait_for_events(5)
+    assert script.returncode and events()[2:] == ["run stopped"] * 2 + ["server ended"]
+    if how != "closed terminal":
+        os.close(terminal)
+
+
+def wait_for_events(count, script=None):
+    deadline = time.monotonic() + 120
+    while len(events()) < count:
+        assert time.monotonic() < deadline and not (script and script.poll())
         time.sleep(0.1)
-    assert script.returncode == 130 and events()[2:] == ["run stopped"] * 2 + ["server ended"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("environment", "status", "cause"),
+    [({"PORT": "9"}, 1, "server did not start"), ({"BEATFORGE_TASKS": ""}, 2, "there is no task")],
+)
+def test_no_run_starts_without_a_server_or_a_way_to_rank(environment, status, cause, isolation):
+    assert cause in compare("opus", status=status, **environment).stderr and not events()
 
 
 @pytest.mark.parametrize(

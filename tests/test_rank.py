@@ -225,6 +225,16 @@ def predict(record):
     assert moody()["sealed"] > 0
 
 
+def test_a_reference_that_lacks_a_package_here_has_no_line(other_zip, other_mirror, tmp_path):
+    draft = Draft(other_zip)
+    draft.work["requirements-extra.txt"] += b"absent-package==1\n"
+    draft.files["reference/predict.py"] = b"import absent_package"
+    arguments = draft.save(tmp_path / "a.zip"), ALL_N, "--source", other_mirror, "--no-isolation"
+    found = json.loads(beatforge("rank", *arguments, "--json", cwd=tmp_path).stdout)
+    assert [each["sealed"] is None for each in found["baselines"]] == [False, True]
+    assert "best reference does not run on this machine" in found["notes"][-1]
+
+
 def swap_the_channels(definition, _):
     definition["databases"][0]["channels"].reverse()
 

@@ -52,10 +52,16 @@ def test_all_agree_on_flags_and_notes(ranking):
         assert all(note in page and note in ranking.summary for note in row.notes)
         assert (f"{row.name}  FLAGGED" in ranking.summary) == row.flagged
         assert (f'{row.name} <span class="flag">' in page) == row.flagged
+    assert (
+        re.search(r"-  void +m \(codex\), run fault", ranking.summary)
+        and "left out: 1 of 4" in page
+    )
     assert [row.name for row in ranking.rows if row.flagged] == ["last", "top, run online"]
     assert "luck of runs is not covered" in ranking.rows[3].note
     (note,) = ranking.notes
-    assert "does not bind" in note and note in page and note in ranking.summary
+    assert "does not bind" in note and all(
+        note in each for each in (page, ranking.summary, ranking.csv)
+    )
 
 
 def test_the_page_says_what_it_compares_and_lists_every_run(ranking):
@@ -77,16 +83,9 @@ def test_one_chart_has_every_models_mean_and_the_baselines(ranking, tmp_path):
     assert page.count('class="run ') == 4 and 'd="M0 100H4.17V54.5H41.67V9.0H100"' in page
 
 
-@pytest.mark.parametrize(
-    ("scores", "note"),
-    [
-        ({"a": [60, 61], "b": [20, 80], "c": [40, 41]}, "Though they share a place, it leads c."),
-        ({"a": [60, 61], "b": [50, 51], "c": [10, 80]}, "It cannot be told apart from c below."),
-    ],
-)
-def test_a_note_says_where_places_mislead(scores, note, tmp_path):
-    write_runs(tmp_path, scores)
-    assert ranked_as_logged(tmp_path).rows[0].notes == [note]
+def test_a_note_names_a_lower_place_that_cannot_be_told_apart(tmp_path):
+    write_runs(tmp_path, {"a": [60, 61], "b": [50, 51], "c": [10, 80]})
+    assert ranked_as_logged(tmp_path).rows[0].notes == ["It cannot be told apart from c below."]
 
 
 def test_with_one_patient_there_is_no_interval_anywhere(tmp_path):

@@ -133,10 +133,9 @@ def test_one_patient_gets_no_interval_in_an_audit():
     ("logged", "failure", "counted"),
     [
         (50, answers.Answers(DIGEST, "INVALID: ValueError"), "zero"),
-        (50, answers.Answers(DIGEST, "INVALID: ModuleNotFoundError: torch"), "void"),
         (50, answers.Answers(DIGEST, "INVALID: too slow", ran_out_of_time=True), "void"),
         (50, answers.Answers(None, "INVALID: the archive is cut short"), "void"),
-        (None, answers.Answers(DIGEST, "INVALID: ModuleNotFoundError: torch"), "zero"),
+        (None, answers.Answers(DIGEST, "INVALID: too slow", ran_out_of_time=True), "zero"),
     ],
 )
 def test_who_answers_for_a_submission_that_is_invalid_here(logged, failure, counted):

@@ -1,5 +1,7 @@
 """Intervals, ties and places."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import ttest_ind
@@ -49,4 +51,17 @@ def test_one_patient_gives_no_interval_and_so_a_tie():
 
 
 def test_tied_rows_share_the_place_of_the_first():
-    assert comparison.places([False, True, True, False, True, False]) == [1, 2, 2, 2, 5, 5]
+    runs = [(90, 91, 92), (50, 52, 60), (48, 50, 52), (10, 11, 12)]
+    assert comparison.places([sample(*each) for each in runs]) == [1, 2, 2, 4]
+
+
+def test_an_erratic_model_does_not_join_the_places_of_its_neighbours():
+    runs = [(90, 91, 92), (0, 80, 85), (10, 11, 12)]
+    assert comparison.places([sample(*each) for each in runs]) == [1, 1, 3]
+
+
+def test_a_single_run_is_taken_to_vary_as_the_other_models_do():
+    three, one = sample(47, 50, 53), sample(40)
+    pooled = ttest_ind(three.scores, one.scores).confidence_interval()
+    assert comparison.lead_of(three, one) == pytest.approx(pooled, abs=0.01)
+    assert comparison.lead_of(three, replace(one, is_of_runs=False))[0] > 0 > pooled.low

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from beatforge._files import write_tree
 from beatforge._runs.entrants import entrants_in
 from beatforge._runs.run import Usage
 from beatforge._runs.usage import usage_in
@@ -147,6 +148,67 @@ def test_a_regraded_trial_takes_the_place_and_the_time_of_its_source(source, tmp
     assert found.rows[0].at_hours == {"2": 0, "4": 0, "6": 30, "8": 30, "10": 30, "12": 35}
 
 
+@pytest.mark.parametrize(
+    ("tick", "how"),
+    [
+        ("error: HTTPConnectionPool(...) (Caused by NewConnectionError(...))", "void"),
+        ("error: 401 Client Error: Unauthorized for url", "void"),
+        ("error: tar failed", "counted"),
+    ],
+)
+def test_a_run_that_lost_its_judge_is_void(tick, how, tmp_path):
+    ticks = f"[then] error: NewConnectionError\n[then] submitted 9 bytes\n[now] {tick}\n"
+    (finished(tmp_path, "run", 20).folder / "auto_eval_ticks.log").write_text(ticks)
+    assert counted(ranked_as_logged(tmp_path)) == {"run": how}
+
+
+def test_a_run_whose_rounds_were_not_copied_is_unreadable(tmp_path):
+    shutil.rmtree(finished(tmp_path, "run", 80).folder / "submissions")
+    assert counted(ranked_as_logged(tmp_path)) == {"run": "unreadable"}
+
+
+def test_an_agent_that_kept_exiting_is_marked(tmp_path):
+    finished(tmp_path, "run", 20).end("agent-1", resume_count=100, runtime_seconds=3600)
+    found = ranked_as_logged(tmp_path)
+    assert "gave up after 1.00 h" in found.rows[0].note and ">ended early<" in found.html
+
+
+def test_an_earlier_run_with_the_same_id_is_not_mixed_in(tmp_path):
+    finished(tmp_path, "run", 50, 90)
+    RunLog(tmp_path, "run", start=START + 1e6, model="n").submit("agent-1", 5, 40)
+    (row,) = ranked_as_logged(tmp_path).rows
+    assert (row.name, row.counted, row.at_hours["2"], row.sealed) == ("n", "unfinished", 40, 40)
+    assert "an earlier run with its ID, left out: 1" in row.note
+
+
+def test_damaged_settings_are_taken_from_sforges_other_copy(tmp_path):
+    (finished(tmp_path, "run", 50, internet=True).folder / "run_config.json").write_text("{")
+    (row,) = ranked_as_logged(tmp_path).rows
+    assert (row.name, row.flagged) == ("m (codex)", True)
+
+
+def test_a_trial_that_did_not_get_far_still_goes_with_its_model(tmp_path):
+    def info(version):
+        return {"name": "a", "version": version, "model_info": {"name": "h", "provider": "p"}}
+
+    trial(tmp_path / "job/whole", 50, agent_info=info("1.2"))
+    log_trial(tmp_path / "job/not-set-up", None, task=ECG, agent_info=info("unknown"))
+    config = {"trial_name": "going", "agent": {"name": "a", "model_name": "p/h"}}
+    write_tree(tmp_path / "secret", {"config.json": json.dumps(config).encode(), "trial.log": b""})
+    found = ranked_as_logged(tmp_path)
+    assert (found.rows[0].name, found.rows[0].runs_left_out) == ("h (a)", 2)
+    assert "run going" in found.html and "secret" not in found.html
+
+
+@pytest.mark.parametrize(
+    "agent", [{"base_url": "https://a.invalid"}, {"kwargs": {"variant": "max"}}]
+)
+def test_harbors_other_names_for_a_provider_and_an_effort(agent, tmp_path):
+    trial(tmp_path / "job/1", 90, config={"agent": agent})
+    trial(tmp_path / "job/2", 10)
+    assert list(means(ranked_as_logged(tmp_path)).values()) == [(90, 1), (10, 1)]
+
+
 def test_a_linked_run_is_read_once_and_a_broken_link_is_listed(tmp_path):
     log, runs = finished(tmp_path / "disk2", "far", 50), tmp_path / "logs/runs"
     runs.mkdir(parents=True)
@@ -154,7 +216,7 @@ def test_a_linked_run_is_read_once_and_a_broken_link_is_listed(tmp_path):
         ("far", log.folder.parent),
         ("latest", "far"),
         ("loop", ".."),
-        ("lost", "x"),
+        ("lost", "lost"),
     ):
         (runs / name).symlink_to(target)
     (tmp_path / "logs/plot.py").touch()

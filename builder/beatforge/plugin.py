@@ -33,7 +33,7 @@ from beatforge._runs.report import (
     reasons_in_the_log,
     report_on,
 )
-from beatforge._runs.run import Run, Submission, Usage
+from beatforge._runs.run import Contestant, Run, Submission, Usage
 from beatforge._sources.database import Database
 from beatforge._sources.source import fetch
 from beatforge._task.checks import Blocked, Failed, Secrets, Verdict, require
@@ -55,6 +55,7 @@ __all__ = [
     "Best",
     "Blocked",
     "Check",
+    "Contestant",
     "Counted",
     "Database",
     "DatabaseSection",

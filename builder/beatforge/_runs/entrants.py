@@ -1,5 +1,6 @@
 """The runs and the lone submissions in the targets of `audit` and `rank`, and how each counts."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
@@ -22,6 +23,7 @@ class Entrant:
     run: Run | None = None
     problem: str | None = None
     """Why its log cannot be read."""
+    has_a_namesake: bool = False
 
     @property
     def counting(self) -> tuple[Counted, str]:
@@ -56,7 +58,17 @@ def entrants_in(targets: Sequence[Path], task_id: str) -> list[Entrant]:
         if not found:
             lone = _lone_entrant(target)
             others.setdefault(lone.submissions[0].path, lone)
-    return _named_apart([*map(_entrant_of, without_copies(runs)), *others.values()])
+    runs = without_copies(runs)
+    return _named_apart([*(_entrant_of(_with_a_version(r, runs)) for r in runs), *others.values()])
+
+
+def _with_a_version(run: Run, everyone: Sequence[Run]) -> Run:
+    """A run that failed before its agent told its version goes with the others of its kind."""
+    if run.settings.agent_version or run.has_verdict or run.settings.harness != "Harbor":
+        return run
+    alike = (r for r in everyone if r.contestant._replace(version=None) == run.contestant)
+    version = next(filter(None, (each.settings.agent_version for each in alike)), None)
+    return replace(run, settings=replace(run.settings, agent_version=version))
 
 
 def _lone_entrant(target: Path) -> Entrant:
@@ -68,7 +80,10 @@ def _entrant_of(run: Run) -> Entrant:
     submissions = [] if run.why_void else run.up_to_the_chosen
     problem = missing_archive(submissions[-1:])
     if not submissions:
-        problem = next(iter(run.damaged_reports), None)
+        lost = f"{run.folder} lacks its best round, {run.final_best}. Copy the run's whole log."
+        problem = next(
+            iter(run.damaged_reports), lost if run.final_best and not run.why_void else None
+        )
     present = [] if problem else [each for each in submissions if not missing_archive([each])]
     return Entrant(run.folder, run.logged_id or "unnamed run", present, run, problem)
 
@@ -76,10 +91,11 @@ def _entrant_of(run: Run) -> Entrant:
 def _named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
     """By a number, as the folders above them are nobody's business."""
     named: dict[str, Entrant] = {}
+    uses = Counter(entrant.name for entrant in entrants)
     for entrant in entrants:
         names = chain([entrant.name], (f"{entrant.name} ({number})" for number in count(2)))
         name = next(each for each in names if each not in named)
-        named[name] = replace(entrant, name=name)
+        named[name] = replace(entrant, name=name, has_a_namesake=uses[entrant.name] > 1)
     return list(named.values())
 
 

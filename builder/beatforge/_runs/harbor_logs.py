@@ -3,18 +3,19 @@
 import json
 import math
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, Field, JsonValue
 
 from beatforge._package.containers import WORKSPACE
-from beatforge._runs.run import Run, Settings, Submission, TimeLimit, Usage
+from beatforge._runs.run import Run, Settings, Submission, TimeLimit, Usage, provider_at
 from beatforge._runs.usage import Dollars, Tokens
 from beatforge._validation import validated
 
 _RESULT, _ROUND = "result.json", "final"
 _SOLUTION = f"artifacts{WORKSPACE}/solution"
 _DAMAGE = (ValueError, RecursionError, OSError)
+_Document = TypeVar("_Document")
 _Positive = Annotated[float, Field(gt=0, lt=1e9)]
 
 
@@ -30,9 +31,21 @@ class _Agent(BaseModel):
 
 
 class _AgentConfig(BaseModel):
+    name: str | None = None
+    model_name: str | None = None
+    base_url: str | None = None
     kwargs: dict[str, JsonValue] = {}
     override_timeout_sec: _Positive | None = None
     max_timeout_sec: _Positive | None = None
+
+    @property
+    def effort(self) -> str | None:
+        """OpenCode also takes it by another name."""
+        effort = self.kwargs.get("reasoning_effort") or self.kwargs.get("variant")
+        return None if effort is None else str(effort)
+
+    def provider(self, named: str | None) -> str | None:
+        return " at ".join(filter(None, (named, provider_at(self.base_url)))) or None
 
 
 class _SourceTrial(BaseModel):
@@ -41,6 +54,7 @@ class _SourceTrial(BaseModel):
 
 
 class _Config(BaseModel):
+    trial_name: str | None = None
     agent: _AgentConfig = _AgentConfig()
     timeout_multiplier: _Positive = 1
     agent_timeout_multiplier: _Positive | None = None
@@ -131,13 +145,20 @@ def read_trial(folder: Path) -> tuple[str | None, Run]:
             f"{folder / _RESULT} is not a whole Harbor result ({error})."
             " Restore it, or move the trial out of the job."
         )
+    config = _optional(_Config, folder / "config.json") or _Config()
+    provider, model = ["", *(config.agent.model_name or "").split("/", 1)][-2:]
     return None, Run(
         id=folder.name,
         folder=folder,
+        agent=config.agent.name,
+        model=model or None,
+        effort=config.agent.effort,
         without_report=[Submission(_ROUND, folder / _SOLUTION)],
         damaged_reports=damage,
-        logged_id=folder.name,
-        settings=Settings("Harbor", _version_of_the_job(folder.parent)),
+        logged_id=config.trial_name or folder.name,
+        settings=Settings(
+            "Harbor", _version_of_the_job(folder.parent), provider=config.agent.provider(provider)
+        ),
         why_unfinished=why_unfinished,
     )
 
@@ -146,7 +167,8 @@ def _run_of(result: _Result, folder: Path) -> Run:
     rewards = result.verifier_result.rewards if result.verifier_result else None
     score = round(100 * rewards.reward, 4) if rewards and rewards.valid else None
     model, error, spent = result.agent_info.model_info, result.exception_info, result.agent_result
-    effort = result.config.agent.kwargs.get("reasoning_effort")
+    # That is the version of an agent that failed to install.
+    version = None if result.agent_info.version == "unknown" else result.agent_info.version
     seconds = result.agent_execution.seconds if result.agent_execution else None
     usage = Usage(spent.n_input_tokens, spent.n_output_tokens, spent.cost_usd) if spent else Usage()
     return Run(
@@ -154,7 +176,7 @@ def _run_of(result: _Result, folder: Path) -> Run:
         folder=folder,
         agent=result.agent_info.name,
         model=model.name if model else None,
-        effort=None if effort is None else str(effort),
+        effort=result.config.agent.effort,
         began=result.started_at.timestamp() if result.started_at else None,
         rounds=[Submission(_ROUND, folder / _SOLUTION, seconds, score)],
         without_score=[] if rewards else [_ROUND],
@@ -164,8 +186,8 @@ def _run_of(result: _Result, folder: Path) -> Run:
         settings=Settings(
             harness="Harbor",
             harness_version=_version_of_the_job(folder.parent),
-            agent_version=result.agent_info.version,
-            provider=model.provider if model else None,
+            agent_version=version,
+            provider=result.config.agent.provider(model.provider if model else None),
             time_limit=result.config.time_limit,
         ),
         usage=None if usage == Usage() else usage,
@@ -176,7 +198,12 @@ def _run_of(result: _Result, folder: Path) -> Run:
 
 
 def _version_of_the_job(job: Path) -> str | None:
+    lock = _optional(_Lock, job / "lock.json")
+    return lock.harbor.version if lock else None
+
+
+def _optional(model: type[_Document], path: Path) -> _Document | None:
     try:
-        return validated(_Lock, json.loads((job / "lock.json").read_bytes())).harbor.version
+        return validated(model, json.loads(path.read_bytes())) if path.is_file() else None
     except _DAMAGE:
         return None

@@ -89,6 +89,8 @@ class RankedRun:
     untouched_starter: bool = False
     other_settings: bool = False
     """Whether its limits were not the task's."""
+    ended_early: bool = False
+    """Whether the agent kept exiting, until the harness gave up."""
     at_hours: AtHours = field(default_factory=dict)
     settings: RunSettings | None = None
     usage: Usage | None = None
@@ -127,6 +129,7 @@ class Row:
     """Whether it shares its place."""
     at_hours: AtHours = field(default_factory=dict)
     counted: Counted = "counted"
+    runs_left_out: int = 0
     notes: list[str] = field(default_factory=list)
 
 
@@ -204,4 +207,4 @@ class Measurement:
     patients: int
     """How many are sealed."""
     may_be_the_machines_fault: bool = False
-    """Whether `invalid` may come from this machine's speed or packages, or from a damaged log."""
+    """Whether `invalid` may come from this machine's speed, or from a damaged log."""

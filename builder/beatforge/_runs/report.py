@@ -51,6 +51,13 @@ def report_on(
     unreported = [each.name for each in run.without_report]
     notes = other_settings(run, recommended) if recommended else []
     notes += [f"{name} is damaged, and was not read." for name in run.damaged_summaries]
+    if run.gave_up_after is not None:
+        notes.append(
+            f"The agent kept exiting, and sforge gave up after {run.gave_up_after / 3600:.2f} h."
+            " Its agent_output.txt shows whether a key or an outage was to blame."
+        )
+    if run.earlier_rounds:
+        notes.append(f"Rounds of an earlier run with its ID, left out: {run.earlier_rounds}.")
     if unreported:
         notes.append(f"Rounds without a report: {_some(unreported)}.")
     if run.without_score:

@@ -4,6 +4,12 @@ import math
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from beatforge._files import sha256
+
+_USUAL_ENDPOINTS = ("api.anthropic.com", "api.openai.com")
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,27 @@ class Usage:
     """If not, the run took at least this much."""
 
 
+class Contestant(NamedTuple):
+    """Runs that agree in this are repeats of one experiment."""
+
+    model: str | None
+    agent: str | None
+    version: str | None
+    effort: str | None
+    provider: str | None
+
+
+def provider_at(url: str | None) -> str | None:
+    """A digest stands for the host, whose name may not be fit to publish."""
+    try:
+        host = urlsplit(url or "").hostname or url
+    except ValueError:
+        host = url
+    if not host or host in _USUAL_ENDPOINTS:
+        return None
+    return f"endpoint {sha256(host.encode(errors='replace'))[:6]}"
+
+
 @dataclass(frozen=True)
 class Run:
     id: str
@@ -86,13 +113,16 @@ class Run:
     """Whether the log tells when the agent started."""
     why_unfinished: str | None = None
     why_void: str | None = None
-    """Set if the harness itself disowns the result."""
+    """Set if the log shows that something other than the model spoilt the result."""
+    earlier_rounds: int = 0
+    """How many rounds of an earlier run with its ID were left out."""
+    gave_up_after: float | None = None
+    """Seconds, if the agent kept exiting until the harness started it no more."""
 
     @property
-    def contestant(self) -> tuple[str | None, ...]:
-        """Runs that agree in this are repeats of one experiment."""
-        settings = self.settings
-        return self.model, self.agent, settings.agent_version, self.effort, settings.provider
+    def contestant(self) -> Contestant:
+        version, provider = self.settings.agent_version, self.settings.provider
+        return Contestant(self.model, self.agent, version, self.effort, provider)
 
     @property
     def has_verdict(self) -> bool:

@@ -93,21 +93,29 @@ def _worth(run: Run) -> tuple[float, ...]:
 
 
 def _is_same(one: Run, other: Run) -> bool:
-    def conflict(*values: object) -> bool:
-        return None not in values and values[0] != values[1]
-
-    if one.folder.resolve() == other.folder.resolve():
+    if os.path.realpath(one.folder) == os.path.realpath(other.folder):
         return True
-    if any(map(conflict, one.contestant, other.contestant)):
-        return False
-    for regrade, source in ((one, other), (other, one)):
-        if regrade.regrade_of & {source.unique_id, source.logged_id, *source.regrade_of}:
-            return True
-    marks = [(each.logged_id, each.began, each.unique_id) for each in (one, other)]
-    if any(map(conflict, *marks)) or not any(a and a == b for a, b in zip(*marks, strict=True)):
-        return False
-    ours, theirs = ({(r.name, r.logged_score) for r in each.rounds} for each in (one, other))
-    return ours <= theirs or theirs <= ours
+    return _agree(one.contestant, other.contestant) and (
+        _regrades(one, other) or _regrades(other, one) or _are_copies(one, other)
+    )
+
+
+def _agree(ours: Sequence[object], theirs: Sequence[object]) -> bool:
+    """In all that both know."""
+    return all(a is None or b is None or a == b for a, b in zip(ours, theirs, strict=True))
+
+
+def _regrades(run: Run, other: Run) -> bool:
+    """`other`, or the run that `other` regrades too."""
+    return bool(run.regrade_of & {other.unique_id, other.logged_id, *other.regrade_of})
+
+
+def _are_copies(one: Run, other: Run) -> bool:
+    ours, theirs = ((each.logged_id, each.began, each.unique_id) for each in (one, other))
+    shares_a_mark = any(a is not None and a == b for a, b in zip(ours, theirs, strict=True))
+    rounds = ({(r.name, r.logged_score) for r in each.rounds} for each in (one, other))
+    fewer, more = sorted(rounds, key=len)
+    return shares_a_mark and _agree(ours, theirs) and fewer <= more
 
 
 def _with_the_time_of(source: Run, run: Run) -> Run:

@@ -3,25 +3,26 @@
 import json
 import math
 import os
+import re
 import stat
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, TypeVar
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, FiniteFloat
 
-from beatforge._files import sha256
-from beatforge._runs.run import Run, Settings, Submission, TimeLimit
+from beatforge._runs.run import Run, Settings, Submission, TimeLimit, provider_at
 from beatforge._runs.usage import usage_in
 from beatforge._validation import validated
 
 CONFIG, ROUNDS, RUNS = "run_config.json", "submissions", "runs"
 SECONDS_WITHOUT_A_TIMEOUT = 3600
 _ARCHIVE, _REPORT, _FINAL = "submission.tar.gz", "report.json", "final_result.json"
-_USUAL_ENDPOINTS = ("api.anthropic.com", "api.openai.com")
-# sforge rounds the time that is left down, each time that it resumes an agent.
+# sforge rounds the time that is left down to whole seconds.
 _SLACK_SECONDS = 5
+_MOST_RESUMES = 100
+# Of an automatic round: the server is gone, or was started again and has forgotten the run.
+_NO_SERVER = re.compile(rb"NewConnectionError|error: 401 ")
 _Document = TypeVar("_Document")
 _Count = Annotated[int, Field(ge=0, lt=1e12)]
 
@@ -75,17 +76,17 @@ class _Final(_Summary):
     timed_out: bool = False
     runtime_seconds: FiniteFloat | None = None
     archive_size_bytes: int | None = None
+    resume_count: int = 0
+
+    @property
+    def gave_up_after(self) -> float | None:
+        gave_up = self.resume_count >= _MOST_RESUMES and not self.timed_out
+        return self.runtime_seconds if gave_up else None
 
 
-def provider_at(url: str | None) -> str | None:
-    """A digest stands for the host, whose name may not be fit to publish."""
-    try:
-        host = urlsplit(url or "").hostname or url
-    except ValueError:
-        host = url
-    if not host or host in _USUAL_ENDPOINTS:
-        return None
-    return f"endpoint {sha256(host.encode(errors='replace'))[:6]}"
+class _WholeRun(BaseModel):
+    run_id: str | None = None
+    tasks: dict[str, _Config] = {}
 
 
 def lone_submission(target: Path) -> Submission:
@@ -120,14 +121,18 @@ def read_run(folder: Path, task_id: str) -> Run:
     damaged_reports: dict[str, str] = {}
     damaged_summaries: dict[str, str] = {}
     reports = _reports(folder if _holds_rounds(folder) else folder / ROUNDS, damaged_reports)
-    in_time = sorted(
-        ((place, report) for place, report in reports.items() if report),
-        key=lambda pair: pair[1].submitted_at,
-    )
-    final = _read(_Final, folder / _FINAL, damaged_summaries)
-    config = _read(_Config, folder / CONFIG, damaged_summaries) or _Config()
-    summaries, settings = [final or _Final(), config], config.settings
     start, last_state = _start_of_the_agent(folder), folder / "final_archive.tar.gz"
+    # sforge writes a second run with the same ID over the first.
+    earlier = [p.name for p, r in reports.items() if r and start and r.submitted_at < start]
+    own = [(p, report) for p, report in reports.items() if report and p.name not in earlier]
+    in_time = sorted(own, key=lambda pair: pair[1].submitted_at)
+    final = _read(_Final, folder / _FINAL, damaged_summaries)
+    is_final_damaged = bool(damaged_summaries)
+    final = None if final and final.best_round in earlier else final
+    whole = _whole_run(folder, task_id)
+    config = _read(_Config, folder / CONFIG, damaged_summaries) or whole.tasks.get(task_id)
+    summaries = [each for each in (final, config) if each]
+    settings = (config or _Config()).settings
     began = start or (in_time[0][1].submitted_at if in_time else None)
     return Run(
         id=folder.parent.name if folder.name == task_id else folder.name,
@@ -140,7 +145,7 @@ def read_run(folder: Path, task_id: str) -> Run:
             Submission(
                 place.name,
                 place / _ARCHIVE,
-                max(report.submitted_at - (began or 0), 0),
+                report.submitted_at - (began or 0),
                 report.score if report.valid else None,
             )
             for place, report in in_time
@@ -151,11 +156,14 @@ def read_run(folder: Path, task_id: str) -> Run:
         damaged_summaries=[Path(path).name for path in damaged_summaries],
         final_best=(final.best_round or "") if final else None,
         last_state=last_state if last_state.is_file() and last_state.stat().st_size else None,
-        logged_id=(final.run_id if final else None) or _id_in_the_layout(folder, task_id),
+        logged_id=(final.run_id if final else None) or whole.run_id,
         settings=settings,
         usage=usage_in(folder / "agent_output.txt"),
         has_start=start is not None,
-        why_unfinished=_why_unfinished(folder, final, settings.time_limit),
+        why_unfinished=None if is_final_damaged else _why_unfinished(final, settings.time_limit),
+        why_void=_why_void(folder),
+        earlier_rounds=len(earlier),
+        gave_up_after=final.gave_up_after if final else None,
     )
 
 
@@ -178,19 +186,28 @@ def _start_of_the_agent(folder: Path) -> float | None:
     return None
 
 
-def _id_in_the_layout(folder: Path, task_id: str) -> str | None:
+def _whole_run(folder: Path, task_id: str) -> _WholeRun:
+    """What sforge wrote above the task's folder, unless that was copied alone."""
     if folder.name != task_id:
-        return None
-    whole_run = _read(_Summary, folder.parent / CONFIG, {})
-    named_by_sforge = folder.parent.name if folder.parent.parent.name == RUNS else None
-    return (whole_run.run_id if whole_run else None) or named_by_sforge
+        return _WholeRun()
+    whole = _read(_WholeRun, folder.parent / CONFIG, {}) or _WholeRun()
+    if not whole.run_id and folder.parent.parent.name == RUNS:
+        whole.run_id = folder.parent.name
+    return whole
 
 
-def _why_unfinished(folder: Path, final: _Final | None, limit: TimeLimit | None) -> str | None:
+def _why_void(folder: Path) -> str | None:
+    with suppress(OSError, IndexError):
+        ticks = folder / "auto_eval_ticks.log"
+        if ticks.is_file() and _NO_SERVER.search(ticks.read_bytes().splitlines()[-1]):
+            return "The judge's server was lost during the run."
+    return None
+
+
+def _why_unfinished(final: _Final | None, limit: TimeLimit | None) -> str | None:
     """sforge writes its final result after Ctrl-C too, and after an exception of its own."""
     if final is None:
-        is_damaged = os.path.lexists(folder / _FINAL)
-        return None if is_damaged else f"It has no {_FINAL}, so it is still going or was killed."
+        return f"It has no {_FINAL}, so it is still going or was killed."
     if final.runtime_seconds == 0 and final.archive_size_bytes == 0:
         return "sforge itself failed during the run."
     ran, allowed = final.runtime_seconds, limit.seconds if limit else None

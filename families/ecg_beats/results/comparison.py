@@ -26,6 +26,8 @@ class Sample:
     resampled: NDArray[np.float64]
     """Their mean, in each of the resamples of the patients that all models share."""
     patients: int
+    is_of_runs: bool = True
+    """A lone submission has no luck."""
 
     @cached_property
     def mean(self) -> float:
@@ -50,11 +52,13 @@ def is_tie(lead: Interval | None) -> bool:
     return lead is None or lead[0] <= 0
 
 
-def places(ties_with_the_next: Sequence[bool]) -> list[int]:
-    """As in sport: 1, 2, 2, 4."""
-    found: list[int] = []
-    for position in range(len(ties_with_the_next)):
-        found.append(found[-1] if position and ties_with_the_next[position - 1] else position + 1)
+def places(best_first: Sequence[Sample]) -> list[int]:
+    """As in sport: 1, 2, 2, 4. A sample joins a place unless one that is in it leads."""
+    found, first = [], 0
+    for position, sample in enumerate(best_first):
+        if not all(is_tie(lead_of(each, sample)) for each in best_first[first:position]):
+            first = position
+        found.append(first + 1)
     return found
 
 
@@ -77,4 +81,7 @@ def _margin_for_luck(samples: Sequence[Sample]) -> float:
         return 0
     total = sum(part for part, _ in varying)
     freedom = total**2 / sum(part**2 / (runs - 1) for part, runs in varying)
+    # A single run is taken to vary as the other model's do, or it would win by having no spread.
+    if any(each.is_of_runs and len(each.scores) == 1 for each in samples):
+        total += sum(part * runs for part, runs in varying)
     return float(stdtrit(freedom, 0.975)) * math.sqrt(total)

@@ -1,8 +1,10 @@
 """Load the records, collect the answers, assess them, and write an audit or a ranking."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 
 import beatforge
 from beatforge.plugin import (
@@ -18,9 +20,11 @@ from beatforge.plugin import (
     reasons_in_the_log,
     report_on,
 )
+from beatjudge import JudgeError
 
 from ..records.noise import NOISE
 from . import audit_outputs, ranking_outputs
+from .answers import AuditData
 from .assess import assess
 from .collect import Collector
 from .comparison import Sample, interval_of
@@ -66,15 +70,16 @@ def audit(request: AuditRequest) -> AuditOutcome:
 def rank(request: RankRequest) -> Ranking:
     if not (runnable := [entrant for entrant in request.entrants if entrant.submissions]):
         return written_ranking(request, [])
-    baselines = [Entrant(p, name, [Submission(name, p)]) for name, p in request.baselines.items()]
-    measurements = _measured([*runnable, *baselines], request)
-    lines = list(map(_baseline, baselines, measurements[len(runnable) :]))
-    return written_ranking(request, measurements[: len(runnable)], lines)
-
-
-def _measured(entrants: Sequence[Entrant], request: RankRequest) -> list[Measurement]:
     data = load_data(request.task, request.judge, request.sources)
     collector = Collector(request.judge, data, request.checkpoints, request.progress)
+    measurements = _measured(runnable, collector, data)
+    baselines = [_baseline(*each, collector, data) for each in request.baselines.items()]
+    return written_ranking(request, measurements, baselines)
+
+
+def _measured(
+    entrants: Sequence[Entrant], collector: Collector, data: AuditData
+) -> list[Measurement]:
     paths = dict.fromkeys(each.path for entrant in entrants for each in entrant.submissions)
     answers = collector.side_by_side(list(paths))
     measurements = []
@@ -85,11 +90,14 @@ def _measured(entrants: Sequence[Entrant], request: RankRequest) -> list[Measure
     return measurements
 
 
-def _baseline(entrant: Entrant, found: Measurement) -> Baseline:
-    if not (scores := found.scores[-1]):
-        return Baseline(entrant.name, None, None)
-    sample = Sample([scores.sealed], scores.resampled, found.patients)
-    return Baseline(entrant.name, scores.sealed, interval_of(sample))
+def _baseline(name: str, folder: Path, collector: Collector, data: AuditData) -> Baseline:
+    # A reference may need a package that none of the ranked solutions does.
+    with suppress(JudgeError):
+        (found,) = _measured([Entrant(folder, name, [Submission(name, folder)])], collector, data)
+        if scores := found.scores[-1]:
+            sample = Sample([scores.sealed], scores.resampled, found.patients)
+            return Baseline(name, scores.sealed, interval_of(sample))
+    return Baseline(name, None, None)
 
 
 def written_ranking(

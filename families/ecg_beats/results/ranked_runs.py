@@ -54,8 +54,7 @@ def measurement_of(assessed: Assessed, data: AuditData) -> Measurement:
     if last := scores[-1]:
         resampled = resampled_scores(confusions(data.sealed, answers.sealed), data.patient_formula)
         scores[-1] = replace(last, resampled=resampled)
-    lacks_a_package = "ModuleNotFoundError" in (answers.invalid or "")
-    is_suspect = lacks_a_package or answers.ran_out_of_time or not answers.sha256
+    is_suspect = answers.ran_out_of_time or not answers.sha256
     return Measurement(scores, assessed.reasons, answers.invalid, len(data.sealed), is_suspect)
 
 
@@ -99,6 +98,7 @@ def ranked_run(entrant: Entrant, found: Measurement | None, terms: Terms) -> Ran
         untouched_starter=bool(final and terms.starter)
         and content_of(pairs[-1][0].path, terms.limits) == terms.starter,
         other_settings=bool(run and other_settings(run, terms.recommended)),
+        ended_early=bool(run and run.gave_up_after is not None),
         settings=_settings(run, terms) if run else None,
         usage=run.usage if run else None,
     )
@@ -114,8 +114,8 @@ def _counting(entrant: Entrant, found: Measurement | None) -> tuple[Counted, str
         return counted, why + late_clock if lacks_start else why
     if found.may_be_the_machines_fault and entrant.submissions[-1].logged_score is not None:
         return "void", (
-            "The harness scored its submission, but here its files, this machine's packages or"
-            " this machine's speed make it invalid."
+            "The harness scored its submission, but here it runs out of time or its files are"
+            " refused. Rank it on a faster machine, or from a whole copy."
         )
     return "zero", "The submission is invalid."
 

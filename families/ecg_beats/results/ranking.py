@@ -7,13 +7,22 @@ from statistics import fmean, stdev
 
 import numpy as np
 
-from beatforge.plugin import Entrant, Measurement, RankedRun, Ranking, Row, RowStatus, Scores, Task
+from beatforge.plugin import (
+    Contestant,
+    Entrant,
+    Measurement,
+    RankedRun,
+    Ranking,
+    Row,
+    RowStatus,
+    Scores,
+    Task,
+)
 
 from .comparison import Sample, interval_of, is_tie, lead_of, places
 from .ranked_runs import Terms, at_hours, ranked_run
 
 _FEWEST_PATIENTS_FOR_95_PERCENT = 8
-_PARTS_OF_A_SET_UP = ("version {}", "effort {}", "provider {}")
 _IN_THE_MEAN = {"counted": "", "zero": "It counts as 0."}
 
 
@@ -51,8 +60,8 @@ def ranking_of(
     return Ranking(task.id, task.name, patients, rows, runs=runs, hours=hours, notes=notes)
 
 
-def _model(entrant: Entrant) -> tuple[str | None, ...] | None:
-    """With its agent and its set-up. None if the log names neither a model nor an agent."""
+def _model(entrant: Entrant) -> Contestant | None:
+    """None if the log names neither a model nor an agent."""
     run = entrant.run
     return run.contestant if run and (run.model or run.agent) else None
 
@@ -61,11 +70,14 @@ def _name(entrant: Entrant, everyone: Sequence[Entrant]) -> str:
     """`model (agent)`, with as much of the set-up as tells it from the others of that name."""
     if not (own := _model(entrant)):
         return entrant.name
-    namesakes = {each for each in map(_model, everyone) if each and each[:2] == own[:2]}
-    parts = [part for part in own[:2] if part] + [
-        words.format(own[index] or "default")
-        for index, words in enumerate(_PARTS_OF_A_SET_UP, 2)
-        if len({each[index] for each in namesakes}) > 1
+    models = filter(None, map(_model, everyone))
+    namesakes = [
+        each._asdict() for each in models if (each.model, each.agent) == (own.model, own.agent)
+    ]
+    parts = [part for part in (own.model, own.agent) if part] + [
+        f"{setting} {value or 'default'}"
+        for setting, value in own._asdict().items()
+        if any(each[setting] != value for each in namesakes)
     ]
     return f"{parts[0]} ({', '.join(parts[1:])})" if parts[1:] else parts[0]
 
@@ -85,14 +97,14 @@ def _placed_rows(
 
     def sample_of(runs: list[_Entry]) -> Sample:
         resampled = [each.final.resampled if each.final else nothing for each in runs]
-        return Sample([e.ranked.sealed for e in runs], np.mean(resampled, axis=0), patients or 0)
+        scores, is_of_runs = [each.ranked.sealed for each in runs], bool(runs[0].entrant.run)
+        return Sample(scores, np.mean(resampled, axis=0), patients or 0, is_of_runs)
 
     pairs = [(runs, sample_of(_in_the_mean(runs))) for runs in models]
     pairs.sort(key=lambda pair: (-pair[1].mean, pair[0][0].ranked.name))
     samples, names = [sample for _, sample in pairs], [runs[0].ranked.name for runs, _ in pairs]
     leads = [lead_of(*neighbours) for neighbours in pairwise(samples)]
-    ties = [*map(is_tie, leads), False][: len(pairs)]
-    found, rows = places(ties), []
+    ties, found, rows = [*map(is_tie, leads), False], places(samples), []
     for position, ((runs, sample), lead) in enumerate(zip(pairs, [*leads, None], strict=False)):
         notes = _notes_on_a_model(runs) + _notes_on_a_place(position, samples, names, found)
         row = replace(
@@ -101,6 +113,7 @@ def _placed_rows(
             tied_with_next=ties[position],
             place=found[position],
             tied=found.count(found[position]) > 1,
+            runs_left_out=len(runs) - len(sample.scores),
         )
         rows.append(replace(row, notes=notes, note=" ".join(notes)))
     return rows
@@ -128,8 +141,7 @@ def _row_of(counted: list[_Entry], sample: Sample, hours: float | None) -> Row:
 
 
 def _whereabouts(entries: Sequence[_Entry]) -> str:
-    """Of those whose names end in a number that tells them from a namesake."""
-    numbered = (each.entrant for each in entries if each.entrant.name.endswith(")"))
+    numbered = (each.entrant for each in entries if each.entrant.has_a_namesake)
     return "; ".join(f"{each.name} is {each.path}" for each in numbered)
 
 
@@ -157,15 +169,12 @@ def _remarks(run: RankedRun) -> list[str]:
 def _notes_on_a_place(
     position: int, samples: Sequence[Sample], names: Sequence[str], found: Sequence[int]
 ) -> list[str]:
-    """Places come from neighbours. This says where rows further apart compare otherwise."""
-    led: list[str] = []
-    not_led: list[str] = []
-    for other in range(position + 2, len(samples)):
-        is_tied = is_tie(lead_of(samples[position], samples[other]))
-        if is_tied != (found[other] == found[position]):
-            (not_led if is_tied else led).append(names[other])
-    notes = [f"Though they share a place, it leads {' and '.join(led)}."] if led else []
-    return notes + [f"It cannot be told apart from {' or '.join(not_led)} below."] * bool(not_led)
+    alike = [
+        names[other]
+        for other in range(position + 1, len(samples))
+        if found[other] != found[position] and is_tie(lead_of(samples[position], samples[other]))
+    ]
+    return [f"It cannot be told apart from {' or '.join(alike)} below."] if alike else []
 
 
 def _own_row(entry: _Entry, hours: float | None) -> Row:

@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from beatforge.plugin import NOTICE, RankedRun, Ranking, Row, printable
 
@@ -18,11 +18,13 @@ def place_of(row: Row) -> str:
     return "-" if row.place is None else f"{row.place}{'=' * row.tied}"
 
 
-def marks_of(runs: Sequence[RankedRun]) -> list[str]:
+def marks_of(row: Row) -> list[str]:
     """What a reader of the table alone must not miss."""
+    runs, left_out = row.by_run, row.runs_left_out
     marks = {
         "untouched starter": [run.untouched_starter for run in runs],
         "other settings": [run.other_settings for run in runs],
+        "ended early": [run.ended_early for run in runs],
         "unfinished": [run.counted == "unfinished" for run in runs],
         "counted as 0": [run.counted == "zero" for run in runs],
     }
@@ -30,7 +32,7 @@ def marks_of(runs: Sequence[RankedRun]) -> list[str]:
         words if all(applies) else f"{words}: {sum(applies)} of {len(runs)}"
         for words, applies in marks.items()
         if any(applies)
-    ]
+    ] + [f"left out: {left_out} of {len(runs) + left_out}"] * bool(left_out)
 
 
 def as_text(ranking: Ranking) -> str:
@@ -42,7 +44,7 @@ def as_text(ranking: Ranking) -> str:
     if known := [f"{b.name} {b.sealed:.2f}" for b in ranking.baselines if b.sealed is not None]:
         lines.append(f"For comparison: {', '.join(known)}.")
     if any(row.tied for row in ranking.rows):
-        lines.append("Rows marked = share a place: each cannot be told apart from its neighbour.")
+        lines.append("Rows marked = share a place, as they cannot be told apart.")
     lines.append("Both scores are by patient: on the sealed records, and on the hidden ones.")
     return "\n".join(map(printable, lines + ranking.notes))
 
@@ -51,7 +53,7 @@ def _figures(row: Row) -> str:
     if row.status == "unfinished":
         return f"{row.sealed:6.2f}  so far"
     if row.status != "ranked":
-        return row.status
+        return "counted as 0" if row.counted == "zero" else row.counted
     ends = "{:5.1f} to {:<5.1f}".format(*row.interval) if row.interval else "none".center(14)
     spread = "" if row.spread is None else f" (sd {row.spread:.1f})"
     return f"{row.sealed:6.2f}  {ends}  {row.visible_by_patient:7.2f}  {row.runs}{spread}"
@@ -93,6 +95,7 @@ def as_csv(ranking: Ranking) -> str:
             "tied": row.tied,
             "counted": row.counted,
             **{f"at_{hour}_hours": score for hour, score in row.at_hours.items()},
+            "note_on_all_rows": " ".join(ranking.notes),
         }
 
     table, rows = io.StringIO(), list(map(cells, ranking.rows))

@@ -2,20 +2,21 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
 
 from beatforge._errors import UserError
+from beatforge._files import sha256, to_json
 from beatforge._harness.sforge.run_setup import RunSetup, run_setup
 from beatforge._harness.sforge.setup_checks import setup_findings
 from beatforge._package.operator_files import Terms
 from beatforge._package.reader import Package
 from beatforge._runs.entrants import entrants_in
-from beatforge._runs.run import Run, TimeLimit
-from beatforge._runs.sforge_logs import RUNS, SECONDS_WITHOUT_A_TIMEOUT, provider_at
+from beatforge._runs.run import Contestant, Run, TimeLimit, provider_at
+from beatforge._runs.sforge_logs import RUNS, SECONDS_WITHOUT_A_TIMEOUT
 
 _NUMBER_IN_AN_ID = re.compile(r"-(\d{1,6})-\d{14}$")
 # sforge cuts the name of a pod's NetworkPolicy to 63 characters. Without the date at its end,
@@ -35,27 +36,31 @@ class _Contestant:
     setup: RunSetup
 
     @property
-    def identity(self) -> tuple[str | None, ...]:
-        """As `Run.contestant` will have it."""
+    def identity(self) -> Contestant:
         config, provider = self.setup.config, provider_at(self.setup.config.agent_api_base_url)
-        return config.agent_model, self.setup.agent, None, config.agent_effort, provider
+        return Contestant(config.agent_model, self.setup.agent, None, config.agent_effort, provider)
+
+    def name(self, everyone: Iterable["_Contestant"]) -> str:
+        """With a digest, where the model and the effort do not fit or do not tell it apart."""
+        longest = _LONGEST_NAME_ON_KUBERNETES if self.setup.config.backend == "k8s" else 100
+        is_shared = sum(each._words == self._words for each in everyone) > 1
+        if len(self._words) <= longest and not is_shared:
+            return self._words
+        short = self._words.removeprefix("claude-")[: longest - 4].rstrip("-")
+        return f"{short}-{sha256(to_json(self.identity))[:3]}"
 
     @property
-    def name(self) -> str:
+    def _words(self) -> str:
         config = self.setup.config
-        model = config.agent_model.rpartition("/")[2]
-        words = re.findall("[A-Za-z0-9]+", f"{model} {config.agent_effort or ''}")
-        longest = _LONGEST_NAME_ON_KUBERNETES if config.backend == "k8s" else 100
-        endings = ("-".join(words[start:]) for start in range(len(words)))
-        return next((name for name in endings if len(name) <= longest), "model")
+        text = f"{config.agent_model.rpartition('/')[2]} {config.agent_effort or ''}"
+        return "-".join(re.findall("[A-Za-z0-9]+", text)) or "model"
 
-    def made(self, run: Run) -> bool:
-        """A trial with shorter limits, or with the internet on, is not one of its runs."""
+    def has_the_settings_of(self, run: Run) -> bool:
         options, logged = self.setup.options, run.settings
         limit = TimeLimit(options["timeout"] or SECONDS_WITHOUT_A_TIMEOUT)
         most = float("inf") if options["max_submissions"] is None else options["max_submissions"]
         has_the_limits = (logged.time_limit, logged.max_submissions) == (limit, most)
-        return run.contestant == self.identity and has_the_limits and not logged.internet
+        return has_the_limits and not logged.internet
 
 
 def plan_runs(
@@ -76,13 +81,27 @@ def plan_runs(
             raise UserError(f"{model} has the model, agent and effort of another. Name it once.")
     finished, missing = _finished_runs(logs, package.task_id), []
     for model, each in zip(models, contestants.values(), strict=True):
-        own = [run for run in finished if each.made(run)]
+        own = [run for run in finished if run.contestant == each.identity]
+        if trial := next((run for run in own if not each.has_the_settings_of(run)), None):
+            raise UserError(
+                f"{trial.folder} is a run of {model} with other limits or with the internet on, and"
+                f" `rank` would count it. Move it out of {logs}."
+            )
+        remarks += [
+            f"warning: the agent of {run.folder} kept exiting. If a key or an outage was to blame,"
+            f" move that run out of {logs}, and it will be made again."
+            for run in own
+            if run.gave_up_after is not None
+        ]
         remarks.append(f"{model}: {min(len(own), runs)} of {runs} runs are finished.")
         missing += [(number, each) for number in _free_numbers(own, runs - len(own))]
     # Every model's first run comes first, so that a comparison cut short is still even.
     missing.sort(key=lambda pair: pair[0])
     dates = _unused_dates(logs)
-    commands = [_command(package.task_id, each, n, next(dates)) for n, each in missing]
+    commands = [
+        _command(package.task_id, each, f"{each.name(contestants.values())}-{n}-{next(dates)}")
+        for n, each in missing
+    ]
     return Plan(commands, remarks)
 
 
@@ -124,11 +143,11 @@ def _unused_dates(logs: Path) -> Iterator[str]:
     return (date for date in dates if date not in used)
 
 
-def _command(task_id: str, contestant: _Contestant, number: int, date: str) -> str:
+def _command(task_id: str, contestant: _Contestant, run_id: str) -> str:
     options = {
         "experiment": contestant.experiment,
         "task": task_id,
         "model": contestant.setup.config.agent_model,
-        "run-id": f"{contestant.name}-{number}-{date}",
+        "run-id": run_id,
     }
     return shlex.join(["sforge", "--silent", "run", *(f"--{n}={v}" for n, v in options.items())])
