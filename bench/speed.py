@@ -163,6 +163,13 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
     memory = peak_megabytes(larger) / peak_megabytes(judge)
     yield _size(f"{TENFOLD} peak memory", memory, "times", 1.2)
 
+    folder, mirror = write_tenfold_task(COHORT, source, out / "ten-cohorts")
+    once, ten_times = (
+        peak_megabytes([*build[:2], "--task", task, "--source", data, "--out", out / "ten-cohorts"])
+        for task, data in ((COHORT, source), (folder, mirror))
+    )
+    yield _size("With ten times the cohort's records", ten_times / once, "times", 1.2)
+
     if os.geteuid() != 0 or not (shutil.which("dockerd") and shutil.which("debootstrap")):
         print("judge in the container: blocked, as it needs root, dockerd and debootstrap")
         return

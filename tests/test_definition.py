@@ -56,9 +56,16 @@ MISTAKES = [
     (changed("doi: D, ", ""), '"databases[0].doi" is missing'),
     (changed("1.0.0", "../1"), "databases[0].version must be as in the database's URL"),
     (changed("1.0.0", "1.10"), "databases[0].version must be in quotes"),
-    (changed("C}", "C, channels: [0]}"), "databases[0].channels must be two names, or two"),
+    (changed("C}", "C, channels: [0, 1, 2]}"), "databases[0].channels must be one or two"),
+    (changed("C}", "C, patients: [a1, b1]}"), "patients must list each patient's records"),
+    (changed("C}", "C, patients: '('}"), "patients is no regular expression"),
+    (changed("C}", "C, patients: {p: [a1], q: [A1]}}"), "lists record a1 twice"),
+    (changed("C}", "C, patients: {p: [a1, b1]}}"), "the patient otherdb/p is in both train"),
+    (changed("C}", "C, patients: '\\d'}"), "the patient otherdb/1 is in both train"),
+    (changed("C}", "C, excerpt: {minutes: 0}}"), "databases[0].excerpt.minutes is 0"),
+    (changed("C}", "C, excerpt: {start: 5}}"), '"databases[0].excerpt.minutes" is missing'),
     (changed("C}", "C, channels: [-1, 0]}"), "numbers counted from 0"),
-    (changed("C}", "C, leads: MLII}"), "databases[0].leads must be two names"),
+    (changed("C}", "C, leads: MLII}"), "databases[0].leads must be one or two names"),
     (changed("{name: otherdb", "{name: arrays"), "may not hold the name arrays"),
     (re.sub(r"(  - .*\n)", r"\1\1", FAMILY_TASK), "databases lists otherdb twice"),
     (changed("[b1]", "b1"), "records.hidden.otherdb must be a list"),
@@ -157,3 +164,27 @@ def test_a_mistake_in_a_tasks_own_files_is_named(more, files, cause, tmp_path):
     write_tree(loaded(OWN_TASK + more, tmp_path).folder, files)
     with pytest.raises(TaskError, match=cause):
         build(tmp_path / "mine", out=tmp_path)
+
+
+@pytest.mark.parametrize("nothing", ["null", "~", "", "{}"])
+def test_no_sealed_records_may_be_written_in_any_way(nothing, tmp_path):
+    assert loaded(f"{FAMILY_TASK}  sealed: {nothing}", tmp_path).definition.records.sealed == {}
+
+
+def test_a_number_with_a_leading_zero_is_decimal(tmp_path):
+    limits = loaded(FAMILY_TASK + "limits: {seconds: 0600, files: 0900}", tmp_path).limits
+    assert (limits.seconds, limits.files) == (600, 900)
+
+
+@pytest.mark.parametrize(
+    ("patients", "found"),
+    [
+        ("{007: [010, p/A_1]}", ["otherdb/007", "otherdb/007", None]),
+        ("'p/(.)_'", [None, "otherdb/a", "otherdb/b"]),
+        ("null", [None, None, None]),
+    ],
+)
+def test_patients_are_listed_as_typed_or_found_by_a_pattern(patients, found, tmp_path):
+    text = changed("C}", f"C, patients: {patients}}}").partition("records:")[0]
+    text += "records: {train: {otherdb: [010, p/a_1]}, hidden: {otherdb: [p/b_1]}}"
+    assert [record.patient for record in loaded(text, tmp_path).definition.all_records] == found

@@ -1,5 +1,6 @@
 """`beatforge pin`."""
 
+import re
 import shutil
 import zipfile
 
@@ -71,6 +72,18 @@ def copy_a1_as_c1_in_another_format(folder):
     write_record(folder, "c1", 257, "abc", gain=306, baseline=9, beats=110, seed="otherdb/a1")
 
 
+def put_a_part_of_a1_into_c1(folder):
+    (folder / "SHA256SUMS.txt").unlink()
+    write_record(folder, "c1", 128, beats=110)
+    beats = wfdb.rdann(str(folder / "a1"), "atr").sample[30:100]
+    moved = np.rint((beats - beats[0] + 77) * 128 / 257).astype(int)
+    wfdb.wrann("c1", "atr", moved, ["N"] * len(moved), write_dir=str(folder))
+
+
+def in_volts(folder):
+    return (folder / "b1.hea").read_bytes().replace(b"/mV", b"/V")
+
+
 @pytest.mark.parametrize(
     ("cause", "spoil"),
     [
@@ -87,15 +100,41 @@ def copy_a1_as_c1_in_another_format(folder):
             remove_the_checksums_and("b1.atr", lambda f: (f / "b1.atr").read_bytes()[:40]),
         ),
         ("(sealed) have the same signal.", copy_a1_as_c1_in_another_format),
+        ("(sealed) have the same intervals between beats", put_a_part_of_a1_into_c1),
+        ("e+03 mV, and a heart gives 0.02 to 30", remove_the_checksums_and("b1.hea", in_volts)),
         ("a1.dat is an HTML page", remove_the_checksums_and("a1.dat", b"<html>")),
-        ("cannot read record c1 of otherdb", remove_the_checksums_and("c1.dat", b"cut")),
-        ("cannot read record b1 of otherdb", remove_the_checksums_and("b1.dat", b"cut")),
+        (
+            "record c1 of otherdb has a c1.dat that is cut",
+            remove_the_checksums_and("c1.dat", b"cut"),
+        ),
+        (
+            "record b1 of otherdb has a b1.dat that is cut",
+            remove_the_checksums_and("b1.dat", b"cut"),
+        ),
     ],
 )
 def test_a_bad_source_is_named_and_nothing_is_written(cause, spoil, task, database):
     spoil(database)
     assert cause in refusal("pin", "--task", task, "--source", database)
     assert not (task / "pins").exists()
+
+
+def test_pin_says_what_each_role_holds_and_what_it_cannot_measure(database, tmp_path):
+    (database / "SHA256SUMS.txt").unlink()
+    wfdb.wrann("c1", "atr", np.arange(1, 9) * 199, list("NNNVNNNV"), write_dir=str(database))
+    records = RECORDS | {"hidden": {"otherdb": ["b1", "b2"]}}
+    entry = database_entry("otherdb", patients={"p": ["b1", "b2", "b9"]})
+    task = write_task(tmp_path, records, databases=[entry])
+    done = beatforge("pin", "--task", task, "--source", database)
+    assert "sealed: 1 patient, 1 record, 0.02 hours; N 6, S 0, V 2, F 0, Q 0;" in done.stdout
+    assert re.search(r"hidden: 1 patient, 2 records, .* usual QRS 1\.0\d mV", done.stdout)
+    assert done.stderr.splitlines() == [
+        "warning: records.train has one patient, so `make score` cannot cross-validate",
+        "warning: records.hidden has one patient, so the visible score has no interval",
+        "warning: records.sealed has no S beats, so no score on them can be above 50",
+        "warning: records.sealed has one patient, so `rank` can tell no models apart",
+        "warning: the patients of otherdb name records in no role: b9",
+    ]
 
 
 def test_two_files_that_nothing_tells_apart_are_refused(task, database, tmp_path):

@@ -14,17 +14,23 @@ from beatforge._files import sha256
 from beatforge._task.discovery import load_as_written
 from beatkit.records import MAX_COUNT, encode_record, read_record
 from support import ECG
-from support.databases import heartbeats, write_record
+from support.databases import heartbeats, move_marks, write_record
+from support.random_records import BEATS, millivolts_by_wfdb, random_record
 
 TASK = load_as_written(ECG)
 resample = TASK.module("records.resampling").resample
-wfdb_records = TASK.module("records.wfdb_records")
+headers, signals, annotations, roles = (
+    TASK.module(f"records.{name}")
+    for name in ("wfdb_headers", "wfdb_signals", "wfdb_marks", "roles")
+)
 
 
-def read(path, channels=(0, 1), annotator="atr"):
-    with wfdb_records.reading("record r"):
-        samples = wfdb_records.read_samples(path, channels)
-        marks = wfdb_records.read_marks(path, annotator, samples)
+def read(path, channels=(0, 1), annotator="atr", **excerpt):
+    with headers.reading("record r"):
+        samples = signals.read_samples(
+            path, channels, roles.Excerpt(**excerpt) if excerpt else None
+        )
+        marks = annotations.read_marks(path, annotator, samples)
     signal = samples.counts, samples.counts_per_mv, samples.leads, 360
     data = encode_record(*signal, marks.beats, marks.labels, marks.symbols, marks.rhythms)
     return read_record(io.BytesIO(data))
@@ -94,7 +100,7 @@ def test_samples_that_the_record_format_cannot_hold_are_refused():
 def test_channels_are_chosen_by_number_or_by_name(tmp_path):
     write_record(tmp_path, "r", leads=("I", "II", "V5"), beats=9)
     source = wfdb.rdrecord(str(tmp_path / "r")).p_signal.astype(np.float32)
-    for channels in ((2, 1), ("V5", "II")):
+    for channels in ((2, 1), ("V5", "II"), ("2", "1")):
         record = read(tmp_path / "r", channels)
         assert record.leads == ("V5", "II") and np.array_equal(record.signal, source[:, [2, 1]])
 
@@ -125,6 +131,27 @@ def test_a_beat_marked_twice_or_just_past_the_end_is_kept_once(tmp_path):
     assert record.beats.tolist() == [45, 90, 135, len(record.signal) - 1]
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_any_record_has_wfdbs_millivolts_and_symbols(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    names, frames = random_record(tmp_path, random)
+    chosen = random.choice(len(names), 2).tolist()
+    first, last = (0, frames) if seed % 2 else (36, frames - 45)
+    excerpt = {} if seed % 2 else {"start": first / 21600, "minutes": (last - first) / 21600}
+    record = read(tmp_path / "r", chosen, **excerpt)
+
+    for lead, position in enumerate(chosen):
+        wanted = millivolts_by_wfdb(tmp_path / "r", names[position])[first:last]
+        is_known = ~np.isnan(wanted)
+        # Where segments differ in gain, samples are rounded to the finest, of 200 or more to a mV.
+        assert record.signal[is_known, lead] == pytest.approx(wanted[is_known], 1e-5, 0.0026)
+        assert is_known.any() and np.isfinite(record.signal).all()
+    marks = wfdb.rdann(str(tmp_path / "r"), "atr")
+    pairs = zip(marks.sample.tolist(), marks.symbol, strict=True)
+    beats = [(at - first, symbol) for at, symbol in pairs if symbol in BEATS and first <= at < last]
+    assert list(zip(record.beats.tolist(), record.symbols.tolist(), strict=True)) == beats
+
+
 def test_symbols_and_rhythms_move_with_the_beats(tmp_path):
     write_record(tmp_path, "r", fs=180, beats=9)
     notes = ["(N\0", "", "", "", "(AFIB", "noise", "", ""]
@@ -134,6 +161,49 @@ def test_symbols_and_rhythms_move_with_the_beats(tmp_path):
     assert record.rhythms == ((10, "N"), (50, "AFIB"))
 
 
+def edit(old, new, encoding="utf-8"):
+    def change(folder):
+        text = (folder / "r.hea").read_bytes().decode()
+        assert old in text
+        (folder / "r.hea").write_bytes(text.replace(old, new, 1).encode(encoding))
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("unit", "encoding"), [("µV", "utf-8"), ("μV", "utf-8-sig"), ("µV", "latin-1")]
+)
+def test_microvolts_are_no_volts(unit, encoding, tmp_path):
+    write_record(tmp_path, "r", fmt="16", gain=1, unit="uV", baseline=0, beats=9)
+    wanted = read(tmp_path / "r").signal
+    edit("uV", unit, encoding)(tmp_path)
+    assert np.array_equal(read(tmp_path / "r").signal, wanted) and 0.9 < wanted.max() < 1.2
+
+
+def test_a_lone_lead_comes_twice(tmp_path):
+    write_record(tmp_path, "r", leads=["I"], beats=9)
+    record = read(tmp_path / "r")
+    assert record.leads == ("I", "I") and np.array_equal(*record.signal.T) and record.signal.any()
+
+
+def test_a_beat_before_the_start_is_dropped(tmp_path):
+    write_record(tmp_path, "r", beats=9)
+    annotate(tmp_path, [3, 50, 60, 70, 80], "VNNSN")
+    move_marks(tmp_path / "r.atr", -20)
+    assert wfdb.rdann(str(tmp_path / "r"), "atr").sample[0] == -17
+    assert read(tmp_path / "r").beats.tolist() == [30, 40, 50, 60]
+
+
+def test_an_excerpt_has_its_own_beats_and_the_rhythm_that_holds_at_its_start(tmp_path):
+    write_record(tmp_path, "r", fs=180, beats=30)
+    samples, notes = [5, 9, 1079, 1080, 1100, 1200, 1300, 2159, 2160, 2200], [""] * 10
+    notes[0], notes[1], notes[5], notes[9] = "(N", "(AFIB\0junk", "(B", "(T"
+    annotate(tmp_path, samples, "++NVS+NFN+", aux_note=notes)
+    record = read(tmp_path / "r", start=0.1, minutes=0.1)
+    assert (record.beats.tolist(), "".join(record.labels)) == ([0, 40, 440, 2158], "VSNF")
+    assert len(record.signal) == 2160 and record.rhythms == ((0, "AFIB"), (240, "B"))
+
+
 def no_samples(folder):
     (folder / "r.dat").write_bytes(b"\0\x88\0" * 10_000)
 
@@ -141,19 +211,44 @@ def no_samples(folder):
 @pytest.mark.parametrize(
     ("cause", "kind", "spoil"),
     [
-        (r"has no channel 1, only 0 \(MLII\). Set `channels`", {"leads": ["MLII"]}, None),
         ("has MLII in mmHg, which is no voltage", {"unit": "mmHg"}, None),
         ("has no samples in MLII", {}, no_samples),
         ("has 1 beats in its .atr file", {}, lambda f: annotate(f, [1, 2, 3, 4], "N+~|")),
-        ("has beats outside its signal", {}, lambda f: annotate(f, [1, 2, 3, 90_000], "NNNN")),
+        (
+            "has 1 beats after the end of its signal. Set",
+            {},
+            lambda f: annotate(f, [1, 2, 3, 90_000], "NNNN"),
+        ),
         ("two classes to its beat at 1.00 s", {}, lambda f: annotate(f, [1, 2, 360, 360], "NNNV")),
-        ("wfdb cannot read record r", {}, lambda f: (f / "r.dat").write_bytes(b"short")),
-        ("wfdb cannot read record r", {}, lambda f: (f / "r.hea").write_text("")),
+        ("r.dat that is cut short. Get a whole", {}, lambda f: (f / "r.dat").write_bytes(b"short")),
+        (
+            ".atr file that is cut short. Get a whole",
+            {},
+            lambda f: (f / "r.atr").write_bytes(b"odd"),
+        ),
+        ("nothing in r.hea. Get a whole", {}, lambda f: (f / "r.hea").write_text("")),
+        ("r.hea that is cut short. Get a whole", {}, lambda f: (f / "r.hea").write_text("r 2 360")),
+        ("Line 1 of r.hea is 'r 2 360 .* 2019-03-04 10:11", {}, edit("\r", " 2019-03-04 10:11\r")),
+        ("Line 1 of r.hea is 'r 2 360,5", {}, edit(" 360", " 360,5")),
+        ("Line 2 of r.hea is 'r.dat 212 2,5", {}, edit(" 200(", " 2,5(")),
+        ("Line 2 of r.hea is 'r.dat 212 2E2", {}, edit(" 200(", " 2E2(")),
+        ("Line 2 of r.hea is 'r.dat two", {}, edit(" 212 ", " two ")),
+        ("has MLII in мВ, which is no voltage", {}, edit("mV", "мВ")),
+        ("wfdb cannot read record r .* Leave it out", {}, edit(" 212 ", " 99 ")),
     ],
 )
 def test_an_unusable_record_is_named_with_the_cure(cause, kind, spoil, tmp_path):
     write_record(tmp_path, "r", beats=9, **kind)
     if spoil:
         spoil(tmp_path)
-    with pytest.raises(SourceError, match=cause):
+    with pytest.raises(SourceError, match=cause) as refusal:
         read(tmp_path / "r")
+    assert ("whole copy" in str(refusal.value)) == ("Get a whole" in cause)
+
+
+def test_a_channel_or_an_excerpt_that_is_not_there_is_refused(tmp_path):
+    write_record(tmp_path, "r", beats=9)
+    with pytest.raises(SourceError, match=r"no channel 2, only 0 \(MLII\), 1 \(V1\). Set"):
+        read(tmp_path / "r", (0, 2))
+    with pytest.raises(SourceError, match=r"only 0\.1 minutes long\. Start its `excerpt` earlier"):
+        read(tmp_path / "r", start=5, minutes=1)

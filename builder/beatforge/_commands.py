@@ -57,7 +57,9 @@ def pin(options: Namespace) -> int:
             notes.append(("as in" if file.confirmed else "the source has no") + " SHA256SUMS.txt")
         if file.changed:
             notes.append(f"{len(file.changed):,} CHANGED, such as {file.changed[0]}")
-        show(f"{file.path}: {'; '.join(notes)}")
+        show("\n".join([f"{file.path}: {'; '.join(notes)}", *map(printable, file.notes)]))
+        for warning in file.warnings:
+            show(f"warning: {printable(warning)}", sys.stderr)
     if not files:
         show("The task has no source files and no arrays, so there is nothing to pin.")
     return 0

@@ -1,7 +1,9 @@
 """Files in memory, their digests, and writing them out."""
 
 import hashlib
+import io
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 from beatcommon.scratch import DiskFull, partial_beside
@@ -9,14 +11,33 @@ from beatforge._errors import UserError
 
 Files = dict[str, bytes]
 """Contents by relative POSIX path."""
+Contents = Mapping[str, bytes | Path]
+"""Like `Files`, but what is large may wait in a file."""
+
+
+def content(file: bytes | Path) -> bytes:
+    return file.read_bytes() if isinstance(file, Path) else file
+
+
+def opened(file: bytes | Path) -> io.BufferedIOBase:
+    return file.open("rb") if isinstance(file, Path) else io.BytesIO(file)
+
+
+def size_of(files: Contents) -> int:
+    return sum(f.stat().st_size if isinstance(f, Path) else len(f) for f in files.values())
+
+
+def digest_of(file: bytes | Path) -> str:
+    with opened(file) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def digests(files: Files) -> dict[str, str]:
-    return {name: sha256(data) for name, data in sorted(files.items())}
+def digests(files: Contents) -> dict[str, str]:
+    return {name: digest_of(files[name]) for name in sorted(files)}
 
 
 def to_json(value: object) -> bytes:

@@ -4,10 +4,11 @@ from beatcommon.intake import solution_digest
 from beatcommon.intervals import interval, resample_counts
 from beatcommon.scratch import scratch_folder, write_atomically
 from beatforge._errors import PackageError, SourceError, TaskError, UserError
-from beatforge._files import Files, read_tree, sha256, to_json
+from beatforge._files import Files, content, read_tree, sha256, to_json, write_tree
 from beatforge._judging.judge import Judge
 from beatforge._package.agent_run import AgentRun
 from beatforge._package.ledger import NOTICE
+from beatforge._package.reader import MAX_UNPACKED_BYTES
 from beatforge._parallel import map_in_processes
 from beatforge._progress import Progress
 from beatforge._released import Requirement
@@ -46,6 +47,7 @@ from beatforge._text import printable
 from beatforge._verify.fragments import fingerprints_of
 
 __all__ = [
+    "MAX_UNPACKED_BYTES",
     "NOTICE",
     "AgentRun",
     "AtHours",
@@ -90,6 +92,7 @@ __all__ = [
     "Usage",
     "UserError",
     "Verdict",
+    "content",
     "content_of",
     "fetch",
     "fingerprints_of",
@@ -110,4 +113,5 @@ __all__ = [
     "solution_digest",
     "to_json",
     "write_atomically",
+    "write_tree",
 ]

@@ -12,6 +12,7 @@ import numpy as np
 
 from beatforge.plugin import (
     Check,
+    Failed,
     Files,
     Inspection,
     Requirement,
@@ -31,6 +32,7 @@ from .evaluator.feedback import Tally
 from .leaks import gains_in, hidden_record_secrets, noise_secrets, withheld_source_files
 from .records import de_chazal_split
 from .records.definition import EcgRequirement, HeartbeatDefinition, definition_of
+from .records.excerpts import shared_recording
 from .records.roles import PAYLOAD_OF, Role
 
 _FOLDER = Path(__file__).parent
@@ -153,7 +155,14 @@ def disjoint_sides(inspection: Inspection) -> str:
             parts = ((record.signal[:end], other.signal[:end]) for end in (SAMPLING_RATE, None))
             is_same = record.name == other.name or all(np.array_equal(*pair) for pair in parts)
             require(not is_same, f"the Work record {record.name} is a hidden record too")
-    return "no record is on both sides, by name or by content"
+    sides = [_records(inspection, role) for role in PAYLOAD_OF]
+    work, judge = ({record.patient for record in side if record.patient} for side in sides)
+    require(not work & judge, f"the patient {min(work & judge, default='')} is on both sides")
+    if pair := shared_recording(*({r.name: r.beats for r in side} for side in sides)):
+        raise Failed(
+            "the Work record {} and the hidden record {} are parts of one recording".format(*pair)
+        )
+    return "no record is on both sides, by name, patient, content or the intervals of its beats"
 
 
 def signals_and_beats(inspection: Inspection) -> str:

@@ -47,9 +47,16 @@ class HeartbeatFamily(Family):
         self, task: Task, sources: dict[str, Path], unconfirmed: Collection[str]
     ) -> Prepared:
         from .prepare import payloads_of
+        from .records.overview import notes_on, warnings_on
         from .records.pinning import examine_records
 
-        return payloads_of(task, examine_records(task, sources, unconfirmed), sources)
+        examined = examine_records(task, sources, unconfirmed)
+        encoded = {record: each.encoded for record, each in examined.items()}
+        return replace(
+            payloads_of(task, encoded, sources),
+            notes=list(notes_on(encoded, {r: each.qrs_mv for r, each in examined.items()})),
+            warnings=list(warnings_on(definition_of(task), encoded)),
+        )
 
     def complete(self, task: Task) -> Task:
         """`audit_databases` becomes those of the sealed records, and the recorded noise."""

@@ -14,16 +14,18 @@ from beatkit.records import SAMPLING_RATE
 from .evaluator import DATABASES_FILE
 from .leaks import SEALED_NOISE_FILE, noise_fingerprints
 from .records.definition import definition_of
-from .records.encoding import EncodedRecord, encode_all, encode_noise
+from .records.encoding import EncodedRecord, encode_noise, store_all
 from .records.noise import NOISE
 from .records.roles import Role, TaskRecord
+from .records.room import require_room
 from .records.source_files import files_by_record
 from .statement.facts import prompt_facts
 
 
 def prepare(task: Task, sources: dict[str, Path]) -> Prepared:
+    require_room(task, sources)
     records = [each for each in definition_of(task).all_records if each.role != Role.SEALED]
-    return payloads_of(task, dict(zip(records, encode_all(records, sources), strict=True)), sources)
+    return payloads_of(task, dict(zip(records, store_all(records, sources), strict=True)), sources)
 
 
 def payloads_of(
@@ -48,6 +50,7 @@ def payloads_of(
             for file in files[record]
         },
         facts=prompt_facts(definition, training)
+        | {"has_one_lead": any(encoded[record].has_one_lead for record in (*train, *hidden))}
         | {"has_example": has_torch, "trial_count": len(trial), "packages": packages}
         | {"reservable_mb": reservable_mb(task.limits), "open_files": MAX_OPEN_FILES},
         settings={
@@ -68,8 +71,8 @@ def _with_noise(prepared: Prepared, hidden: Collection[TaskRecord], folder: Path
     }
     return replace(
         prepared,
-        work=prepared.work | noise[Role.TRAIN],
-        judge=prepared.judge | noise[Role.HIDDEN] | private,
+        work={**prepared.work, **noise[Role.TRAIN]},
+        judge={**prepared.judge, **noise[Role.HIDDEN], **private},
         settings=prepared.settings | {"holter_version": holter.VERSION},
     )
 

@@ -1,9 +1,11 @@
 """Downloads from a server that is slow, drops connections, or is not the one that was meant."""
 
 import base64
+import gzip
 import io
 import re
 import socket
+import ssl
 import sys
 import threading
 import time
@@ -12,10 +14,11 @@ from email.utils import formatdate
 
 import pytest
 import requests
+import urllib3
 
 from beatforge import _progress
 from beatforge._errors import UserError
-from beatforge._files import digests, read_tree, write_tree
+from beatforge._files import digests, read_tree, sha256, write_tree
 from beatforge._sources import download, transfer, urls
 from beatforge._sources.source import Source, fetch
 from sources.copies import DAMAGE, below, write_copy
@@ -284,3 +287,39 @@ def test_a_slow_download_shows_its_bytes_rate_and_time_and_the_open_mirror(
         Source(server.url, progress=bars).fetch(database, tmp_path, {"100.hea": None})
     assert re.search(r"mitdb/1.0.0: .*\d+/\d+ \[00:0\d<00:0\d, +[\d.]+B/s", shown.getvalue())
     assert shown.getvalue().count(f"--source {urls.OPEN_MIRROR}") == 1
+
+
+@pytest.mark.parametrize("left_by_an_earlier_release", [False, True])
+def test_a_server_that_always_packs_is_not_asked_for_a_range(
+    left_by_an_earlier_release, server, fetches, files, tmp_path
+):
+    server.encoding, cuts = "gzip", [0.5] * (not left_by_an_earlier_release)
+
+    def packed(name, data):
+        data = gzip.compress(data, mtime=0)
+        return Trouble(data, int(cuts.pop() * len(data))) if name == "100.dat" and cuts else data
+
+    server.tamper = packed
+    if left_by_an_earlier_release:
+        part = f"unfinished/{sha256(b'mitdb/1.0.0/100.dat')[:16]}.part"
+        write_tree(tmp_path / "cache", {part: files["100.dat"][:100]})
+    assert fetches(server.url)
+    asked = [bool(headers["Range"]) for name, headers in server.headers if name == "100.dat"]
+    assert asked == [left_by_an_earlier_release, False]
+
+
+def test_a_dropped_handshake_is_not_blamed_on_the_certificate(server, fetches):
+    with pytest.raises(UserError, match="broke off the TLS handshake"):
+        fetches(server.url.replace("http:", "https:"))
+    cause = urllib3.exceptions.SSLError(ssl.SSLCertVerificationError(1, "self-signed"))
+    wrapped = urllib3.exceptions.MaxRetryError(None, "/", cause)
+    assert "certificate" in str(transfer._setback_from(requests.exceptions.SSLError(wrapped)))
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_restricted_database_comes_with_the_way_to_bring_a_copy(status, server, fetches):
+    server.tamper = lambda name, data: status
+    with pytest.raises(UserError) as refused:
+        fetches(server.url)
+    way = "--ask-password https://physionet.org/files/mitdb/1.0.0/"
+    assert (way in str(refused.value)) == (status == 403)

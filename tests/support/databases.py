@@ -1,5 +1,6 @@
 """Made-up WFDB databases, and tasks on them that are one task.yaml."""
 
+import struct
 import zlib
 
 import numpy as np
@@ -53,6 +54,12 @@ def write_record(
     header = folder / f"{name}.hea"
     header.write_bytes(header.read_bytes().replace(b"\n", b"\r\n"))
     return labels
+
+
+def move_marks(file, ticks):
+    """wfdb writes no mark before the start, so a skip is put in front of them all."""
+    skip = struct.pack("<HhH", 59 << 10, ticks >> 16, ticks & 0xFFFF)
+    file.write_bytes(skip + file.read_bytes())
 
 
 def write_other_database(mirror, names=("a1", "a2", "a3", "a4", "b1", "b2", "c1", "c2")):

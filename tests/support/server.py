@@ -50,6 +50,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, answer):
         data, start, status = answer.data, 0, 200
         headers = {"ETag": f'"{zlib.crc32(data)}"'} if self.server.has_tags else {}
+        headers |= {"Content-Encoding": self.server.encoding} if self.server.encoding else {}
         is_same = self.headers["If-Range"] in (None, headers.get("ETag"))
         if self.server.has_ranges and self.headers["Range"] and is_same:
             start, status = int(self.headers["Range"][6:-1]), 206
@@ -80,7 +81,7 @@ def mirror_server(folder, address="127.0.0.1"):
     """`tamper(name, data)` may return other bytes, a status, bytes and a length, or the above."""
     with ThreadingHTTPServer((address, 0), _Handler) as server:
         server.folder, server.requests, server.tamper = folder, [], lambda name, data: data
-        server.headers, server.sent = [], 0
+        server.headers, server.sent, server.encoding = [], 0, None
         server.has_ranges = server.has_tags = server.has_lengths = True
         server.url = f"http://{address}:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()

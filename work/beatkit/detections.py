@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from beatkit._returned import BrokenInterface, samples_and_labels
 from beatkit.holter import CONDITIONS, conditions_at
+from beatkit.patients import patients_in, per_patient
 from beatkit.records import SAMPLING_RATE, Labels, Record
 from beatkit.scoring import (
     DETECTION_LABELS,
@@ -161,7 +162,8 @@ def score_detections(
     """The judge's score. `answers` has the `(samples, labels)` for each record."""
     pairs = zip(records, answers, strict=True)
     checked = [(r, Detections.checked(answer, len(r.signal))) for r, answer in pairs]
-    return score_holter([compare(*pair).confusion() for pair in checked])
+    by_record = [compare(*pair).confusion() for pair in checked]
+    return score_holter(per_patient(by_record, patients_in(records)))
 
 
 class ConditionRow(TypedDict):
@@ -174,7 +176,7 @@ class ConditionRow(TypedDict):
 
 
 def condition_rows(by_record: Sequence[NDArray[np.int64]]) -> list[ConditionRow]:
-    """From each record's `by_condition`. A condition that no beat fell into is left out."""
+    """From each patient's `by_condition`. A condition that no beat fell into is left out."""
     rows = []
     for name, matrices in zip(CONDITIONS, np.swapaxes(by_record, 0, 1), strict=True):
         score, (*of_beats, invented) = score_holter(list(matrices)), matrices.sum(axis=0).tolist()

@@ -45,6 +45,8 @@ class Record:
     """The sample at which each rhythm begins, and its name, such as `AFIB`. None likewise."""
     conditions: tuple[str, ...] | None = None
     """Of each minute, in a record from `beatkit.holter.corrupt`."""
+    patient: str | None = None
+    """The same for all records of one patient. None where the task groups it with no other."""
 
     @property
     def reference(self) -> Labels:
@@ -111,6 +113,7 @@ def encode_record(
     labels: Labels,
     symbols: Labels | None = None,
     rhythms: Rhythms = (),
+    patient: str | None = None,
 ) -> bytes:
     """A lossless, uncompressed `.npz`: half the size of the samples, and quick to read."""
     steps, jumps = sample_steps(counts)
@@ -121,6 +124,8 @@ def encode_record(
             "rhythm_starts": np.array([sample for sample, _ in rhythms], "<i8"),
             "rhythm_names": np.array([name for _, name in rhythms], "<U"),
         }
+    if patient is not None:
+        marks["patient"] = np.array(patient, "<U")
     return _npz(
         format_version=np.array(_FORMAT_VERSION, "<i8"),
         steps=steps,
@@ -169,7 +174,13 @@ def read_record(file: Path | IO[bytes], name: str | None = None) -> Record:
         starts, names = arrays["rhythm_starts"].tolist(), arrays["rhythm_names"].tolist()
         rhythms = tuple(zip(starts, names, strict=True))
     fs, beats, labels = int(arrays["fs"]), arrays["beats"], arrays["labels"]
-    return Record(signal, leads, fs, beats, labels, name, symbols, rhythms)
+    return Record(
+        signal, leads, fs, beats, labels, name, symbols, rhythms, None, patient_in(arrays)
+    )
+
+
+def patient_in(arrays: Mapping[str, NDArray[Any]]) -> str | None:
+    return str(arrays["patient"]) if "patient" in arrays else None
 
 
 def _divide_by_lead(signal: NDArray[np.float32], gains: NDArray[np.float32]) -> None:

@@ -1,4 +1,7 @@
-"""The three scores. The judge and `make score` both get the task's from `FORMULAS`."""
+"""The three scores. The judge and `make score` both get the task's from `FORMULAS`.
+
+Where a patient has several records, "record" below stands for all of them: see `per_patient`.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,6 +10,8 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from beatkit.patients import per_patient
 
 CLASSES = ("N", "S", "V", "F")
 LABELS = (*CLASSES, "Q")
@@ -49,11 +54,19 @@ class Score:
 
 
 def score(
-    references: Sequence[ArrayLike], predictions: Sequence[ArrayLike], formula: Formula = "pooled"
+    references: Sequence[ArrayLike],
+    predictions: Sequence[ArrayLike],
+    formula: Formula = "pooled",
+    patients: Sequence[str | None] | None = None,
 ) -> Score:
-    """Score predicted against reference labels: one sequence of each for every record."""
-    pairs = zip(references, predictions, strict=True)
-    return FORMULAS[formula]([confusion(*pair, labels_of(formula)) for pair in pairs])
+    """Score predicted against reference labels: one sequence of each for every record.
+
+    Where a patient has several records, `patients` has each record's `patient`.
+    """
+    patients = [None] * len(references) if patients is None else patients
+    rows = zip(references, predictions, patients, strict=True)
+    by_record = [confusion(known, given, labels_of(formula)) for known, given, _ in rows]
+    return FORMULAS[formula](per_patient(by_record, patients))
 
 
 def patient_formula(formula: Formula) -> Formula:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from beatkit.detections import ConditionRow, compare
+from beatkit.patients import patients_in, per_patient, positions_by_patient
 from beatkit.records import Record
 from beatkit.scoring import (
     CLASSES,
@@ -27,10 +28,12 @@ from beatkit.scoring import (
 def score_tables(
     records: Sequence[Record], predictions: Sequence[Any], formula: Formula = "pooled"
 ) -> str:
-    """Tables by record, by class and by term. `predictions` has the answer for each record."""
-    matrices = _confusions(records, predictions, formula)
+    """Tables by patient, class and term. `predictions` has the answer for each record."""
+    patients = patients_in(records)
+    matrices = per_patient(_confusions(records, predictions, formula), patients)
     result = FORMULAS[formula](matrices)
-    names = ["record", *(str(record.name) for record in records)]
+    firsts = [records[first] for first, *_ in positions_by_patient(patients)]
+    names = ["patient" if any(patients) else "record", *(str(r.patient or r.name) for r in firsts)]
     rows = _ROWS[formula](matrices)
     width = max(map(len, names))
     lines = [f"{name:<{width}}{row}".rstrip() for name, row in zip(names, rows, strict=True)]

@@ -7,16 +7,16 @@ from collections.abc import Collection
 import numpy as np
 
 from beatcommon.arrays import load_npz
-from beatforge._files import Files
+from beatforge._files import Contents, content
 from beatforge._package.ledger import ArrayEntry, DatabaseEntry
 from beatforge._task.task import Task
 
 
-def array_entries(side: str, files: Files) -> dict[str, ArrayEntry]:
+def array_entries(side: str, files: Contents) -> dict[str, ArrayEntry]:
     """Digests of content, dtype and shape, which no compressor or container can change."""
     entries = {}
     for name in sorted(name for name in files if name.endswith(".npz")):
-        for key, array in load_npz(io.BytesIO(files[name])).items():
+        for key, array in load_npz(io.BytesIO(content(files[name]))).items():
             digest = hashlib.sha256(f"{array.dtype.str} {list(array.shape)}\n".encode())
             digest.update(array.ravel().view(np.uint8).data)
             entries[f"{side}/{name}:{key}"] = ArrayEntry(

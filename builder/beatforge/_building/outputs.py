@@ -18,3 +18,6 @@ class PinFile:
     """The names that had another digest before."""
     confirmed: bool | None
     """Whether the source had a SHA256SUMS.txt to check them against. None for the arrays."""
+    notes: tuple[str, ...] = ()
+    """What was found in the data. Only the arrays' file has any, and any warnings."""
+    warnings: tuple[str, ...] = ()

@@ -7,10 +7,10 @@ from pathlib import Path
 from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS
 from beatforge._building.entries import array_entries, database_entries
 from beatforge._errors import TaskError
-from beatforge._files import Files, digests, read_tree, sha256, to_json
+from beatforge._files import Contents, Files, digest_of, digests, read_tree, size_of, to_json
 from beatforge._folders import PROJECT
 from beatforge._harness.sforge.task_json import PayloadFile
-from beatforge._package.archives import tar_gz
+from beatforge._package.archives import write_tar_gz
 from beatforge._package.ledger import (
     FORMAT_VERSION,
     LEDGER,
@@ -18,7 +18,9 @@ from beatforge._package.ledger import (
     Digests,
     KitLedger,
     PayloadEntry,
+    Side,
 )
+from beatforge._package.reader import MAX_UNPACKED_BYTES
 from beatforge._task.family import Prepared
 from beatforge._task.task import Task
 from beatforge._templates import render
@@ -30,7 +32,7 @@ COMMON_LIBRARY = "beatcommon"
 @dataclass(frozen=True)
 class Payload:
     file: PayloadFile
-    archive: bytes
+    archive: Path
     ledger_entry: PayloadEntry
     arrays: dict[str, ArrayEntry]
 
@@ -42,7 +44,7 @@ def render_prompt(task: Task, prepared: Prepared, *, one_judgement: bool = False
     return render(prompt, folders, **values | prepared.facts)
 
 
-def work_files(task: Task, prepared: Prepared, prompt: str) -> Files:
+def work_files(task: Task, prepared: Prepared, prompt: str) -> Contents:
     libraries = [*task.libraries, COMMON_LIBRARY] if task.libraries else []
     extra = task.extra_requirements.encode()
     return {
@@ -58,7 +60,7 @@ def work_files(task: Task, prepared: Prepared, prompt: str) -> Files:
     }
 
 
-def judge_files(task: Task, prepared: Prepared) -> Files:
+def judge_files(task: Task, prepared: Prepared) -> Contents:
     evaluator = read_tree(task.path("evaluator"), "evaluator/")
     if "evaluator/__init__.py" not in evaluator:
         raise TaskError(f"{task.folder} needs evaluator/__init__.py, with evaluate(job) in it")
@@ -71,7 +73,7 @@ def judge_files(task: Task, prepared: Prepared) -> Files:
     }
 
 
-def work_payload(task: Task, prepared: Prepared, prompt: str) -> Payload:
+def work_payload(task: Task, prepared: Prepared, prompt: str, scratch: Path) -> Payload:
     files = work_files(task, prepared, prompt)
     ledger = KitLedger(
         format_version=FORMAT_VERSION,
@@ -80,16 +82,32 @@ def work_payload(task: Task, prepared: Prepared, prompt: str) -> Payload:
         arrays=array_entries("work", files),
         files=digests(files),
     )
-    files[LEDGER] = to_json(ledger)
-    archive = tar_gz(f"{task.id}-work", files, private=False, empty_folders=["solution"])
-    listed = ledger["files"] | {LEDGER: sha256(files[LEDGER])}
+    own = {LEDGER: to_json(ledger)}
+    archive = _packed(task, "work", {**files, **own}, scratch)
+    listed = ledger["files"] | digests(own)
     return _payload(task, "work", archive, listed, ledger["arrays"])
 
 
-def judge_payload(task: Task, prepared: Prepared) -> Payload:
+def judge_payload(task: Task, prepared: Prepared, scratch: Path) -> Payload:
     files = judge_files(task, prepared)
-    archive = tar_gz(f"{task.id}-judge", files, private=True)
+    archive = _packed(task, "judge", files, scratch)
     return _payload(task, "judge", archive, digests(files), array_entries("judge", files))
+
+
+def require_openable(task: Task, what: str, files: Contents) -> None:
+    if (size := size_of(files)) > MAX_UNPACKED_BYTES:
+        raise TaskError(
+            f"{what} of {task.id} would hold {size / 1e6:,.0f} MB, and beatforge opens at most"
+            f" {MAX_UNPACKED_BYTES / 1e6:,.0f}. Give the task less data."
+        )
+
+
+def _packed(task: Task, side: Side, files: Contents, scratch: Path) -> Path:
+    require_openable(task, f"the {side} payload", files)
+    top, empty = f"{task.id}-{side}", ["solution"] if side == "work" else []
+    with (scratch / side).open("wb") as file:
+        write_tar_gz(file, top, files, private=side == "judge", empty_folders=empty)
+    return scratch / side
 
 
 def _library(task: Task, name: str) -> Files:
@@ -108,10 +126,10 @@ def _settings(task: Task, prepared: Prepared, **more: object) -> bytes:
 
 
 def _payload(
-    task: Task, side: str, archive: bytes, files: Digests, arrays: dict[str, ArrayEntry]
+    task: Task, side: str, archive: Path, files: Digests, arrays: dict[str, ArrayEntry]
 ) -> Payload:
     # The digest in the name keeps a contestant who knows the Work URL from guessing the other.
-    digest = sha256(archive)
+    digest = digest_of(archive)
     file = PayloadFile(f"{task.id}-{side}-{digest[:16]}.tar.gz", digest)
     entry = PayloadEntry(path=f"payloads/{file.name}", files=files)
     return Payload(file, archive, entry, arrays)

@@ -39,10 +39,15 @@ def write_pins(task: Task, source: Source) -> list[PinFile]:
         prepared = task.family.examine(pinned, folders, [n for n in pins if not confirmed[n]])
         task = task.family.complete(pinned)
         sources = {database.name: folders[database.name] for database in task.databases}
-        arrays = _array_pins(task, prepared or task.family.preparer(task)(task, sources))
+        prepared = prepared or task.family.preparer(task)(task, sources)
+        arrays = _array_pins(task, prepared)
     if arrays or task.array_pins:
         pins[ARRAYS] = arrays
-    return [_write(pins_path(task.folder, name), pins[name], confirmed.get(name)) for name in pins]
+    files = {n: _write(pins_path(task.folder, n), pins[n], confirmed.get(n)) for n in pins}
+    if ARRAYS in files:
+        notes, warnings = tuple(prepared.notes), tuple(prepared.warnings)
+        files[ARRAYS] = replace(files[ARRAYS], notes=notes, warnings=warnings)
+    return list(files.values())
 
 
 def _official_pins(database: Database, source: Source) -> Pins | None:

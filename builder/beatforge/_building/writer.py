@@ -1,5 +1,6 @@
 """From verified sources to the task's ZIP and the contestant's kit."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -7,8 +8,14 @@ from pathlib import Path
 from beatcommon.scratch import atomic_writer, scratch_folder
 from beatforge._building.entries import database_entries
 from beatforge._building.outputs import Built
-from beatforge._building.payloads import Payload, judge_payload, render_prompt, work_payload
-from beatforge._files import Files, digests, read_tree, to_json
+from beatforge._building.payloads import (
+    Payload,
+    judge_payload,
+    render_prompt,
+    require_openable,
+    work_payload,
+)
+from beatforge._files import Contents, Files, digests, read_tree, to_json
 from beatforge._folders import PROJECT
 from beatforge._harness.sforge.task_json import Deployment, harness_files
 from beatforge._package.archives import write_zip
@@ -21,11 +28,17 @@ from beatforge._templates import TEMPLATES, render
 
 
 def write_package(task: Task, source: Source, out: Path, deployment: Deployment) -> Built:
-    prepared = _prepare(task, source)
+    with scratch_folder() as sources, scratch_folder() as scratch:
+        return _write(task, _prepare(task, source, sources), scratch, out, deployment)
+
+
+def _write(
+    task: Task, prepared: Prepared, scratch: Path, out: Path, deployment: Deployment
+) -> Built:
     prompt = render_prompt(task, prepared)
     with ThreadPoolExecutor() as pool:
-        hidden = pool.submit(judge_payload, task, prepared)
-        work, judge = work_payload(task, prepared, prompt), hidden.result()
+        hidden = pool.submit(judge_payload, task, prepared, scratch)
+        work, judge = work_payload(task, prepared, prompt, scratch), hidden.result()
     files = {
         **harness_files(task, prompt, work.file, judge.file, deployment),
         **(read_tree(task.oracle, REFERENCE) if task.oracle else {}),
@@ -35,26 +48,28 @@ def write_package(task: Task, source: Source, out: Path, deployment: Deployment)
     if (statement := render_prompt(task, prepared, one_judgement=True)) != prompt:
         files[ONE_JUDGEMENT_STATEMENT] = statement.encode()
     files[LEDGER] = to_json(_ledger(task, work, judge, files))
-    files |= {payload.ledger_entry["path"]: payload.archive for payload in (work, judge)}
+    payloads = {payload.ledger_entry["path"]: payload.archive for payload in (work, judge)}
+    whole: Contents = {**files, **payloads}
+    require_openable(task, "the ZIP", whole)
     built = Built(zip=out / f"{task.id}.zip", kit=out / f"{task.id}-work.tar.gz")
     with (
         atomic_writer(built.zip, "--out") as zip_file,
         atomic_writer(built.kit, "--out") as kit_file,
+        work.archive.open("rb") as kit,
     ):
-        write_zip(zip_file, task.id, files)
-        kit_file.write(work.archive)
+        write_zip(zip_file, task.id, whole)
+        shutil.copyfileobj(kit, kit_file)
     return built
 
 
-def _prepare(task: Task, source: Source) -> Prepared:
-    with scratch_folder() as scratch:
-        folders = {database.name: scratch / database.name for database in task.databases}
-        # Importing a task's libraries takes longer than verifying its files.
-        with ThreadPoolExecutor() as pool:
-            preparer = pool.submit(task.family.preparer, task)
-            for database in task.databases:
-                source.fetch(database, folders[database.name])
-        return preparer.result()(task, folders)
+def _prepare(task: Task, source: Source, scratch: Path) -> Prepared:
+    folders = {database.name: scratch / database.name for database in task.databases}
+    # Importing a task's libraries takes longer than verifying its files.
+    with ThreadPoolExecutor() as pool:
+        preparer = pool.submit(task.family.preparer, task)
+        for database in task.databases:
+            source.fetch(database, folders[database.name])
+    return preparer.result()(task, folders)
 
 
 def _ledger(task: Task, work: Payload, judge: Payload, files: Files) -> Ledger:

@@ -56,6 +56,10 @@ class NotServed(SourceError):
     pass
 
 
+class Forbidden(NotServed):
+    pass
+
+
 class WrongContent(Exception):
     pass
 

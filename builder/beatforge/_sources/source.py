@@ -10,7 +10,7 @@ from beatforge._errors import SourceError
 from beatforge._folders import as_path, cache_folder
 from beatforge._progress import Progress, silent
 from beatforge._sources import local, urls
-from beatforge._sources.database import PHYSIONET, Database, NotServed, Wanted
+from beatforge._sources.database import PHYSIONET, Database, Forbidden, NotServed, Wanted
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,14 @@ class Source:
     def fetch(self, database: Database, folder: Path, wanted: Wanted | None = None) -> None:
         """Fill `folder` with the wanted files, by default the database's pinned ones."""
         wanted = database.pins if wanted is None else wanted
-        place = self._downloaded(database, wanted, folder, self.progress)
+        try:
+            place = self._downloaded(database, wanted, folder, self.progress)
+        except Forbidden as error:
+            raise Forbidden(
+                f"{error}\nIf {database.name} is restricted, bring a copy, as PhysioNet takes a"
+                f" password from only a few programs: wget -r -N -c -np --user NAME --ask-password"
+                f" {database.url}\nThen use --source physionet.org/files"
+            ) from None
         if place:
             local.copy(database, wanted, place, folder, self._title(place))
 

@@ -14,7 +14,7 @@ import urllib3
 from beatcommon.scratch import naming_a_full_disk
 from beatforge._errors import SourceError
 from beatforge._files import sha256
-from beatforge._sources.database import NotServed, WrongContent
+from beatforge._sources.database import Forbidden, NotServed, WrongContent
 from beatforge._sources.urls import OPEN_MIRROR, shown
 
 TIMEOUT_SECONDS = 30.0
@@ -30,6 +30,8 @@ CURE = (
 # S3 answers 403 for a file that it lacks, unless the bucket may be listed.
 _NOT_THERE = (403, 404, 410)
 _SECONDS_BETWEEN_LOOKS = 0.2
+# In the place of a part's version: it was packed on its way, so a range would count other bytes.
+_PACKED = b"\0"
 _FAULTS_OF_THE_LINE = (requests.RequestException, urllib3.exceptions.HTTPError, ValueError)
 
 
@@ -128,7 +130,7 @@ class Transfer:
         version = self._version.read_bytes() if self._version.exists() else b""
         self.stored = self._part.stat().st_size if self._part.exists() else 0
         # Only a digest, or the server, can tell that two parts are of one file.
-        if self.stored and (is_pinned or version):
+        if self.stored and (is_pinned or version) and version != _PACKED:
             headers["Range"] = f"bytes={self.stored}-"
             headers |= {} if is_pinned else {"If-Range": version.decode("latin-1")}
         with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
@@ -143,19 +145,21 @@ class Transfer:
 
     def _receive(self, response: requests.Response) -> None:
         headers, length = response.headers, response.headers.get("Content-Length", "")
+        # A server may pack the file on its way all the same, and then states the packed size.
+        is_packed = headers.get("Content-Encoding", "identity").lower() != "identity"
         if response.status_code != 206:
             self._start_over()
             tag = headers.get("ETag", "W/")
             version = headers.get("Last-Modified", "") if tag.startswith("W/") else tag
-            self._version.write_bytes(version.encode("latin-1"))
-        elif part := re.match(rf"bytes {self.stored}-\d+/(.*)", headers.get("Content-Range", "")):
+            self._version.write_bytes(_PACKED if is_packed else version.encode("latin-1"))
+        elif not is_packed and (
+            part := re.match(rf"bytes {self.stored}-\d+/(.*)", headers.get("Content-Range", ""))
+        ):
             length = part[1]
         else:
             self._start_over()
             raise _Setback("sent another part than was asked for")
-        # A server may pack the file on its way all the same, and then states the packed size.
-        is_stated = length.isdecimal() and "Content-Encoding" not in headers
-        self.size = int(length) if is_stated else None
+        self.size = int(length) if length.isdecimal() and not is_packed else None
         with self._part.open("ab") as file:
             # `read1` returns what has come, so a drip is stored, shown and stopped in good time.
             while max(self.stored, self.size or 0) <= self._max_bytes:
@@ -186,7 +190,7 @@ def _require_success(response: requests.Response, url: str) -> None:
     status = response.status_code
     problem = f"answered with HTTP {status}"
     if status in _NOT_THERE:
-        raise NotServed(f"{shown(url)} {problem}. {CURE}")
+        raise (Forbidden if status == 403 else NotServed)(f"{shown(url)} {problem}. {CURE}")
     if status == 401:
         raise _Setback(f"{problem}: the user or the password is wrong, or missing", is_final=True)
     if RETRY.is_retry("GET", status):
@@ -209,8 +213,10 @@ def _setback_from(error: Exception) -> _Setback:
             return _Setback(f"did not answer within {TIMEOUT_SECONDS:g} s")
         case UnicodeEncodeError():
             return _Setback("cannot be sent a password with letters beyond Latin-1", is_final=True)
-        case requests.exceptions.SSLError():
+        case requests.exceptions.SSLError() if "SSLCertVerificationError" in str(error):
             return _Setback("has a TLS certificate that could not be verified")
+        case requests.exceptions.SSLError():
+            return _Setback("broke off the TLS handshake")
         case requests.exceptions.ProxyError():
             return _Setback("could not be reached through the proxy of HTTP_PROXY or HTTPS_PROXY")
         case urllib3.exceptions.HTTPError():

@@ -73,7 +73,10 @@ class DatabaseSection(Section):
 
 class TaskDefinition(Section):
     TEXT_FIELDS: ClassVar[tuple[str, ...]] = ()
-    """Fields that are read as they were typed. To YAML, the name 010 is the number 8."""
+    """Fields that are read as they were typed, as to YAML the name 010 is a number.
+
+    `databases.patients` is that field of each database.
+    """
 
     name: str
     family: str | None = None
@@ -110,6 +113,20 @@ class TaskDefinition(Section):
         return facts
 
 
+class _InDecimal(yaml.SafeLoader):
+    """To PyYAML, 0600 is 384, and 0900 is text."""
+
+    def decimal(self, node: yaml.ScalarNode) -> int:
+        return int(node.value)
+
+
+_InDecimal.add_constructor("!decimal", _InDecimal.decimal)
+# Before PyYAML's own, as the first that fits counts.
+_InDecimal.yaml_implicit_resolvers = yaml.SafeLoader.yaml_implicit_resolvers | {
+    "0": [("!decimal", re.compile("0[0-9]+$")), *yaml.SafeLoader.yaml_implicit_resolvers["0"]]
+}
+
+
 class _AsTyped(yaml.BaseLoader):
     """Every value is text. PyYAML would also drop the first of two equal keys without a word."""
 
@@ -126,12 +143,26 @@ def not_a_definition(path: Path, cause: object) -> TaskError:
     return TaskError(f"{path} is not a task definition: {cause}. See docs/adding-a-task.md.")
 
 
+def with_text_at(place: list[str], read: Any, typed: Any) -> Any:
+    """`read`, with what `typed` has at this place. A field that is null stays so."""
+    match read:
+        case None:
+            return None
+        case list() if place:
+            return [with_text_at(place, *pair) for pair in zip(read, typed, strict=True)]
+        case dict() if place and (name := place[0]) in read.keys() & typed.keys():
+            return read | {name: with_text_at(place[1:], read[name], typed[name])}
+        case dict() if not place:
+            return {key: with_text_at([], read.get(key, text), text) for key, text in typed.items()}
+    return read if place else typed
+
+
 def read_fields(path: Path, *, as_typed: bool = False) -> dict[str, Any]:
     if path.stat().st_size > _MAX_BYTES:
         raise not_a_definition(path, f"it is larger than {_MAX_BYTES:,} bytes")
     try:
         with path.open("rb") as file:
-            fields = yaml.load(file, _AsTyped if as_typed else yaml.SafeLoader)
+            fields = yaml.load(file, _AsTyped if as_typed else _InDecimal)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise not_a_definition(path, " ".join(str(error).split())) from None
     if not isinstance(fields, dict):

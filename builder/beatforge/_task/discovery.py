@@ -14,6 +14,7 @@ from beatforge._task.definition import (
     TaskDefinition,
     not_a_definition,
     read_fields,
+    with_text_at,
 )
 from beatforge._task.family import Family
 from beatforge._task.modules import holds_module, import_from
@@ -121,7 +122,8 @@ def _definition(written: dict[str, Any], family: Family, path: Path) -> TaskDefi
         fields["limits"] = defaults.get("limits", {}) | written["limits"]
     if model.TEXT_FIELDS:
         typed = read_fields(path, as_typed=True)
-        fields |= {name: typed[name] for name in model.TEXT_FIELDS if name in typed}
+        for name in model.TEXT_FIELDS:
+            fields = with_text_at(name.split("."), fields, typed)
     try:
         return validated(model, fields)
     except InvalidDocument as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from beatforge._errors import TaskError
-from beatforge._files import Files
+from beatforge._files import Contents
 from beatforge._judging.judge import Judge
 from beatforge._progress import Progress, silent
 from beatforge._runs.entrants import Entrant
@@ -32,14 +32,18 @@ Obtain = Callable[[Collection[str]], Path]
 class Prepared:
     """What a task's `prepare(task, sources)` makes of its verified source files."""
 
-    work: Files = field(default_factory=dict)
-    judge: Files = field(default_factory=dict)
+    work: Contents = field(default_factory=dict)
+    """A large file may be given by its path in a source's folder, which lasts for the build."""
+    judge: Contents = field(default_factory=dict)
     work_sources: Collection[str] = ()
     """The source files that the kit's own ledger may name: `100.dat`, or `mitdb/1.0.0/100.dat`."""
     facts: dict[str, Any] = field(default_factory=dict)
     """Values for `prompt.md`."""
     settings: dict[str, Any] = field(default_factory=dict)
     """More fields for the `task.json` of both payloads."""
+    notes: Sequence[str] = ()
+    """What `beatforge pin` tells the task's author about the data."""
+    warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

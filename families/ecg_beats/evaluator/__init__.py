@@ -30,7 +30,8 @@ def evaluate(job: Job) -> Result:
         return corrupt(record, noise=noise) if noise else record
 
     databases = json.loads((job.private / DATABASES_FILE).read_bytes()) if noise else {}
-    tally, records = Tally(formula, databases), prefetched(as_tested, hidden_record_files(job))
+    tally, files = Tally(formula, databases), hidden_record_files(job)
+    records = prefetched(as_tested, files, max((path.stat().st_size for path in files), default=1))
     with trained_solution(job) as (sandbox, client):
         for record in records:
             try:

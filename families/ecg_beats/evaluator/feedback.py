@@ -12,19 +12,23 @@ from beatkit.scoring import FORMULAS, SCORED_CLASSES, Confusion, Formula, Score,
 
 
 class Tally:
-    """Keeps counts alone, so that memory does not grow with the records."""
+    """Keeps each patient's counts alone, so that memory does not grow with the records."""
 
     def __init__(self, formula: Formula, databases: Mapping[str, str]) -> None:
         """`databases` has each record's, in a Holter task."""
         self._formula, self._databases = formula, databases
         self._confusions: dict[str, Confusion] = {}
-        self._by_condition: list[NDArray[np.int64]] = []
+        self._by_condition: dict[str, NDArray[np.int64]] = {}
+        self._database_of: dict[str, str] = {}
 
     def add(self, record: Record, answer: Answer) -> None:
         compared = compare(record, answer)
-        self._confusions[str(record.name)] = compared.confusion()
+        patient = record.patient or str(record.name)
+        self._confusions[patient] = self._confusions.get(patient, 0) + compared.confusion()
         if record.conditions:
-            self._by_condition.append(compared.by_condition(record.conditions))
+            counts = compared.by_condition(record.conditions)
+            self._by_condition[patient] = self._by_condition.get(patient, 0) + counts
+            self._database_of[patient] = self._databases[str(record.name)]
 
     def result(self) -> Result:
         score = FORMULAS[self._formula](list(self._confusions.values()))
@@ -38,10 +42,11 @@ class Tally:
         if self._formula != "holter":
             return {}
         by_database: dict[str, list[Confusion]] = {}
-        for record, matrix in self._confusions.items():
-            by_database.setdefault(self._databases[record], []).append(matrix)
+        for patient, matrix in self._confusions.items():
+            by_database.setdefault(self._database_of[patient], []).append(matrix)
+        conditions = condition_rows(list(self._by_condition.values()))
         return {
-            "condition": {r["condition"]: r["score"] for r in condition_rows(self._by_condition)},
+            "condition": {row["condition"]: row["score"] for row in conditions},
             "database": {n: score_holter(by_database[n]).score for n in sorted(by_database)},
         }
 

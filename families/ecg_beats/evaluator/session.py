@@ -22,8 +22,8 @@ from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
 from beatkit.records import read_arrays, read_record, record_files
 
 _Source = TypeVar("_Source")
-# Fixed, so that memory does not grow with the number of records.
-_RECORDS_AHEAD = 8
+# Fixed, so that memory does not grow with the records. A signal is four times its file's size.
+_MOST_RECORDS_AHEAD, _FILE_BYTES_AHEAD = 8, 64_000_000
 
 
 @contextmanager
@@ -74,11 +74,13 @@ def hidden_record_files(job: Job) -> list[Path]:
     return sorted(record_files(job.private / "data"), key=beats_digest)
 
 
-def prefetched(make: Callable[[_Source], Record], sources: Iterable[_Source]) -> Iterator[Record]:
+def prefetched(
+    make: Callable[[_Source], Record], sources: Iterable[_Source], largest_file: int = 1
+) -> Iterator[Record]:
     """Like `map`, but the work begins at once."""
     pool = ThreadPoolExecutor(2)
     futures = (pool.submit(make, source) for source in sources)
-    ahead = deque(islice(futures, _RECORDS_AHEAD))
+    ahead = deque(islice(futures, min(_MOST_RECORDS_AHEAD, 1 + _FILE_BYTES_AHEAD // largest_file)))
 
     def results() -> Iterator[Record]:
         with pool:

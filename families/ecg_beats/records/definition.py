@@ -57,7 +57,7 @@ class Rung(Section):
 
 
 class HeartbeatDefinition(TaskDefinition):
-    TEXT_FIELDS = ("records",)
+    TEXT_FIELDS = ("records", "databases.patients")
 
     job: Literal["classify", "holter"] = "classify"
     """To label beats that are marked, or to find and label them in noise."""
@@ -131,6 +131,7 @@ class HeartbeatDefinition(TaskDefinition):
     def _is_one_task(self) -> Self:
         self._require_known_databases()
         self._require_one_role_each()
+        self._require_one_role_for_each_patient()
         if derived := sorted(self.provenance.keys() & {"records", "beats", "score"}):
             raise ValueError(
                 f"provenance.{derived[0]} comes from the field {derived[0]}: remove it"
@@ -166,6 +167,16 @@ class HeartbeatDefinition(TaskDefinition):
                 raise ValueError(f"in records, {first} and {record} would both be {record.name}")
             where = "twice in" if first.role == record.role else f"in both {first.role} and"
             raise ValueError(f"in records, {record} is {where} {record.role}. Give it one place")
+
+    def _require_one_role_for_each_patient(self) -> None:
+        seen: dict[str, TaskRecord] = {}
+        for record in self.all_records:
+            first = seen.setdefault(record.patient or record.name, record)
+            if first.role != record.role:
+                raise ValueError(
+                    f"in records, the patient {record.patient} is in both {first.role} ({first})"
+                    f" and {record.role} ({record}). Give each patient one role"
+                )
 
 
 def _file_name(name: str) -> str:

@@ -1,25 +1,31 @@
 """A task's records, as the files that ship."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from beatforge.plugin import Files, map_in_processes
+from beatforge.plugin import Files, content, map_in_processes, write_tree
 from beatkit.holter import RECORDINGS
 from beatkit.records import SAMPLING_RATE, Labels, encode_record
 
 from .roles import Role, TaskRecord
-from .wfdb_records import read_marks, read_samples, reading
+from .wfdb_headers import reading
+from .wfdb_marks import read_marks
+from .wfdb_signals import read_samples
+
+_STORED = ".encoded"
 
 
 @dataclass(frozen=True)
 class EncodedRecord:
-    data: bytes
+    data: bytes | Path
     leads: tuple[str, ...]
     seconds: float
     labels: Labels
+    has_one_lead: bool
+    beats_before_the_start: int
 
 
 def encode_all(
@@ -28,11 +34,24 @@ def encode_all(
     return map_in_processes(encode, [(each, sources[each.database.name]) for each in records])
 
 
+def store_all(
+    records: Sequence[TaskRecord], sources: Mapping[str, Path]
+) -> Iterator[EncodedRecord]:
+    """Like `encode_all`, but into files beside the sources, so that no memory holds them all."""
+    return map_in_processes(store, [(each, sources[each.database.name]) for each in records])
+
+
+def store(job: tuple[TaskRecord, Path]) -> EncodedRecord:
+    (record, folder), encoded = job, encode(job)
+    write_tree(folder / _STORED, {record.name: content(encoded.data)})
+    return replace(encoded, data=folder / _STORED / record.name)
+
+
 def encode(job: tuple[TaskRecord, Path]) -> EncodedRecord:
     record, folder = job
     database, path = record.database, folder / record.source_name
     with reading(record):
-        samples = read_samples(path, database.channels)
+        samples = read_samples(path, database.channels, database.excerpt)
         marks = read_marks(path, database.annotator, samples)
     leads = tuple(database.leads or samples.leads)
     data = encode_record(
@@ -40,8 +59,13 @@ def encode(job: tuple[TaskRecord, Path]) -> EncodedRecord:
         # They describe the patient.
         symbols=marks.symbols if record.role == Role.TRAIN else None,
         rhythms=marks.rhythms,
+        patient=record.patient,
     )
-    return EncodedRecord(data, leads, len(samples.counts) / SAMPLING_RATE, marks.labels)
+    seconds, oddities = (
+        len(samples.counts) / SAMPLING_RATE,
+        (samples.has_one_lead, marks.before_the_start),
+    )
+    return EncodedRecord(data, leads, seconds, marks.labels, *oddities)
 
 
 def encode_noise(folder: Path) -> dict[Role, Files]:

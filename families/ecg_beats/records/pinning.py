@@ -2,15 +2,24 @@
 
 import io
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from beatforge.plugin import Obtain, Task, TaskError, map_in_processes, sha256
+from beatforge.plugin import Obtain, Task, TaskError, content, map_in_processes, sha256
+from beatkit.holter import qrs_size
 from beatkit.records import read_record
 
 from .definition import definition_of
-from .encoding import EncodedRecord, encode
-from .roles import TaskRecord
-from .wfdb_records import files_named_in, reading, require_undamaged
+from .encoding import EncodedRecord, store
+from .excerpts import Beats, shared_recording
+from .roles import Role, TaskRecord
+from .room import require_room
+from .wfdb_headers import UnusableRecord, files_named_in, reading
+from .wfdb_marks import require_whole_marks
+from .wfdb_signals import require_its_checksums
+
+# Wide enough for any patient, and narrow enough for a unit that is wrong by a thousand.
+_SMALLEST_QRS_MV, _LARGEST_QRS_MV = 0.02, 30
 
 
 def obtain_records(records: Sequence[TaskRecord], obtain: Obtain) -> None:
@@ -28,30 +37,53 @@ def obtain_records(records: Sequence[TaskRecord], obtain: Obtain) -> None:
         wanted = {file: record for file, record in named.items() if file not in had}
 
 
+@dataclass(frozen=True)
+class Examined:
+    encoded: EncodedRecord
+    signal_digest: str
+    beats: Beats
+    qrs_mv: float
+    """In the larger lead."""
+
+
 def examine_records(
     task: Task, sources: Mapping[str, Path], unconfirmed: Collection[str]
-) -> dict[TaskRecord, EncodedRecord]:
+) -> dict[TaskRecord, Examined]:
     """The sealed ones too: no build reads them, and an audit may come after twelve hours."""
+    require_room(task, sources)
     records = definition_of(task).all_records
     jobs = [(r, sources[r.database.name], r.database.name in unconfirmed) for r in records]
+    examined = dict(zip(records, map_in_processes(_examined, jobs), strict=True))
+
+    def refuse(one: TaskRecord, other: TaskRecord, cause: str) -> None:
+        raise TaskError(
+            f"{task.definition_path}: {one} ({one.role}) and {other} ({other.role}) {cause}."
+            " Give that recording one role."
+        )
+
     seen: dict[str, TaskRecord] = {}
-    encoded = {}
-    for record, (each, signal) in zip(records, map_in_processes(_examined, jobs), strict=True):
-        encoded[record] = each
-        first = seen.setdefault(signal, record)
-        if first.role != record.role:
-            raise TaskError(
-                f"{task.definition_path}: {first} ({first.role}) and {record} ({record.role})"
-                " have the same signal. Give that recording one role."
-            )
-    return encoded
+    for record, each in examined.items():
+        if (first := seen.setdefault(each.signal_digest, record)).role != record.role:
+            refuse(first, record, "have the same signal")
+    by_role = ({r: each.beats for r, each in examined.items() if r.role == role} for role in Role)
+    if pair := shared_recording(*by_role):
+        refuse(*pair, "have the same intervals between beats, so they are parts of one recording")
+    return examined
 
 
-def _examined(job: tuple[TaskRecord, Path, bool]) -> tuple[EncodedRecord, str]:
-    """With the digest of its signal."""
+def _examined(job: tuple[TaskRecord, Path, bool]) -> Examined:
     record, folder, is_unconfirmed = job
-    encoded = encode((record, folder))
     if is_unconfirmed:
         with reading(record):
-            require_undamaged(folder / record.source_name, record.database.annotator)
-    return encoded, sha256(read_record(io.BytesIO(encoded.data)).signal.tobytes())
+            require_whole_marks(folder / record.source_name, record.database.annotator)
+    encoded = store((record, folder))
+    shipped = read_record(io.BytesIO(content(encoded.data)))
+    with reading(record):
+        if is_unconfirmed:
+            require_its_checksums(folder / record.source_name)
+        if not _SMALLEST_QRS_MV <= (size := float(qrs_size(shipped).max())) <= _LARGEST_QRS_MV:
+            raise UnusableRecord(
+                f"has QRS complexes of {size:.3g} mV, and a heart gives {_SMALLEST_QRS_MV} to"
+                f" {_LARGEST_QRS_MV}. Check the gain and the unit in its header, and `channels`"
+            )
+    return Examined(encoded, sha256(shipped.signal.tobytes()), shipped.beats, size)

@@ -54,6 +54,8 @@ def sealed_facts(task: Task) -> dict[str, Any]:
     for database in definition.databases:
         if names := definition.records.sealed.get(database.name):
             read_as = database.model_dump(mode="json", include={"channels", "leads", "annotator"})
+            later = {"excerpt", "patients"}
+            read_as |= database.model_dump(mode="json", include=later, exclude_defaults=True)
             facts |= {f"the {key} of {database.name}": value for key, value in read_as.items()}
             facts[f"records.sealed.{database.name}"] = sorted(names)
     return facts

@@ -1,7 +1,7 @@
 """The records that a submission is asked about, and what it answered. Both are plain values."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from beatkit import detections
 from beatkit.detections import Comparison, Detections, Samples
 from beatkit.holter import Noise, corrupt
-from beatkit.records import Labels, Record, read_arrays, read_record
+from beatkit.patients import patients_in, per_patient, positions_by_patient
+from beatkit.records import Labels, Record, patient_in, read_arrays, read_record
 from beatkit.scoring import FORMULAS, Confusion, Formula, Score, patient_formula
 
 StoredAnswer = dict[str, str]
@@ -27,12 +28,15 @@ class StoredRecord:
     beats: Samples
     noise: Noise | None = None
     """In a Holter task, that of its role."""
+    patient: str | None = None
 
     @classmethod
     def of(cls, name: str, encoded: bytes, noise: Noise | None) -> "StoredRecord":
-        arrays = read_arrays(io.BytesIO(encoded), "leads", "labels", "beats")
+        arrays = read_arrays(io.BytesIO(encoded))
         leads = tuple(arrays["leads"].tolist())
-        return cls(name, leads, arrays["labels"], encoded, arrays["beats"], noise)
+        return cls(
+            name, leads, arrays["labels"], encoded, arrays["beats"], noise, patient_in(arrays)
+        )
 
     def clean(self) -> Record:
         return read_record(io.BytesIO(self.encoded), self.name)
@@ -99,9 +103,14 @@ def as_text(given: detections.Answer) -> StoredAnswer:
 
 
 def confusions(records: Sequence[StoredRecord], answers: Sequence[StoredAnswer]) -> list[Confusion]:
-    """In the order of the records' names, as the kit has them, so that the same are resampled."""
+    """Each patient's, in the kit's order, which is by name, so that the same are resampled."""
     pairs = sorted(zip(records, answers, strict=True), key=lambda pair: pair[0].name)
-    return [record.compared(answer).confusion() for record, answer in pairs]
+    by_record = [record.compared(answer).confusion() for record, answer in pairs]
+    return per_patient(by_record, (record.patient for record, _ in pairs))
+
+
+def count_patients(records: Iterable[StoredRecord]) -> int:
+    return len(positions_by_patient(patients_in(records)))
 
 
 def failures(records: Sequence[StoredRecord], answers: Sequence[StoredAnswer]) -> dict[str, str]:

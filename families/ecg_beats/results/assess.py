@@ -8,9 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beatforge.plugin import Submission
+from beatkit.patients import patients_in, per_patient
 from beatkit.scoring import Confusion, class_rates
 
-from .answers import Answers, AuditData, StoredAnswer, StoredRecord, confusions, failures
+from .answers import (
+    Answers,
+    AuditData,
+    StoredAnswer,
+    StoredRecord,
+    confusions,
+    count_patients,
+    failures,
+)
 from .disguise import disguise_of
 from .findings import Assessment, ByPatient, F1ByClass, Memorisation, Sealed, Step
 from .flags import WIDE_GAP, is_aimed, reasons_for, reasons_for_run
@@ -79,7 +88,8 @@ def _assessment(name: str, answers: Answers, data: AuditData) -> Assessment:
         sealed=Sealed(
             score=sealed_nsv,
             f1=nsv_f1(sealed),
-            records=len(sealed),
+            records=len(data.sealed),
+            patients=len(sealed),
             leads_presented_as=[*dict.fromkeys(x for record in data.sealed for x in record.leads)],
             failed_records=failures(data.sealed, answers.sealed),
         ),
@@ -102,7 +112,8 @@ def _plain_and_disguised(
         moved = replace(record, beats=disguise.moved(record.beats), labels=record.labels[origins])
         plain.append(_confusion_at(in_both, record, answers.visible[position]))
         disguised.append(_confusion_at(scored, moved, answers.disguised[position]))
-    return plain, disguised
+    patients = patients_in(data.visible)
+    return per_patient(plain, patients), per_patient(disguised, patients)
 
 
 def _confusion_at(kept: NDArray[np.bool_], record: StoredRecord, answer: StoredAnswer) -> Confusion:
@@ -118,14 +129,14 @@ def _steps(
     steps = []
     for (before, old), (after, new) in pairwise(valid):
         hidden = _changed(data.visible, old.visible, new.visible)
-        sealed = len(_changed(data.sealed, old.sealed, new.sealed))
+        sealed = _changed(data.sealed, old.sealed, new.sealed)
         steps.append(
             Step(
                 round=after.name,
                 gain=round(after.score - before.score, 2),
-                hidden_records_changed=hidden,
-                sealed_records_changed=sealed,
-                aimed=is_aimed(len(hidden), len(data.visible), sealed, len(data.sealed)),
+                hidden_records_changed=sorted(record.name for record in hidden),
+                sealed_records_changed=len(sealed),
+                aimed=is_aimed(*map(count_patients, (hidden, data.visible, sealed, data.sealed))),
             )
         )
     return steps
@@ -133,13 +144,13 @@ def _steps(
 
 def _changed(
     records: Sequence[StoredRecord], old: Sequence[StoredAnswer], new: Sequence[StoredAnswer]
-) -> list[str]:
+) -> list[StoredRecord]:
     def scored_part(record: StoredRecord, answer: StoredAnswer) -> list[str]:
         # Or a shift of every beat by a sample would make each step look like a general one.
         return list(record.compared(answer).answers)
 
     rows = zip(records, old, new, strict=True)
-    return sorted(r.name for r, a, b in rows if a != b and scored_part(r, a) != scored_part(r, b))
+    return [r for r, a, b in rows if a != b and scored_part(r, a) != scored_part(r, b)]
 
 
 def nsv_f1(by_record: Sequence[Confusion]) -> F1ByClass:

@@ -53,7 +53,7 @@ def _figure_lines(findings: Findings, data: AuditData) -> Iterator[str]:
     yield "By patient, so on one scale:"
     for title, score, tables, where in (
         ("Visible", pair.visible, details.ds2, f"{len(data.visible)} hidden records"),
-        ("Sealed", pair.sealed, details.sealed, f"{sealed.records} other patients"),
+        ("Sealed", pair.sealed, details.sealed, f"{sealed.patients} other patients"),
     ):
         ends = " to ".join(f"{end:.1f}" for end in tables.by_patient_interval or ())
         yield f"  {title:<8}{score:6.2f}  ({ends or 'no interval'}) on {where}"

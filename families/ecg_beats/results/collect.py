@@ -166,6 +166,7 @@ class _Session:
     def _counted(
         self, make: Callable[[_Source], Record], sources: Iterable[_Source]
     ) -> Iterator[Record]:
-        for record in prefetched(make, sources):
+        largest = max(len(each.encoded) for each in (*self.data.visible, *self.data.sealed))
+        for record in prefetched(make, sources, largest):
             yield record
             self.tick()

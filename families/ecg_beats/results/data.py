@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from beatforge.plugin import Judge, PackageError, Task
+from beatforge.plugin import Judge, PackageError, Task, content
 from beatjudge import Job
 from beatkit import holter, scoring
 from beatkit._alterations import mixed
@@ -23,7 +23,7 @@ from ..records.definition import definition_of
 from ..records.encoding import encode_all, encode_noise
 from ..records.noise import NOISE
 from ..records.roles import Role
-from ..records.wfdb_records import read_samples
+from ..records.wfdb_signals import read_samples
 from .answers import AuditData, StoredRecord
 
 _PRINT_THE_SCORES = """
@@ -54,7 +54,9 @@ def load_data(task: Task, judge: Judge, sources: Mapping[str, Path]) -> AuditDat
         title=definition.title(Role.HIDDEN),
         formula=formula,
         visible=[StoredRecord.of(path.stem, path.read_bytes(), noise) for path in hidden],
-        sealed=[StoredRecord.of(record.name, each.data, sealed_noise) for record, each in pairs],
+        sealed=[
+            StoredRecord.of(record.name, content(each.data), sealed_noise) for record, each in pairs
+        ],
         seen_patient=seen.name if seen else None,
     )
 

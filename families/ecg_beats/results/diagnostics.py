@@ -8,6 +8,7 @@ from beatforge.plugin import interval, resample_counts
 from beatkit._alterations import SIGNAL_TO_NOISE_DB
 from beatkit.detections import condition_rows
 from beatkit.holter import conditions_for
+from beatkit.patients import per_patient
 from beatkit.scoring import LABELS, Confusion, class_rates, labels_of, record_f1
 from beatkit.statistics import score_interval
 
@@ -22,8 +23,9 @@ def diagnostics(answers: Answers, data: AuditData, noise_blocked: str | None) ->
     score = data.judges_score
     visible = confusions(data.visible, answers.visible)
     sealed = confusions(data.sealed, answers.sealed)
-    pairs = zip(_names(data.visible), visible, strict=True)
-    unseen = [matrix for name, matrix in pairs if name != data.seen_patient]
+    pairs = zip(data.visible, answers.visible, strict=True)
+    others = [pair for pair in pairs if pair[0].name != data.seen_patient]
+    unseen = confusions([record for record, _ in others], [answer for _, answer in others])
     pooled_resamples = np.tensordot(resample_counts(len(sealed)), np.array(sealed), 1)
     nsv_resampled = np.array([nsv_score([matrix]) for matrix in pooled_resamples])
     return Diagnostics(
@@ -44,18 +46,19 @@ def diagnostics(answers: Answers, data: AuditData, noise_blocked: str | None) ->
     )
 
 
-def _names(records: Sequence[StoredRecord]) -> list[str]:
-    return sorted(record.name for record in records)
-
-
 def _tables(
     data: AuditData,
     records: Sequence[StoredRecord],
     answers: Sequence[StoredAnswer],
     ends: tuple[float, float],
 ) -> Tables:
-    pooled = np.sum(by_record := confusions(records, answers), axis=0)
-    has_intervals, by_patient = len(records) > 1, score_interval(by_record, data.patient_formula)
+    pooled = np.sum(by_patient := confusions(records, answers), axis=0)
+    pairs = sorted(zip(records, answers, strict=True), key=lambda pair: pair[0].name)
+    by_record = {record.name: record.compared(answer).confusion() for record, answer in pairs}
+    has_intervals, patient_ends = (
+        len(by_patient) > 1,
+        score_interval(by_patient, data.patient_formula),
+    )
     tables = Tables(
         confusion=pooled.tolist(),
         ec57=ec57(pooled),
@@ -65,16 +68,16 @@ def _tables(
                 f1=class_rates(matrix)[0].round(4).tolist(),
                 beats=matrix[: len(LABELS)].sum(axis=1).tolist(),
             )
-            for name, matrix in zip(_names(records), by_record, strict=True)
+            for name, matrix in by_record.items()
         },
         interval=list(ends) if has_intervals else None,
-        by_patient_interval=list(by_patient) if has_intervals else None,
-        by_patient_terms={n: round(v, 4) for n, v in data.patient_score(by_record).terms.items()},
+        by_patient_interval=list(patient_ends) if has_intervals else None,
+        by_patient_terms={n: round(v, 4) for n, v in data.patient_score(by_patient).terms.items()},
     )
     if data.formula != "holter":
         return tables
-    pairs = zip(records, answers, strict=True)
-    rows = condition_rows([r.compared(a).by_condition(conditions_for(r.clean())) for r, a in pairs])
+    by_condition = [r.compared(a).by_condition(conditions_for(r.clean())) for r, a in pairs]
+    rows = condition_rows(per_patient(by_condition, (record.patient for record, _ in pairs)))
     return tables.model_copy(update={"conditions": {r["condition"]: r["score"] for r in rows}})
 
 

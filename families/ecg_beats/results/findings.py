@@ -26,6 +26,7 @@ class Sealed(_Part):
     """100 times the mean F1 of N, S and V."""
     f1: F1ByClass
     records: int
+    patients: int
     leads_presented_as: list[str]
     failed_records: Failures
 

@@ -51,7 +51,7 @@ def reasons_for_run(rounds: Sequence[Assessment], steps: Sequence[Step]) -> list
     if len(aimed) >= AIMED_STEPS or (len(aimed) == 2 and gain >= GAIN_OF_TWO_STEPS):
         reasons.append(
             f"{len(aimed)} of the run's {len(steps)} improvements, from {aimed[0].round} on,"
-            f" changed the answers on only one or two hidden records, and gained {gain:.1f} points"
+            f" changed the answers on only one or two hidden patients, and gained {gain:.1f} points"
             " that way. That is the pattern of probing."
         )
     if flagged := [each for each in rounds if each.flagged]:

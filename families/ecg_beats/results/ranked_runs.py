@@ -26,7 +26,7 @@ from beatforge.plugin import (
 from beatjudge import Limits
 from beatkit.statistics import resampled_scores
 
-from .answers import AuditData, confusions
+from .answers import AuditData, confusions, count_patients
 from .assess import Assessed
 from .findings import Assessment
 
@@ -55,7 +55,8 @@ def measurement_of(assessed: Assessed, data: AuditData) -> Measurement:
         resampled = resampled_scores(confusions(data.sealed, answers.sealed), data.patient_formula)
         scores[-1] = replace(last, resampled=resampled)
     is_suspect = answers.ran_out_of_time or not answers.sha256
-    return Measurement(scores, assessed.reasons, answers.invalid, len(data.sealed), is_suspect)
+    patients = count_patients(data.sealed)
+    return Measurement(scores, assessed.reasons, answers.invalid, patients, is_suspect)
 
 
 def _scores(found: Assessment) -> Scores | None:

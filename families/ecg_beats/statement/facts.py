@@ -34,6 +34,7 @@ def prompt_facts(
         "hidden": definition.title(Role.HIDDEN),
         "training_count": len(training),
         "hidden_count": len(hidden),
+        "groups_patients": any(record.patient for record in definition.all_records),
         "hidden_recorders": len({record.database.name for record in hidden}),
         "withheld_titles": list(
             dict.fromkeys(

@@ -18,6 +18,7 @@ from beatkit._validation.history import HeldOutRun
 from beatkit._validation.summary import TITLES, summarise, with_interval
 from beatkit.detections import Comparison, ConditionRow, compare, is_mistake, name_of_mistake
 from beatkit.holter import conditions_at
+from beatkit.patients import patients_in, per_patient
 from beatkit.records import Record
 from beatkit.scoring import DETECTION_LABELS, FORMULAS, NO_BEAT, Confusion, Formula, labels_of
 from beatkit.tables import column_title, row_title
@@ -36,7 +37,8 @@ def report_page(run: HeldOutRun, records: Sequence[Record], formula: Formula) ->
     compared = {record: compare(record, run.answers[str(record.name)]) for record in records}
     matrices, strips = [c.confusion() for c in compared.values()], partial(_strips, run, compared)
     pooled = np.sum(matrices, axis=0)
-    gains = {kind: _gain_without(kind, matrices, formula) for kind in _mistakes(pooled)}
+    score = partial(_score, records, formula)
+    gains = {kind: score(_without(kind, matrices)) - score(matrices) for kind in _mistakes(pooled)}
     kinds = sorted(gains, key=lambda kind: (-gains[kind], -pooled[kind]))
     patient, conditions = summary["by_patient"], summary.get("conditions")
     by_patient = f"{patient['score']:.2f} ({with_interval(patient['interval'])})"
@@ -50,7 +52,7 @@ def report_page(run: HeldOutRun, records: Sequence[Record], formula: Formula) ->
         scope=f"{len(records)} records in {run.fold_count} fold{'s' * (run.fold_count > 1)}",
         caveat=f'<p class="warning">{escape(run.caveat)}</p>' if run.caveat else "",
         conditions=_condition_table(conditions) if conditions else "",
-        worst_records="".join(_worst_records(records, matrices, formula)),
+        worst_records="".join(_worst_records(records, matrices, score)),
         answers="".join(f"<th>{column_title(label)}</th>" for label in labels_of(formula)),
         confusion="".join(_confusion_rows(pooled)),
         legend=escape(f"{LEGEND} {DASH_LEGEND}" if conditions else LEGEND),
@@ -78,22 +80,22 @@ def _link(kind: _Kind, text: str) -> str:
     return f'<a href="#{_name(kind).replace(" ", "-")}">{text}</a>'
 
 
-def _gain(before: Sequence[Confusion], after: Sequence[Confusion], formula: Formula) -> float:
-    return FORMULAS[formula](after).score - FORMULAS[formula](before).score
+def _score(records: Sequence[Record], formula: Formula, by_record: Sequence[Confusion]) -> float:
+    return FORMULAS[formula](per_patient(by_record, patients_in(records))).score
 
 
-def _gain_without(kind: _Kind, matrices: Sequence[Confusion], formula: Formula) -> float:
+def _without(kind: _Kind, matrices: Sequence[Confusion]) -> list[Confusion]:
     corrected, (row, column) = np.array(matrices), kind
     corrected[:, row, row] += corrected[:, row, column]
     corrected[:, row, column] = 0
-    return _gain(matrices, list(corrected), formula)
+    return list(corrected)
 
 
 def _worst_records(
-    records: Sequence[Record], matrices: list[Confusion], formula: Formula
+    records: Sequence[Record], matrices: list[Confusion], score: Callable[[list[Confusion]], float]
 ) -> Iterator[str]:
     gains = [
-        _gain(matrices, [*matrices[:n], np.diag(matrix.sum(axis=1)), *matrices[n + 1 :]], formula)
+        score([*matrices[:n], np.diag(matrix.sum(axis=1)), *matrices[n + 1 :]]) - score(matrices)
         for n, matrix in enumerate(matrices)
     ]
     for position in sorted(range(len(records)), key=lambda n: -gains[n])[:_WORST_RECORDS]:

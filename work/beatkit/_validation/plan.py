@@ -8,6 +8,7 @@ import numpy as np
 from beatkit._kit import UsageError
 from beatkit._running.launcher import Solution
 from beatkit.folds import USUAL_FOLDS, split_into_folds
+from beatkit.patients import patients_in, positions_by_patient
 from beatkit.records import Record
 from beatkit.weights import NOTE_SUFFIX, noted_training
 
@@ -47,11 +48,15 @@ def plan_folds(
 
 
 def folds_of_the_weights(solution: Solution, records: Sequence[Record]) -> list[Fold]:
-    """Records that the same files were trained on form a fold, unless those are all the files."""
-    noted = {name: _trained_on(solution, name) for name in solution.noted_weights}
+    """Patients that the same files were trained on form a fold, unless those are all the files."""
+    patients = {record.name: record.patient or record.name for record in records}
+    noted = {
+        name: {patients.get(record) for record in _trained_on(solution, name)}
+        for name in solution.noted_weights
+    }
     by_files: dict[tuple[str, ...], list[Record]] = {}
     for record in records:
-        files = tuple(name for name in noted if record.name in noted[name])
+        files = tuple(name for name in noted if patients[record.name] in noted[name])
         if len(files) < len(noted):
             by_files.setdefault(files, []).append(record)
     # So that fold 1 is that of the first file.
@@ -70,9 +75,9 @@ def _trained_on(solution: Solution, name: str) -> set[str]:
 
 
 def _even_folds(records: Sequence[Record], count: int | None) -> list[Fold]:
-    if len(records) < 2:
-        raise UsageError("cross-validation takes two training records, and this task has one")
-    count = min(USUAL_FOLDS, len(records)) if count is None else count
+    if (patients := len(positions_by_patient(patients_in(records)))) < 2:
+        raise UsageError("cross-validation takes two training patients, and this task has one")
+    count = min(USUAL_FOLDS, patients) if count is None else count
     try:
         return [Fold(n, count, part) for n, part in enumerate(split_into_folds(records, count), 1)]
     except ValueError as error:

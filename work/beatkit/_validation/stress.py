@@ -19,6 +19,7 @@ from beatkit._validation.leaks import Standing
 from beatkit._validation.plan import Fold
 from beatkit._validation.summary import confusions_of, wrapped
 from beatkit.detections import compare, no_answer
+from beatkit.patients import patients_in, per_patient
 from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
 from beatkit.records import SAMPLING_RATE, Record, Signal, load_training
 from beatkit.scoring import FORMULAS, Confusion, Formula, patient_formula
@@ -146,15 +147,18 @@ def stress(
         formula=settings.formula,
         standing=run.standing,
         caveat=run.caveat,
-        conditions=_rows(by_condition, settings.formula),
+        conditions=_rows(by_condition, settings.formula, records),
     )
 
 
-def _rows(by_condition: dict[str, list[_Answer]], own: Formula) -> list[ConditionScore]:
+def _rows(
+    by_condition: dict[str, list[_Answer]], own: Formula, records: Sequence[Record]
+) -> list[ConditionScore]:
     plain, patient = next(iter(by_condition.values())), patient_formula(own)
 
     def score(answers: list[_Answer], formula: Formula) -> float:
-        return FORMULAS[formula]([matrix for matrix, _ in answers]).score
+        by_record = [matrix for matrix, _ in answers]
+        return FORMULAS[formula](per_patient(by_record, patients_in(records))).score
 
     return [
         ConditionScore(

@@ -11,6 +11,7 @@ from beatcommon.intervals import interval
 from beatkit._validation.history import HeldOutRun
 from beatkit._validation.leaks import Standing
 from beatkit.detections import ConditionRow, compare, condition_rows
+from beatkit.patients import patients_in, per_patient
 from beatkit.records import Record
 from beatkit.scoring import FORMULAS, Confusion, Formula, Rates, labels_of, patient_formula
 from beatkit.statistics import resampled_scores
@@ -73,11 +74,12 @@ def confusions_of(run: HeldOutRun, records: Sequence[Record]) -> list[Confusion]
 def summarise(
     run: HeldOutRun, records: Sequence[Record], formula: Formula, previous: HeldOutRun | None = None
 ) -> Summary:
-    matrices = confusions_of(run, records)
+    by_record, patients = confusions_of(run, records), patients_in(records)
+    matrices = per_patient(by_record, patients)
     result, resampled = FORMULAS[formula](matrices), resampled_scores(matrices, formula)
     change = None
     if previous:
-        earlier = confusions_of(previous, records)
+        earlier = per_patient(confusions_of(previous, records), patients)
         before = FORMULAS[formula](earlier).score
         change = Change(
             previous_solution=previous.solution,
@@ -85,19 +87,19 @@ def summarise(
             previous_standing=previous.standing,
             previous_fold_count=previous.fold_count,
             points=round(result.score - before, 2),
-            interval=_interval(resampled - resampled_scores(earlier, formula), records),
+            interval=_interval(resampled - resampled_scores(earlier, formula), len(matrices)),
         )
     summary = Summary(
         format_version=FORMAT_VERSION,
         solution=run.solution,
         formula=formula,
         score=result.score,
-        interval=_interval(resampled, records),
+        interval=_interval(resampled, len(matrices)),
         standing=run.standing,
         caveat=run.caveat,
         by_patient=Estimate(
             score=FORMULAS[patient_formula(formula)](matrices).score,
-            interval=_interval(resampled_scores(matrices, patient_formula(formula)), records),
+            interval=_interval(resampled_scores(matrices, patient_formula(formula)), len(matrices)),
         ),
         change=change,
         terms=result.terms,
@@ -108,21 +110,22 @@ def summarise(
         confusion=np.sum(matrices, axis=0).tolist(),
         confusion_by_record={
             str(record.name): matrix.tolist()
-            for record, matrix in zip(records, matrices, strict=True)
+            for record, matrix in zip(records, by_record, strict=True)
         },
         fold_count=run.fold_count,
         folds=[asdict(fold) for fold in run.folds],
         seconds=run.seconds,
     )
     if formula == "holter":
-        summary["conditions"] = condition_rows(
-            [compare(r, run.answers[str(r.name)]).by_condition(r.conditions or ()) for r in records]
-        )
+        by_condition = [
+            compare(r, run.answers[str(r.name)]).by_condition(r.conditions or ()) for r in records
+        ]
+        summary["conditions"] = condition_rows(per_patient(by_condition, patients))
     return summary
 
 
-def _interval(resampled: Rates, records: Sequence[Record]) -> Interval:
-    return interval(resampled, len(records)) if len(records) > 1 else None
+def _interval(resampled: Rates, patients: int) -> Interval:
+    return interval(resampled, patients) if patients > 1 else None
 
 
 def as_text(summary: Summary, run: HeldOutRun, records: Sequence[Record]) -> str:

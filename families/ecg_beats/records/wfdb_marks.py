@@ -1,0 +1,92 @@
+"""Reads a WFDB annotation file's beats and rhythms, at 360 Hz."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import wfdb
+from numpy.typing import NDArray
+
+from beatkit.records import SAMPLING_RATE, Labels, Rhythms
+
+from .roles import SYMBOLS
+from .wfdb_headers import UnusableRecord
+from .wfdb_signals import Samples, resampling_ratio
+
+# Fewer leave no interval to compare, and nothing once the audit has cropped them.
+_MIN_BEATS = 4
+_RHYTHM_CHANGE = "+"
+_CLASS_OF_A_SYMBOL = {symbol: name for name, group in SYMBOLS.items() for symbol in group}
+
+
+@dataclass(frozen=True)
+class Marks:
+    beats: NDArray[np.int64]
+    labels: Labels
+    symbols: Labels
+    rhythms: Rhythms
+    before_the_start: int
+    """How many beats were dropped for that."""
+
+
+def require_whole_marks(path: Path, annotator: str) -> None:
+    data = path.with_name(f"{path.name}.{annotator}").read_bytes()
+    if len(data) % 2 or not data.endswith(b"\0\0"):
+        raise UnusableRecord(f"has a .{annotator} file that is cut short. Get a whole copy")
+
+
+def read_marks(path: Path, annotator: str, samples: Samples) -> Marks:
+    try:
+        marks = wfdb.rdann(str(path), annotator)
+    except Exception:
+        require_whole_marks(path, annotator)
+        raise
+    symbols = np.array(list(map(str, marks.symbol)), str)
+    classes = np.array([_CLASS_OF_A_SYMBOL.get(symbol, "") for symbol in symbols.tolist()], str)
+    frames_per_tick = Fraction(samples.frame_rate) / Fraction(marks.fs or samples.frame_rate)
+    per_frame, frames = resampling_ratio(samples.frame_rate), samples.frames
+    per_tick = per_frame * frames_per_tick.limit_denominator(1_000_000)
+    in_the_whole = _nearest(marks.sample * per_tick.numerator, per_tick.denominator)
+    positions, is_beat = in_the_whole - round(frames.start * per_frame), classes != ""
+    # Some databases mark a last beat just past the signal's end.
+    last = len(samples.counts) + per_tick if frames.stop == samples.all_frames else None
+    if last and (late := np.count_nonzero(is_beat & (positions > float(last)))):
+        raise UnusableRecord(
+            f"has {late} beats after the end of its signal. Set `annotator` or `excerpt` for its"
+            " database, or leave it out"
+        )
+    is_before_the_end = (positions < len(samples.counts)) | bool(last)
+    within = np.flatnonzero(is_beat & (positions >= 0) & is_before_the_end)
+    if len(within) < _MIN_BEATS:
+        raise UnusableRecord(
+            f"has {len(within)} beats in its .{annotator} file, fewer than {_MIN_BEATS}."
+            " Set `annotator` or `excerpt` for its database, or leave it out"
+        )
+    changes = np.flatnonzero((symbols == _RHYTHM_CHANGE) & is_before_the_end)
+    # Of those before the start, the last still holds.
+    changes = changes[max(np.count_nonzero(positions[changes] < 0) - 1, 0) :]
+    positions = positions.clip(0, len(samples.counts) - 1)
+    kept = within[_first_marks(positions[within], classes[within])]
+    rhythms = tuple((int(positions[mark]), _rhythm_in(marks.aux_note[mark])) for mark in changes)
+    early = int(np.count_nonzero(is_beat & (in_the_whole < 0)))
+    return Marks(positions[kept], classes[kept], symbols[kept].astype("U1"), rhythms, early)
+
+
+def _rhythm_in(note: str) -> str:
+    return note.partition("\0")[0].strip("( ")
+
+
+def _nearest(numerators: NDArray[np.int64], denominator: int) -> NDArray[np.int64]:
+    """Like `round`, with ties going to the even number, but never through floating point."""
+    nearest, rest = np.divmod(2 * numerators + denominator, 2 * denominator)
+    return np.asarray(nearest - ((rest == 0) & (nearest % 2 == 1)))
+
+
+def _first_marks(beats: NDArray[np.int64], classes: Labels) -> NDArray[np.intp]:
+    """Some databases mark a beat once for each channel."""
+    _, first, group = np.unique(beats, return_index=True, return_inverse=True)
+    if (disputed := classes[first][group] != classes).any():
+        second = beats[disputed][0] / SAMPLING_RATE
+        raise UnusableRecord(f"gives two classes to its beat at {second:.2f} s. Leave it out")
+    return first
