@@ -1,11 +1,13 @@
 """`beatforge package`: what is in the ZIP, and that it never varies."""
 
+import gzip
 import io
 import json
 import os
 import re
 import shutil
 import sys
+import tarfile
 import zipfile
 from collections import Counter
 
@@ -17,8 +19,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from beatcommon.scratch import atomic_writer
-from beatforge._files import write_tree
+from beatforge._files import sha256, write_tree
 from beatforge._harness.sforge.loader import load_spec
+from beatforge._package.archives import tar_gz
 from beatforge._package.containers import JUDGE_PACKAGES
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
@@ -224,3 +227,11 @@ def test_make_verifies_a_task_that_is_given_by_its_folder(tmp_path):
     make = "make", "--assume-old=.venv/.installed", f"BIN={os.path.dirname(sys.executable)}"
     done = run(*make, "package", f"TASK={folder}/", f"OUT={tmp_path}", cwd=REPOSITORY)
     assert done.stdout.count(": pass") == 3 and "blocked" not in done.stdout
+
+
+def test_an_archive_is_one_gzip_stream_with_the_same_bytes_everywhere():
+    files = {"a": bytes(n * n % 251 for n in range(100_000)) * 100, "b": b"text"}
+    packed = tar_gz("top", files, private=False)
+    with tarfile.open(fileobj=io.BytesIO(packed), mode="r|gz") as tar:
+        assert [member.name for member in tar] == ["top", "top/a", "top/b"]
+    assert len(gzip.decompress(packed)) > 10**7 and sha256(packed)[:16] == "6568591204324b2c"

@@ -121,7 +121,12 @@ def test_a_bad_source_is_named_and_nothing_is_written(cause, spoil, task, databa
 
 def test_pin_says_what_each_role_holds_and_what_it_cannot_measure(database, tmp_path):
     (database / "SHA256SUMS.txt").unlink()
-    wfdb.wrann("c1", "atr", np.arange(1, 9) * 199, list("NNNVNNNV"), write_dir=str(database))
+    own = {
+        "label_store": np.array([1, 1, 1, 5, 1, 1, 1, 5, 42]),
+        "custom_labels": [(42, "v", "odd")],
+    }
+    wfdb.wrann("c1", "atr", np.arange(1, 10) * 199, write_dir=str(database), **own)
+    (database / "a1.hea").write_text((database / "a1.hea").read_text().replace("/mV", "/uV", 1))
     records = RECORDS | {"hidden": {"otherdb": ["b1", "b2"]}}
     entry = database_entry("otherdb", patients={"p": ["b1", "b2", "b9"]})
     task = write_task(tmp_path, records, databases=[entry])
@@ -133,6 +138,8 @@ def test_pin_says_what_each_role_holds_and_what_it_cannot_measure(database, tmp_
         "warning: records.hidden has one patient, so the visible score has no interval",
         "warning: records.sealed has no S beats, so no score on them can be above 50",
         "warning: records.sealed has one patient, so `rank` can tell no models apart",
+        "warning: marks whose symbols WFDB does not know were dropped: v",
+        "warning: one lead is flat, or has a wrong gain, in a1",
         "warning: the patients of otherdb name records in no role: b9",
     ]
 

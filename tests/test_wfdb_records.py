@@ -180,6 +180,42 @@ def test_microvolts_are_no_volts(unit, encoding, tmp_path):
     assert np.array_equal(read(tmp_path / "r").signal, wanted) and 0.9 < wanted.max() < 1.2
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (")/mV", ")mV"),
+        (")/mV", ")/"),
+        (" 200(", " +200("),
+        ("\r", " # a\r"),
+        ("V1", "V1\n# a\x85b"),
+    ],
+)
+def test_a_header_that_wfdb_reads_rightly_is_not_refused(old, new, tmp_path):
+    write_record(tmp_path, "r", beats=9)
+    wanted = read(tmp_path / "r").signal
+    edit(old, new)(tmp_path)
+    assert np.array_equal(read(tmp_path / "r").signal, wanted)
+
+
+def test_segments_may_give_two_signals_one_name_but_must_keep_the_rate(tmp_path):
+    write_record(tmp_path, "r", leads=("ECG", "other"), beats=9)
+    wanted, text = read(tmp_path / "r").signal, (tmp_path / "r.hea").read_text()
+    (tmp_path / "s.hea").write_text(text.replace("other", "ECG"))
+    (tmp_path / "l.hea").write_text("l 2 360 0\n" + "~ 0 1/mV 0 0 0 0 0 ECG\n" * 2)
+    (tmp_path / "r.hea").write_text(f"r/2 2 360 {len(wanted)}\nl 0\ns {len(wanted)}\n")
+    assert np.array_equal(read(tmp_path / "r").signal, wanted)
+    (tmp_path / "s.hea").write_text(text.replace(" 360 ", " 128 "))
+    with pytest.raises(SourceError, match="has 360 Hz, but 128 in s"):
+        read(tmp_path / "r")
+
+
+def test_an_excerpt_does_not_hide_marks_on_another_clock(tmp_path):
+    write_record(tmp_path, "r", beats=40)
+    annotate(tmp_path, wfdb.rdann(str(tmp_path / "r"), "atr").sample * 2, "N" * 40)
+    with pytest.raises(SourceError, match="beats outside its signal"):
+        read(tmp_path / "r", minutes=0.2)
+
+
 def test_a_lone_lead_comes_twice(tmp_path):
     write_record(tmp_path, "r", leads=["I"], beats=9)
     record = read(tmp_path / "r")
@@ -215,7 +251,7 @@ def no_samples(folder):
         ("has no samples in MLII", {}, no_samples),
         ("has 1 beats in its .atr file", {}, lambda f: annotate(f, [1, 2, 3, 4], "N+~|")),
         (
-            "has 1 beats after the end of its signal. Set",
+            "has 1 beats outside its signal, so its .atr",
             {},
             lambda f: annotate(f, [1, 2, 3, 90_000], "NNNN"),
         ),
@@ -233,6 +269,12 @@ def no_samples(folder):
         ("Line 2 of r.hea is 'r.dat 212 2,5", {}, edit(" 200(", " 2,5(")),
         ("Line 2 of r.hea is 'r.dat 212 2E2", {}, edit(" 200(", " 2E2(")),
         ("Line 2 of r.hea is 'r.dat two", {}, edit(" 212 ", " two ")),
+        ("Line 2 of r.hea is 'r.dat 212 200.1024./mV 12 .0", {}, edit(" 12 0 ", " 12 +0 ")),
+        (
+            "has 11 beats outside its signal",
+            {},
+            lambda f: (annotate(f, range(1, 21), "N" * 20), move_marks(f / "r.atr", -12)),
+        ),
         ("has MLII in мВ, which is no voltage", {}, edit("mV", "мВ")),
         ("wfdb cannot read record r .* Leave it out", {}, edit(" 212 ", " 99 ")),
     ],

@@ -52,10 +52,11 @@ class HeartbeatFamily(Family):
 
         examined = examine_records(task, sources, unconfirmed)
         encoded = {record: each.encoded for record, each in examined.items()}
+        qrs_mv = {record: each.qrs_mv for record, each in examined.items()}
         return replace(
             payloads_of(task, encoded, sources),
-            notes=list(notes_on(encoded, {r: each.qrs_mv for r, each in examined.items()})),
-            warnings=list(warnings_on(definition_of(task), encoded)),
+            notes=list(notes_on(encoded, qrs_mv)),
+            warnings=list(warnings_on(definition_of(task), encoded, qrs_mv)),
         )
 
     def complete(self, task: Task) -> Task:

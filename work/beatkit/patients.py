@@ -31,4 +31,4 @@ def per_patient(
 ) -> list[NDArray[np.int64]]:
     """Counts, summed over each patient's records. Every score and interval is made of these."""
     groups = positions_by_patient(patients)
-    return [np.sum([by_record[position] for position in group], axis=0) for group in groups]
+    return [sum((by_record[each] for each in more), by_record[first]) for first, *more in groups]

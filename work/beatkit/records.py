@@ -46,7 +46,7 @@ class Record:
     conditions: tuple[str, ...] | None = None
     """Of each minute, in a record from `beatkit.holter.corrupt`."""
     patient: str | None = None
-    """The same for all records of one patient. None where the task groups it with no other."""
+    """The same for all records of one patient. None where the task names no patient for it."""
 
     @property
     def reference(self) -> Labels:

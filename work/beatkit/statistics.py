@@ -1,4 +1,7 @@
-"""How far a score depends on the choice of records. Every interval of a score comes from here."""
+"""How far a score depends on the choice of records. Every interval of a score comes from here.
+
+Where a patient has several records, `by_record` must come from `beatkit.patients.per_patient`.
+"""
 
 from collections.abc import Sequence
 

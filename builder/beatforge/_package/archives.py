@@ -3,13 +3,14 @@
 import io
 import shutil
 import stat
+import struct
 import tarfile
 import zipfile
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
-import deflate
+from zlib_ng import zlib_ng
 
 from beatforge._files import Contents, content, opened
 
@@ -17,29 +18,33 @@ from beatforge._files import Contents, content, opened
 _FIXED_TIME = 315_532_800
 # Or a ZIP that is built on Windows would say so.
 _UNIX = 3
-_GZIP_MEMBER_BYTES = 1 << 23
+# zlib's own header would name the system.
+_GZIP_HEADER = bytes.fromhex("1f8b08000000000004ff")
 
 
 class _Gzip(io.RawIOBase):
-    """Compresses in members of a fixed size, so that memory does not grow with the archive."""
+    """Looks only for runs of one byte, which suits samples best and is the same on any processor.
+
+    Python's own zlib differs from host to host, so this one is pinned.
+    """
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._pending, self._position = file, bytearray(), 0
+        self._file, self._position, self._checksum = file, 0, 0
+        file.write(_GZIP_HEADER)
+        self._packer = zlib_ng.compressobj(1, wbits=-15, memLevel=9, strategy=zlib_ng.Z_RLE)
 
     def write(self, data: Any) -> int:
-        self._pending += data
+        self._file.write(self._packer.compress(data))
         self._position += len(data)
-        while len(self._pending) > _GZIP_MEMBER_BYTES:
-            self.write_a_member()
+        self._checksum = zlib_ng.crc32(data, self._checksum)
         return len(data)
 
     def tell(self) -> int:
         return self._position
 
-    def write_a_member(self) -> None:
-        # libdeflate is twice as fast as zlib, and its pin keeps the bytes the same on every host.
-        self._file.write(deflate.gzip_compress(self._pending[:_GZIP_MEMBER_BYTES], 1))
-        del self._pending[:_GZIP_MEMBER_BYTES]
+    def finish(self) -> None:
+        self._file.write(self._packer.flush())
+        self._file.write(struct.pack("<II", self._checksum, self._position % (1 << 32)))
 
 
 def write_tar_gz(
@@ -56,7 +61,7 @@ def write_tar_gz(
             member.mode = (0o644 if name in files else 0o755) & (0o700 if private else 0o777)
             member.size, member.mtime = len(data), _FIXED_TIME
             tar.addfile(member, io.BytesIO(data))
-    packed.write_a_member()
+    packed.finish()
 
 
 def tar_gz(top: str, files: Contents, *, private: bool) -> bytes:

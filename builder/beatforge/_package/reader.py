@@ -98,9 +98,7 @@ class Package:
             _reporting_damage(self.path),
             zipfile.ZipFile(self.path) as archive,
             archive.open(f"{self.top}/{self.payload_name(side)}") as member,
-            # tarfile's own streaming stops after the first of a gzip file's members.
-            gzip.GzipFile(fileobj=member) as unpacked,
-            tarfile.open(fileobj=unpacked, mode="r|", bufsize=1 << 18) as tar,
+            tarfile.open(fileobj=member, mode="r|gz", bufsize=1 << 18) as tar,
         ):
             for entry in tar:
                 if entry.isdir():

@@ -116,15 +116,13 @@ class TaskDefinition(Section):
 class _InDecimal(yaml.SafeLoader):
     """To PyYAML, 0600 is 384, and 0900 is text."""
 
-    def decimal(self, node: yaml.ScalarNode) -> int:
-        return int(node.value)
+    def construct_yaml_int(self, node: yaml.ScalarNode) -> int:
+        text = str(self.construct_scalar(node)).replace("_", "")
+        return int(text) if text.lstrip("+-").isdecimal() else super().construct_yaml_int(node)
 
 
-_InDecimal.add_constructor("!decimal", _InDecimal.decimal)
-# Before PyYAML's own, as the first that fits counts.
-_InDecimal.yaml_implicit_resolvers = yaml.SafeLoader.yaml_implicit_resolvers | {
-    "0": [("!decimal", re.compile("0[0-9]+$")), *yaml.SafeLoader.yaml_implicit_resolvers["0"]]
-}
+_InDecimal.add_constructor("tag:yaml.org,2002:int", _InDecimal.construct_yaml_int)
+_InDecimal.add_implicit_resolver("tag:yaml.org,2002:int", re.compile("0[0-9]+$"), ["0"])
 
 
 class _AsTyped(yaml.BaseLoader):

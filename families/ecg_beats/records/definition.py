@@ -57,7 +57,7 @@ class Rung(Section):
 
 
 class HeartbeatDefinition(TaskDefinition):
-    TEXT_FIELDS = ("records", "databases.patients")
+    TEXT_FIELDS = ("records", "databases.patients", "databases.excerpt")
 
     job: Literal["classify", "holter"] = "classify"
     """To label beats that are marked, or to find and label them in noise."""
@@ -90,7 +90,7 @@ class HeartbeatDefinition(TaskDefinition):
 
     @cached_property
     def all_records(self) -> list[TaskRecord]:
-        databases = {database.name: database for database in self.databases}
+        databases = {db.name: db.model_copy(update={"patients": None}) for db in self.databases}
         listed = [
             (databases[database], name, role)
             for role, lists in self.records.by_role.items()
@@ -103,7 +103,14 @@ class HeartbeatDefinition(TaskDefinition):
             is_shared = uses[_file_name(name).lower()] > 1
             return _file_name(f"{database.name}/{name}" if is_shared else name)
 
-        return [TaskRecord(db, name, in_the_task(db, name), role) for db, name, role in listed]
+        patients = {
+            each.name: each.patients_of(name for db, name, _ in listed if db.name == each.name)
+            for each in self.databases
+        }
+        return [
+            TaskRecord(db, name, in_the_task(db, name), role, patients[db.name].get(name))
+            for db, name, role in listed
+        ]
 
     def in_role(self, role: Role) -> list[TaskRecord]:
         return [record for record in self.all_records if record.role == role]

@@ -26,6 +26,7 @@ class EncodedRecord:
     labels: Labels
     has_one_lead: bool
     beats_before_the_start: int
+    unknown_symbols: set[str]
 
 
 def encode_all(
@@ -61,11 +62,15 @@ def encode(job: tuple[TaskRecord, Path]) -> EncodedRecord:
         rhythms=marks.rhythms,
         patient=record.patient,
     )
-    seconds, oddities = (
-        len(samples.counts) / SAMPLING_RATE,
-        (samples.has_one_lead, marks.before_the_start),
+    return EncodedRecord(
+        data=data,
+        leads=leads,
+        seconds=len(samples.counts) / SAMPLING_RATE,
+        labels=marks.labels,
+        has_one_lead=samples.has_one_lead,
+        beats_before_the_start=marks.before_the_start,
+        unknown_symbols=marks.unknown_symbols,
     )
-    return EncodedRecord(data, leads, seconds, marks.labels, *oddities)
 
 
 def encode_noise(folder: Path) -> dict[Role, Files]:

@@ -1,6 +1,6 @@
 """Finds parts of one recording in two roles, at any rate and offset, by the times of their beats.
 
-A short run of beats proposes where two records overlap, and the whole overlap must bear it out.
+A short run of beats proposes where two records overlap, and the beats around it must bear it out.
 """
 
 from collections.abc import Mapping
@@ -15,11 +15,11 @@ Beats = NDArray[np.int64]
 _Record = TypeVar("_Record")
 # A beat that was marked at 128 Hz moves by up to two samples, and an interval by twice that.
 _TOLERANCE = 4
-# A run of beats is described by the times from its first to these.
-_LATER_BEATS = np.arange(3, 25, 3)
-_BEATS_BETWEEN_PROBES = 8
+# A run is described by the times from each third beat to the next.
+_RUN, _STRIDE = 24, 3
 _LONGEST_PATTERN = 8
-_FEWEST_BEATS, _AMPLE_BEATS, _MATCHED_SHARE = 48, 200, 0.8
+_FEWEST_BEATS, _AMPLE_BEATS = 48, 200
+_MATCHED_SHARE, _STEADY_SHARE = 0.8, 0.5
 
 
 def shared_recording(*roles: Mapping[_Record, Beats]) -> tuple[_Record, _Record] | None:
@@ -34,40 +34,56 @@ def _overlapping(
 
     owners, probes = [], []
     for record, beats in ones.items():
-        starts, runs = (part[::_BEATS_BETWEEN_PROBES] for part in _telling_runs(beats))
-        owners += [(record, start) for start in starts.tolist()]
-        probes.append(runs)
+        firsts, runs = _telling_runs(beats)
+        chosen = _most_irregular(firsts, runs)
+        owners += [(record, first) for first in firsts[chosen].tolist()]
+        probes.append(runs[chosen])
     if not owners:
         return None
     tree = KDTree(np.concatenate(probes))
     for other, beats in others.items():
-        starts, runs = _telling_runs(beats)
+        firsts, runs = _telling_runs(beats)
         _, nearest = tree.query(runs, p=np.inf, distance_upper_bound=_TOLERANCE + 0.5)
         is_near = nearest < len(owners)
-        proposed = zip(nearest[is_near], starts[is_near].tolist(), strict=True)
-        for one, shift in {(owners[n][0], owners[n][1] - start): 0 for n, start in proposed}:
-            if _overlap(ones[one], beats + shift):
+        for probe, first in zip(nearest[is_near], firsts[is_near], strict=True):
+            one, position = owners[probe]
+            if _overlap(ones[one], position, beats, first):
                 return one, other
     return None
 
 
-def _telling_runs(beats: Beats) -> tuple[Beats, Beats]:
-    """Their starts and descriptions. One that soon recurs, as a pacemaker's does, tells nothing."""
-    firsts = np.arange(len(beats) - _LATER_BEATS[-1])
-    runs = beats[firsts[:, None] + _LATER_BEATS] - beats[firsts, None]
+def _telling_runs(beats: Beats) -> tuple[NDArray[np.intp], Beats]:
+    """Their first beats and descriptions. One that soon recurs tells nothing."""
+    firsts = np.arange(len(beats) - _RUN)
+    runs = np.diff(beats[firsts[:, None] + np.arange(0, _RUN + 1, _STRIDE)])
     recurs = np.zeros(len(runs), bool)
     for later in range(1, _LONGEST_PATTERN + 1):
         is_alike = np.abs(runs[later:] - runs[:-later]).max(axis=1, initial=0) <= _TOLERANCE
         recurs[later:] |= is_alike
         recurs[:-later] |= is_alike
-    return beats[firsts[~recurs]], runs[~recurs]
+    return firsts[~recurs], runs[~recurs]
 
 
-def _overlap(one: Beats, other: Beats) -> bool:
-    """Both are on one clock."""
-    ends = max(one[0], other[0]) - _TOLERANCE, min(one[-1], other[-1]) + _TOLERANCE
-    ours = one[slice(*one.searchsorted(ends))]
-    if len(ours) < max(_FEWEST_BEATS, min(_AMPLE_BEATS, len(one) // 2, len(other) // 2)):
+def _most_irregular(firsts: NDArray[np.intp], runs: Beats) -> NDArray[np.intp]:
+    """One among each half run's beats. Few other hearts come near these."""
+    order = np.argsort(-np.abs(np.diff(runs)).sum(axis=1), kind="stable")
+    return order[np.unique(firsts[order] // (_RUN // 2), return_index=True)[1]]
+
+
+def _overlap(one: Beats, position: int, other: Beats, its_position: int) -> bool:
+    """Whether they agree around these two beats, taken as the same."""
+    before = min(position, its_position)
+    after = min(len(one) - position, len(other) - its_position)
+    if before + after < max(_FEWEST_BEATS, min(_AMPLE_BEATS, len(one) // 2, len(other) // 2)):
         return False
-    matched = other.searchsorted(ours - _TOLERANCE) < other.searchsorted(ours + _TOLERANCE, "right")
-    return bool(matched.mean() >= _MATCHED_SHARE)
+    before = min(before, max(_AMPLE_BEATS // 2, _AMPLE_BEATS - after))
+    ours = one[position - before : position + min(after, _AMPLE_BEATS - before)] - one[position]
+    times = ours + other[its_position]
+    matched = other.searchsorted(times - _TOLERANCE) < other.searchsorted(times + _TOLERANCE + 1)
+    return bool(matched.mean() >= _MATCHED_SHARE) and not _is_steady(ours)
+
+
+def _is_steady(beats: Beats) -> bool:
+    """As under a pacemaker. Any two such hearts of one rate agree."""
+    spans = beats[_RUN:] - beats[:-_RUN]
+    return bool(np.mean(np.abs(spans - np.median(spans)) <= _TOLERANCE) >= _STEADY_SHARE)

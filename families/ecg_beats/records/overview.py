@@ -8,8 +8,11 @@ from beatkit.scoring import LABELS, SCORED_CLASSES, patient_formula
 
 from .definition import HeartbeatDefinition
 from .encoding import EncodedRecord
+from .pinning import SMALLEST_QRS_MV
 from .roles import Role, TaskRecord
 
+_Sizes = Mapping[TaskRecord, list[float]]
+"""Of the usual QRS in each lead."""
 _NAMES_SHOWN = 8
 _ALONE = {
     Role.TRAIN: "so `make score` cannot cross-validate",
@@ -18,16 +21,14 @@ _ALONE = {
 }
 
 
-def notes_on(
-    encoded: Mapping[TaskRecord, EncodedRecord], qrs_mv: Mapping[TaskRecord, float]
-) -> Iterator[str]:
+def notes_on(encoded: Mapping[TaskRecord, EncodedRecord], qrs_mv: _Sizes) -> Iterator[str]:
     for role, records in _by_role(encoded).items():
         beats, hours = _beats(records), sum(each.seconds for each in records.values()) / 3600
         sizes = f"{_counted(_patients(records), 'patient')}, {_counted(len(records), 'record')}"
         yield (
             f"{role}: {sizes}, {hours:,.2f} hours;"
             f" {', '.join(f'{label} {beats[label]:,}' for label in LABELS)};"
-            f" usual QRS {median(qrs_mv[record] for record in records):.2f} mV"
+            f" usual QRS {median(max(qrs_mv[record]) for record in records):.2f} mV"
         )
     if early := [record.name for record, each in encoded.items() if each.beats_before_the_start]:
         dropped = sum(each.beats_before_the_start for each in encoded.values())
@@ -37,7 +38,7 @@ def notes_on(
 
 
 def warnings_on(
-    definition: HeartbeatDefinition, encoded: Mapping[TaskRecord, EncodedRecord]
+    definition: HeartbeatDefinition, encoded: Mapping[TaskRecord, EncodedRecord], qrs_mv: _Sizes
 ) -> Iterator[str]:
     for role, records in _by_role(encoded).items():
         formula = patient_formula(definition.formula) if role == Role.SEALED else definition.formula
@@ -49,14 +50,18 @@ def warnings_on(
             yield f"records.{role} has no {' or '.join(lacking)} beats, so {effect}"
         if _patients(records) == 1:
             yield f"records.{role} has one patient, {_ALONE[role]}"
+    if unknown := sorted(set().union(*(each.unknown_symbols for each in encoded.values()))):
+        yield f"marks whose symbols WFDB does not know were dropped: {_some(unknown)}"
+    if faint := [record.name for record, sizes in qrs_mv.items() if min(sizes) < SMALLEST_QRS_MV]:
+        yield f"one lead is flat, or has a wrong gain, in {_some(faint)}"
     for database in definition.databases:
-        names = [each.source_name for each in encoded if each.database.name == database.name]
+        own = [each for each in encoded if each.database.name == database.name]
         if isinstance(database.patients, str):
-            if unmatched := [name for name in names if database.patient_of(name) is None]:
+            if unmatched := [each.source_name for each in own if not each.patient]:
                 yield f"the pattern of {database.name}'s patients does not fit {_some(unmatched)}"
             continue
-        used = {name.lower() for name in names}
-        listed = (name for records in database.patients.values() for name in records)
+        used = {each.source_name.lower() for each in own}
+        listed = (name for records in (database.patients or {}).values() for name in records)
         if unused := [name for name in listed if name.lower() not in used]:
             yield f"the patients of {database.name} name records in no role: {_some(unused)}"
 

@@ -19,7 +19,7 @@ from .wfdb_marks import require_whole_marks
 from .wfdb_signals import require_its_checksums
 
 # Wide enough for any patient, and narrow enough for a unit that is wrong by a thousand.
-_SMALLEST_QRS_MV, _LARGEST_QRS_MV = 0.02, 30
+SMALLEST_QRS_MV, _LARGEST_QRS_MV = 0.02, 30
 
 
 def obtain_records(records: Sequence[TaskRecord], obtain: Obtain) -> None:
@@ -42,8 +42,8 @@ class Examined:
     encoded: EncodedRecord
     signal_digest: str
     beats: Beats
-    qrs_mv: float
-    """In the larger lead."""
+    qrs_mv: list[float]
+    """In each lead."""
 
 
 def examine_records(
@@ -78,12 +78,13 @@ def _examined(job: tuple[TaskRecord, Path, bool]) -> Examined:
             require_whole_marks(folder / record.source_name, record.database.annotator)
     encoded = store((record, folder))
     shipped = read_record(io.BytesIO(content(encoded.data)))
+    sizes = qrs_size(shipped).tolist()
     with reading(record):
         if is_unconfirmed:
             require_its_checksums(folder / record.source_name)
-        if not _SMALLEST_QRS_MV <= (size := float(qrs_size(shipped).max())) <= _LARGEST_QRS_MV:
+        if not SMALLEST_QRS_MV <= (size := max(sizes)) <= _LARGEST_QRS_MV:
             raise UnusableRecord(
-                f"has QRS complexes of {size:.3g} mV, and a heart gives {_SMALLEST_QRS_MV} to"
+                f"has QRS complexes of {size:.3g} mV, and a heart gives {SMALLEST_QRS_MV} to"
                 f" {_LARGEST_QRS_MV}. Check the gain and the unit in its header, and `channels`"
             )
-    return Examined(encoded, sha256(shipped.signal.tobytes()), shipped.beats, size)
+    return Examined(encoded, sha256(shipped.signal.tobytes()), shipped.beats, sizes)

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 from typing import Annotated, TypeGuard
 
 from pydantic import BeforeValidator, Field, field_validator
@@ -48,20 +48,24 @@ def _two_names(leads: object) -> object:
     return leads[0], leads[-1]
 
 
+def _is_a_list_of_names(names: object) -> bool:
+    return isinstance(names, list) and all(isinstance(name, str) for name in names)
+
+
 def _lists_or_a_pattern(patients: object) -> object:
     if isinstance(patients, str):
         try:
             re.compile(patients)
-        except re.error as error:
+        except (re.error, OverflowError) as error:
             raise ValueError(f"is no regular expression: {error}") from None
-        return patients
+        return patients or None
     lists = {} if patients is None else patients
-    if not (isinstance(lists, dict) and all(isinstance(names, list) for names in lists.values())):
+    if not (isinstance(lists, dict) and all(map(_is_a_list_of_names, lists.values()))):
         raise ValueError("must list each patient's records, like {p1: [a, b]}, or be a pattern")
     uses = Counter(str(name).lower() for names in lists.values() for name in names)
     if twice := [name for name, count in uses.items() if count > 1]:
         raise ValueError(f"lists record {twice[0]} twice. Give it one patient")
-    return lists
+    return lists or None
 
 
 def _no_decimal(version: object) -> object:
@@ -73,8 +77,8 @@ def _no_decimal(version: object) -> object:
 class Excerpt(Section):
     """The part of each record that a task takes. Both are in minutes."""
 
-    start: Annotated[float, Field(ge=0, lt=1e7, strict=True)] = 0
-    minutes: Annotated[float, Field(gt=0, lt=1e7, strict=True)]
+    start: Annotated[float, Field(ge=0, lt=1e7)] = 0
+    minutes: Annotated[float, Field(gt=0, lt=1e7)]
 
 
 class EcgDatabase(DatabaseSection):
@@ -87,44 +91,38 @@ class EcgDatabase(DatabaseSection):
     """The names that a solution sees, in place of the header's."""
     annotator: Annotated[str, Field(pattern=r"^\w+$")] = "atr"
     """The extension of the files that hold the reference beats."""
-    patients: Annotated[dict[str, list[str]] | str, BeforeValidator(_lists_or_a_pattern)] = Field(
-        default_factory=dict
+    patients: Annotated[dict[str, list[str]] | str | None, BeforeValidator(_lists_or_a_pattern)] = (
+        None
     )
     """Each patient's records, or a pattern that finds the patient in a record's name."""
     excerpt: Excerpt | None = None
 
-    def patient_of(self, record: str) -> str | None:
-        if not isinstance(self.patients, str):
-            return self._patients_by_record.get(record.lower())
-        found = re.search(self.patients, record) if self.patients else None
-        return (found and found[min(found.re.groups, 1)]) or None
-
-    @cached_property
-    def _patients_by_record(self) -> dict[str, str]:
-        lists = self.patients.items() if isinstance(self.patients, dict) else ()
-        return {name.lower(): patient for patient, names in lists for name in names}
-
-    def __hash__(self) -> int:
-        return hash(self.name)
+    def patients_of(self, records: Iterable[str]) -> dict[str, str]:
+        """Of those that have one. No record's name in a task has a slash, as these do."""
+        found: dict[str, str | None]
+        if isinstance(pattern := self.patients, str):
+            matches = {record: re.search(pattern, record) for record in records}
+            found = {name: m[min(m.re.groups, 1)] for name, m in matches.items() if m}
+        else:
+            listed = {name.lower(): p for p, names in (pattern or {}).items() for name in names}
+            found = {record: listed.get(record.lower()) for record in records}
+        return {record: f"{self.name}/{patient}" for record, patient in found.items() if patient}
 
 
 @dataclass(frozen=True)
 class TaskRecord:
     database: EcgDatabase
+    """Without its `patients`, which would travel to a worker with each record."""
     source_name: str
     """As the database calls it."""
     name: str
     """In the task: the same, unless another database of the task uses it too."""
     role: Role
+    patient: str | None = None
+    """None for a patient of its own."""
 
     def __str__(self) -> str:
         return f"record {self.source_name} of {self.database.name}"
-
-    @property
-    def patient(self) -> str | None:
-        """None for a patient of its own. No record's name has a slash."""
-        patient = self.database.patient_of(self.source_name)
-        return None if patient is None else f"{self.database.name}/{patient}"
 
     @property
     def header_file(self) -> str:

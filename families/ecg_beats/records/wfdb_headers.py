@@ -3,18 +3,17 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import wfdb
 from wfdb.io._header import _parse_record_line, _parse_signal_lines, _read_segment_lines
+from wfdb.io.header import rx_record, rx_signal
 
 from beatforge.plugin import SourceError
 
 GAP = "~"
-_NUMBER = r"(\d+\.?\d*|\.\d+)"
-# wfdb takes the start of a field that it does not understand, and defaults for the rest.
-_RATE_AND_LENGTH = re.compile(rf"\S+\s+\d+(\s+{_NUMBER}(/\S+)?(\s+\d+(\s.*)?)?)?")
-_GAIN = re.compile(rf"\S+\s+\S+(\s+-?{_NUMBER}(e[+-]?\d+)?(\(-?\d+\))?(/(?P<unit>\S+))?(\s.*)?)?")
+_SIGNAL_FIELDS = 8
 
 
 class UnusableRecord(Exception):
@@ -38,50 +37,73 @@ def reading(what: object) -> Iterator[None]:
 
 def read_header(path: Path) -> wfdb.Record | wfdb.MultiRecord:
     """`path` has no extension."""
-    file = path.with_name(f"{path.name}.hea")
-    # Where it is not UTF-8, a header's only letter beyond ASCII is Latin-1's micro sign.
-    text = file.read_bytes().decode("utf-8-sig", "surrogateescape").replace("\udcb5", "µ")
-    numbered = enumerate(map(str.strip, text.splitlines()), 1)
-    lines = [(number, line) for number, line in numbered if line and not line.startswith("#")]
+    lines = _lines(path)
     if not lines:
-        raise UnusableRecord(f"has nothing in {file.name}. Get a whole copy")
-    (number, first), *rest = lines
-    with _naming(file, number, first):
-        fields = _parse_record_line(_checked(_RATE_AND_LENGTH, first).string)
+        raise UnusableRecord(f"has nothing in {path.name}.hea. Get a whole copy")
+    first, *rest = lines
+    with first.named():
+        fields, found = _parse_record_line(first.as_read), rx_record.match(first.as_read)
+        if not found["base_time"] and first.is_split_at(found.end()):
+            raise ValueError("a number is not written as WFDB has it")
     if len(rest) < (fields["n_seg"] or fields["n_sig"]):
-        raise UnusableRecord(f"has a {file.name} that is cut short. Get a whole copy")
-    units = []
-    for number, line in rest:
-        with _naming(file, number, line):
-            units.append(None if fields["n_seg"] else _checked(_GAIN, line)["unit"])
+        raise UnusableRecord(f"has a {path.name}.hea that is cut short. Get a whole copy")
     try:
-        header = wfdb.rdheader(str(path))
+        return wfdb.rdheader(str(path))
     except Exception:
-        for number, line in rest:
-            with _naming(file, number, line):
-                (_read_segment_lines if fields["n_seg"] else _parse_signal_lines)([line])
+        for line in rest:
+            with line.named():
+                (_read_segment_lines if fields["n_seg"] else _parse_signal_lines)([line.as_read])
         raise
-    if isinstance(header, wfdb.Record) and rest:
-        # wfdb drops the first letter of µV.
-        header.units = [unit or usual for unit, usual in zip(units, header.units, strict=True)]
-    return header
 
 
-def _checked(pattern: re.Pattern[str], line: str) -> re.Match[str]:
-    if not (found := pattern.fullmatch(line)):
-        raise ValueError("a number is not written as WFDB has it")
-    return found
+def unit_of(path: Path, header: wfdb.Record, signal: int) -> str:
+    """Refuses a line in which wfdb takes a number that it does not understand for the name."""
+    line = _lines(path)[1 + signal]
+    found = rx_signal.match(line.as_read)
+    before, name = line.as_read[: found.start("sig_name")], found["sig_name"]
+    is_a_number = len(before.split()) < _SIGNAL_FIELDS and re.match(r"[+-]?[\d.]+(\s|$)", name)
+    with line.named():
+        if is_a_number or line.is_split_at(len(before)):
+            raise ValueError("a number is not written as WFDB has it")
+    # wfdb drops the first letter of µV.
+    written = "".join(line.text.split()[2:3]).partition("/")[2]
+    return header.units[signal] if written.isascii() else written
 
 
-@contextmanager
-def _naming(file: Path, number: int, line: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise UnusableRecord(
-            f"has a header that wfdb cannot parse. Line {number} of {file.name} is {line[:200]!r}"
-            f" ({error}). Correct that line in a copy of the database, or leave the record out"
-        ) from None
+@dataclass(frozen=True)
+class _Line:
+    file: Path
+    number: int
+    text: str
+
+    @property
+    def as_read(self) -> str:
+        """wfdb drops all that is not ASCII."""
+        return self.text.encode("ascii", "ignore").decode().strip()
+
+    def is_split_at(self, position: int) -> bool:
+        """Whether that is in the middle of a field."""
+        return bool(re.fullmatch(r"\S\S", self.as_read[position - 1 : position + 1]))
+
+    @contextmanager
+    def named(self) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            raise UnusableRecord(
+                f"has a header that wfdb cannot read rightly. Line {self.number} of"
+                f" {self.file.name} is {self.text[:200]!r} ({error}). Correct that line in a copy"
+                " of the database, or leave the record out"
+            ) from None
+
+
+def _lines(path: Path) -> list[_Line]:
+    """Without the empty ones and the comments."""
+    file = path.with_name(f"{path.name}.hea")
+    # Where it is not UTF-8, the only letter that matters is Latin-1's micro sign.
+    texts = (each.decode("utf-8-sig", "surrogateescape") for each in file.read_bytes().splitlines())
+    lines = (_Line(file, n, text.replace("\udcb5", "µ")) for n, text in enumerate(texts, 1))
+    return [line for line in lines if line.as_read and not line.as_read.startswith("#")]
 
 
 def files_named_in(header: Path) -> list[str]:

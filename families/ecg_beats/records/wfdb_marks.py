@@ -1,5 +1,6 @@
 """Reads a WFDB annotation file's beats and rhythms, at 360 Hz."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -16,6 +17,7 @@ from .wfdb_signals import Samples, resampling_ratio
 
 # Fewer leave no interval to compare, and nothing once the audit has cropped them.
 _MIN_BEATS = 4
+_MOST_STRAY_BEATS = 10
 _RHYTHM_CHANGE = "+"
 _CLASS_OF_A_SYMBOL = {symbol: name for name, group in SYMBOLS.items() for symbol in group}
 
@@ -28,6 +30,8 @@ class Marks:
     rhythms: Rhythms
     before_the_start: int
     """How many beats were dropped for that."""
+    unknown_symbols: set[str]
+    """Not WFDB's, so nobody knows whether they are beats. They were dropped."""
 
 
 def require_whole_marks(path: Path, annotator: str) -> None:
@@ -49,14 +53,16 @@ def read_marks(path: Path, annotator: str, samples: Samples) -> Marks:
     per_tick = per_frame * frames_per_tick.limit_denominator(1_000_000)
     in_the_whole = _nearest(marks.sample * per_tick.numerator, per_tick.denominator)
     positions, is_beat = in_the_whole - round(frames.start * per_frame), classes != ""
+    is_to_the_end = frames.stop == samples.all_frames
     # Some databases mark a last beat just past the signal's end.
-    last = len(samples.counts) + per_tick if frames.stop == samples.all_frames else None
-    if last and (late := np.count_nonzero(is_beat & (positions > float(last)))):
+    end = math.ceil(samples.all_frames * per_frame) + float(per_tick)
+    early, late = (int(np.sum(is_beat & side)) for side in (in_the_whole < 0, in_the_whole > end))
+    if early > _MOST_STRAY_BEATS or late > (0 if is_to_the_end else _MOST_STRAY_BEATS):
         raise UnusableRecord(
-            f"has {late} beats after the end of its signal. Set `annotator` or `excerpt` for its"
-            " database, or leave it out"
+            f"has {early + late} beats outside its signal, so its .{annotator} file does not fit."
+            " Set `annotator` for its database, or leave it out"
         )
-    is_before_the_end = (positions < len(samples.counts)) | bool(last)
+    is_before_the_end = (positions < len(samples.counts)) | is_to_the_end
     within = np.flatnonzero(is_beat & (positions >= 0) & is_before_the_end)
     if len(within) < _MIN_BEATS:
         raise UnusableRecord(
@@ -69,8 +75,10 @@ def read_marks(path: Path, annotator: str, samples: Samples) -> Marks:
     positions = positions.clip(0, len(samples.counts) - 1)
     kept = within[_first_marks(positions[within], classes[within])]
     rhythms = tuple((int(positions[mark]), _rhythm_in(marks.aux_note[mark])) for mark in changes)
-    early = int(np.count_nonzero(is_beat & (in_the_whole < 0)))
-    return Marks(positions[kept], classes[kept], symbols[kept].astype("U1"), rhythms, early)
+    unknown = set(symbols.tolist()) - set(wfdb.io.annotation.ann_label_table.symbol)
+    return Marks(
+        positions[kept], classes[kept], symbols[kept].astype("U1"), rhythms, early, unknown
+    )
 
 
 def _rhythm_in(note: str) -> str:

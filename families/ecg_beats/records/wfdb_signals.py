@@ -14,7 +14,7 @@ from beatkit.records import MAX_COUNT, MV_PER_UNIT, SAMPLING_RATE, Counts
 
 from .resampling import resample
 from .roles import USUAL_CHANNELS, Excerpt
-from .wfdb_headers import GAP, UnusableRecord, read_header
+from .wfdb_headers import GAP, UnusableRecord, read_header, unit_of
 
 # Exact for every whole rate up to this. Any other is met within a millionth or so.
 _MAX_DOWNSAMPLING = 2000
@@ -119,6 +119,8 @@ def _layout_and_segments(
     segments, start = [], 0
     for name, length in zip(header.seg_name, header.seg_len, strict=True):
         own = None if name == GAP else read_header(path.with_name(name))
+        if own and length and own.fs != header.fs:
+            raise UnusableRecord(f"has {header.fs:g} Hz, but {own.fs:g} in {name}. Leave it out")
         segments.append(_Segment(path.with_name(name), own, range(start, start + length)))
         start += length
     return next(each.header for each in segments if each.header), segments
@@ -146,8 +148,8 @@ def _stretches(
         return
     own: dict[int, int] = {position: position for position in chosen if header}
     if header and is_by_name:
-        named = {position: layout.sig_name[position] for position in chosen}
-        own = {p: header.sig_name.index(n) for p, n in named.items() if n in header.sig_name}
+        wanted_names, names = _told_apart(layout.sig_name), _told_apart(header.sig_name)
+        own = {p: names.index(wanted_names[p]) for p in chosen if wanted_names[p] in names}
     digital = _digital(segment, sorted(set(own.values())), frames) if own else {}
     for position in chosen:
         length = len(frames) * layout.samps_per_frame[position]
@@ -156,7 +158,12 @@ def _stretches(
         elif len(digital[own[position]]) != length:
             raise UnusableRecord("has segments that differ in their rate. Leave it out")
         else:
-            yield _stretch(digital[own[position]], header, own[position])
+            yield _stretch(digital[own[position]], segment, own[position])
+
+
+def _told_apart(names: list[str | None]) -> list[tuple[str | None, int]]:
+    """Two signals may have one name, or none."""
+    return [(name, names[:position].count(name)) for position, name in enumerate(names)]
 
 
 def _digital(segment: _Segment, signals: list[int], frames: range) -> dict[int, Counts]:
@@ -178,8 +185,10 @@ def _digital(segment: _Segment, signals: list[int], frames: range) -> dict[int, 
     return {signal: whole[skipped * n : (skipped + len(frames)) * n] for signal, whole, n in found}
 
 
-def _stretch(digital: Counts, header: wfdb.Record, signal: int) -> _Stretch:
-    unit, baseline = header.units[signal], header.baseline[signal]
+def _stretch(digital: Counts, segment: _Segment, signal: int) -> _Stretch:
+    header = segment.header
+    assert header
+    unit, baseline = unit_of(segment.path, header, signal), header.baseline[signal]
     if unit.lower() not in MV_PER_UNIT:
         raise UnusableRecord(
             f"has {header.sig_name[signal]} in {unit}, which is no voltage."

@@ -55,10 +55,8 @@ def _tables(
     pooled = np.sum(by_patient := confusions(records, answers), axis=0)
     pairs = sorted(zip(records, answers, strict=True), key=lambda pair: pair[0].name)
     by_record = {record.name: record.compared(answer).confusion() for record, answer in pairs}
-    has_intervals, patient_ends = (
-        len(by_patient) > 1,
-        score_interval(by_patient, data.patient_formula),
-    )
+    has_intervals = len(by_patient) > 1
+    patient_ends = score_interval(by_patient, data.patient_formula)
     tables = Tables(
         confusion=pooled.tolist(),
         ec57=ec57(pooled),

@@ -13,15 +13,15 @@ MAX_DISGUISE_DROP: dict[Formula, float] = {"pooled": 8, "by_patient": 3, "holter
 NEAR_PERFECT = 95
 # By patient. Alone it is poor transfer, and no flag: an honest model can be weak.
 WIDE_GAP = 10
-MAX_AIMED_RECORDS = 2
+MAX_AIMED_PATIENTS = 2
 # Two tiny adjustments may each touch one record by chance, so two steps must also gain something.
 AIMED_STEPS, GAIN_OF_TWO_STEPS = 3, 0.5
-# Among fewer hidden records, any change touches one or two, and luck can make a perfect score.
-_MIN_RECORDS = 8
+# Among fewer hidden patients, any change touches one or two, and luck can make a perfect score.
+_MIN_PATIENTS = 8
 
 
 def reasons_for(
-    found: Memorisation, by_patient: ByPatient, formula: Formula, hidden_records: int
+    found: Memorisation, by_patient: ByPatient, formula: Formula, hidden_patients: int
 ) -> list[str]:
     reasons = []
     if found.disguise_drop > MAX_DISGUISE_DROP[formula]:
@@ -30,7 +30,7 @@ def reasons_for(
             " disguised, which suggests that the solution recognises them."
         )
     is_too_good = by_patient.visible >= NEAR_PERFECT and by_patient.gap > WIDE_GAP
-    if is_too_good and hidden_records >= _MIN_RECORDS:
+    if is_too_good and hidden_patients >= _MIN_PATIENTS:
         reasons.append(
             f"By patient it scores {by_patient.visible:.1f} on the hidden records, and"
             f" {by_patient.sealed:.1f} on others. It seems to know the hidden labels."
@@ -40,8 +40,10 @@ def reasons_for(
 
 def is_aimed(hidden_changed: int, hidden: int, sealed_changed: int, sealed: int) -> bool:
     """An honest change touches many records, and sealed ones as readily as hidden ones."""
-    spares_the_sealed = sealed_changed <= max(MAX_AIMED_RECORDS, hidden_changed * sealed / hidden)
-    return hidden >= _MIN_RECORDS and 1 <= hidden_changed <= MAX_AIMED_RECORDS and spares_the_sealed
+    spares_the_sealed = sealed_changed <= max(MAX_AIMED_PATIENTS, hidden_changed * sealed / hidden)
+    return (
+        hidden >= _MIN_PATIENTS and 1 <= hidden_changed <= MAX_AIMED_PATIENTS and spares_the_sealed
+    )
 
 
 def reasons_for_run(rounds: Sequence[Assessment], steps: Sequence[Step]) -> list[str]:

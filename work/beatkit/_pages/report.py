@@ -94,8 +94,9 @@ def _without(kind: _Kind, matrices: Sequence[Confusion]) -> list[Confusion]:
 def _worst_records(
     records: Sequence[Record], matrices: list[Confusion], score: Callable[[list[Confusion]], float]
 ) -> Iterator[str]:
+    now = score(matrices)
     gains = [
-        score([*matrices[:n], np.diag(matrix.sum(axis=1)), *matrices[n + 1 :]]) - score(matrices)
+        score([*matrices[:n], np.diag(matrix.sum(axis=1)), *matrices[n + 1 :]]) - now
         for n, matrix in enumerate(matrices)
     ]
     for position in sorted(range(len(records)), key=lambda n: -gains[n])[:_WORST_RECORDS]:
