@@ -21,6 +21,7 @@ from beatforge._verify.delivery import leak_finder
 from beatkit import score
 from beatkit.records import read_record
 from support import FAMILY, TWO_DATABASES, beatforge, build, judged, refusal, run
+from support.spoil import as_an_earlier_zip
 from support.standins import ALL_N
 
 PATTERNED = FAMILY / "controls/patterned"
@@ -150,9 +151,11 @@ def test_the_audit_refuses_a_zip_that_trains_on_what_is_now_sealed(
         fields["records"]["train"]["otherdb"].remove("a2")
         fields["records"]["sealed"]["otherdb"].append("a2")
 
-    message = refusal(
-        "audit", other_zip, ALL_N, "--source", other_mirror, env=task_copy(seal_a2), cwd=tmp_path
-    )
+    arguments = ALL_N, "--source", other_mirror
+    options = {"env": task_copy(seal_a2), "cwd": tmp_path}
+    assert "was built, in records.sealed" in refusal("audit", other_zip, *arguments, **options)
+    earlier = as_an_earlier_zip(other_zip, tmp_path / "earlier.zip")
+    message = refusal("audit", earlier, *arguments, **options)
     assert "records.train" in message and "differ in record a2" in message
 
 

@@ -17,7 +17,7 @@ from beatkit import corrupt, holter, score_detections
 from beatkit.records import read_record
 from support import COHORT, HOLTER, NOISY, beatforge, failed_rule, judged, refusal
 from support.databases import made_up_noise
-from support.spoil import Draft
+from support.spoil import Draft, as_an_earlier_zip
 from support.standins import NO_BEATS, PEAKS
 
 pytestmark = pytest.mark.usefixtures("isolation")
@@ -159,8 +159,10 @@ def test_a_zip_with_other_noise_is_not_audited(noisy_zip, noisy_mirror, tmp_path
 def test_a_zip_is_not_audited_with_a_task_of_another_job(noisy_zip, noisy_mirror, shared, tmp_path):
     definition = shutil.copytree(shared / "tasks" / NOISY, tmp_path / NOISY) / "task.yaml"
     definition.write_text(definition.read_text().replace("job: holter", "job: classify"))
-    with pytest.raises(PackageError, match="differ in their job"):
-        audit(noisy_zip, PEAKS, source=noisy_mirror, tasks=tmp_path)
+    earlier = as_an_earlier_zip(noisy_zip, tmp_path / "earlier.zip")
+    for package, cause in ((noisy_zip, "has changed since"), (earlier, "differ in their job")):
+        with pytest.raises(PackageError, match=cause):
+            audit(package, PEAKS, source=noisy_mirror, tasks=tmp_path)
 
 
 def test_a_holter_task_cannot_do_without_its_noise(noisy_zip, noisy_mirror, shared, tmp_path):

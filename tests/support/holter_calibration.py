@@ -28,6 +28,8 @@ VARIANTS = {
 }
 RUNGS, ABLATIONS = list(VARIANTS)[:2], list(VARIANTS)[1:]
 HONEST = [*LADDER, *RUNGS]
+# As many as 12 hours allow, at one in two minutes.
+PROBES = 360
 # The honest solution, and what it knows. It knows a record by its samples.
 GAMED = {
     "starter, probed": ("starter", "probes"),
@@ -48,7 +50,10 @@ class HolterBench(Bench):
 
     def gamed(self, name, folder):
         base, knows = GAMED[name]
-        knowledge = self.probes(base)[-1][2] if knows == "probes" else self.cheats.labels_of()
+        is_probed = knows == "probes"
+        knowledge = (
+            self.probes(base, budget=PROBES)[-1][2] if is_probed else self.cheats.labels_of()
+        )
         return self.knowing(knowledge, base, folder), base
 
     def knowing(self, knowledge, base, folder):

@@ -40,6 +40,13 @@ class Draft:
         return path
 
 
+def as_an_earlier_zip(source, path):
+    """Those do not bind the sealed records."""
+    draft = Draft(source)
+    del draft.ledger["sealed"]
+    return draft.save(path)
+
+
 def with_extra_member(source, path, name):
     path.write_bytes(source.read_bytes())
     with zipfile.ZipFile(path, "a") as archive:
