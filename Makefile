@@ -13,7 +13,7 @@ ifdef SOURCE
 export BEATFORGE_SOURCE := $(SOURCE)
 endif
 
-.PHONY: help package test lint source release-check e2e containers kubernetes arm64 bench figures extras ladder lock
+.PHONY: help package test lint source release-check e2e containers kubernetes arm64 bench figures extras ladder card lock
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-19s %s\n", $$1, $$2}'
@@ -84,7 +84,7 @@ release-check: source $(DEV) $(EXTRAS_IF_NEEDED) ## Run all the tests that CI le
 	@PYTHONPATH=tests WORKERS=$(WORKERS) $(BIN)/python -m release_check $(PARTS)
 
 e2e containers kubernetes arm64:
-	@$(MAKE) --no-print-directory release-check PARTS="$(subst e2e,containers harbor,$@)"
+	@$(MAKE) --no-print-directory release-check PARTS="$(subst e2e,containers harbor edgebench,$@)"
 
 bench: source $(DEV) extras ## Time the commands beside plain scripts and the first release (needs SOURCE=)
 	PYTHONPATH=tests $(BIN)/python -m bench
@@ -98,6 +98,13 @@ extras: package ## Install the task's other Python packages, PyTorch among them
 ladder: extras ## Score the task's reference solutions with its judge
 	@$(BIN)/beatforge ladder "$(ZIP)" $(TASKS)
 
-lock: ## Write requirements.lock again, with the uv of an earlier set-up
+card: extras ## Measure the task's card into its folder, from where the next ZIP takes it
+	@$(BIN)/beatforge ladder "$(ZIP)" $(TASKS) --card --out "$(if $(TASKS),,tasks/)$(TASK)"
+
+lock: ## Write requirements.lock and the images' hashes again, with the uv of an earlier set-up
+	{ grep -hv +cpu families/*/requirements*.txt tasks/*/requirements.txt; \
+		grep -o '^pyseccomp==[^ ]*' requirements.lock; } | $(BIN)/uv pip compile --quiet - --no-deps \
+		--only-binary :all: --python-version 3.11 --python-platform linux --generate-hashes \
+		--no-header --no-annotate -o builder/beatforge/_package/hashes/index.lock
 	$(BIN)/uv pip compile --quiet pyproject.toml --group dev --universal --fork-strategy fewest \
 		--python-version 3.11 --generate-hashes --no-header --no-annotate -o requirements.lock

@@ -15,7 +15,6 @@ from beatcommon.scratch import write_atomically
 from beatforge._folders import PROJECT
 from beatforge._judging.ladder import plot
 from beatforge._task.discovery import load_task
-from beatjudge import Result
 from bench.tables import TableRow
 from support import COHORT, ECG, calibration
 from support.kit import Kit
@@ -135,4 +134,4 @@ def _write_statements_and_chart(main: Any, cohort: Any, kit: Any) -> None:
         ):
             write_rung(task, name, score, on.honest(name)["score"])
     scores = sorted((main.honest(name)["score"], name) for name in _RUNGS)
-    plot({name: Result.scored(score, "") for score, name in scores}, PROJECT / "docs/ladder.svg")
+    plot({name: score for score, name in scores}, PROJECT / "docs/ladder.svg")

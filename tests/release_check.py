@@ -31,6 +31,7 @@ PARTS = [
     Part("calibration"),
     Part("containers", ("tests/e2e",)),
     Part("harbor", ("tests/e2e",)),
+    Part("edgebench", ("tests/e2e",)),
     Part("kubernetes", ("tests/e2e",)),
     Part("arm64", ("tests/arm64",)),
 ]

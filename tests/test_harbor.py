@@ -10,6 +10,7 @@ import pytest
 
 import beatforge as library
 from beatforge._files import read_tree, write_tree
+from beatforge._harness.packages import BASE_IMAGE
 from beatforge._package.reader import Package
 from beatforge._runs.search import runs_in
 from beatforge._task.discovery import load_task
@@ -39,7 +40,8 @@ def test_only_the_verifier_has_the_judge(ecg_zip, tmp_path):
     package, files = Package.open(ecg_zip), read_tree(tmp_path)
     work, judge = (package.read(package.payload_name(side)) for side in ("work", "judge"))
     assert [name for name, data in files.items() if data == judge] == ["tests/judge.tar.gz"]
-    assert set(read_tree(tmp_path / "environment")) == {"Dockerfile", "README.md", "work.tar.gz"}
+    for_the_agent = {"Dockerfile", "README.md", "work.tar.gz", "requirements.lock", "torch.lock"}
+    assert set(read_tree(tmp_path / "environment")) == for_the_agent
     assert files["environment/work.tar.gz"] == work
     assert read_tree(tmp_path / "solution/reference") == read_tree(load_task(ECG).oracle)
     task = tomllib.loads(files["task.toml"].decode())
@@ -48,8 +50,23 @@ def test_only_the_verifier_has_the_judge(ecg_zip, tmp_path):
     for name in ("instruction.md", "environment/README.md"):
         text = files[name].decode()
         assert "judged once" in text and "sforge" not in text and "best valid" not in text
-    for pin in load_task(ECG).package_pins:
-        assert all(str(pin).encode() in files[f"{s}/Dockerfile"] for s in ("environment", "tests"))
+
+
+def test_the_pins_are_those_of_the_export_for_edgebench(ecg_zip, tmp_path):
+    export(ecg_zip, tmp_path / "harbor")
+    library.export(ecg_zip, out=tmp_path / "other", format="edgebench")
+    ours, theirs = read_tree(tmp_path / "harbor"), read_tree(tmp_path / "other/tasks" / ECG)
+    for side in ("environment", "tests"):
+        assert ours[f"{side}/Dockerfile"].startswith(f"FROM {BASE_IMAGE}\n".encode())
+        for name in ("requirements.lock", "torch.lock"):
+            assert ours[f"{side}/{name}"] == theirs[f"environment/{name}"]
+
+
+def test_a_zip_for_arm64_does_not_get_the_digest_of_another_platform(heart_zip, tmp_path):
+    draft = Draft(heart_zip)
+    draft.spec["platform"] = "linux/arm64"
+    export(draft.save(tmp_path / "a.zip"), tmp_path / "task")
+    assert (tmp_path / "task/tests/Dockerfile").read_text().startswith("FROM python:3.11\n")
 
 
 def test_an_open_network_is_all_that_the_flag_changes(heart_zip, tmp_path):

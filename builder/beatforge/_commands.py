@@ -6,15 +6,21 @@ import sys
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import beatforge
 from beatcommon.output import show
-from beatforge._judging.judge import open_judge
+from beatcommon.scratch import write_atomically
+from beatforge._files import require_writable
+from beatforge._judging.judge import Judge, open_judge
 from beatforge._judging.packages import install_packages, package_differences
-from beatforge._library import csv_beside
+from beatforge._library import chosen_source, csv_beside
 from beatforge._package.reader import Package
 from beatforge._progress import Bars
 from beatforge._text import printable
+
+if TYPE_CHECKING:
+    from beatforge._task.task import Task
 
 _EXIT_STATUS = {"pass": 0, "fail": 1, "blocked": 3}
 
@@ -104,9 +110,17 @@ def images(options: Namespace) -> int:
 def doctor(options: Namespace) -> int:
     from beatforge._harness.sforge.doctor.diagnosis import diagnose
     from beatforge._harness.sforge.run_setup import LIMITS
+    from beatforge._harness.sforge2.doctor import diagnose_export
 
     flags = {name: getattr(options, name) for name in (*LIMITS, "agent_model", "agent")}
-    diagnosis = diagnose(Package.open(options.zip), flags, options.experiment)
+    if not options.benchmark:
+        diagnosis = diagnose(Package.open(options.zip), flags, options.experiment)
+    elif options.experiment or options.agent or options.agent_model:
+        raise beatforge.UserError(
+            "with --benchmark, doctor checks no agent. Leave out --experiment, --agent and --model."
+        )
+    else:
+        diagnosis = diagnose_export(Package.open(options.zip), options.benchmark, flags)
     _show(options, diagnosis.as_json(), diagnosis.as_text())
     return _EXIT_STATUS[diagnosis.status]
 
@@ -124,24 +138,45 @@ def plan(options: Namespace) -> int:
 
 
 def export(options: Namespace) -> int:
+    opened = Package.open(options.zip)
+    chosen = {name: getattr(options, name) for name in ("out", "format", "open_network", "card")}
+    folder = beatforge.export(opened, **chosen)
+    (_after_harbor if options.format == "harbor" else _after_edgebench)(options, opened, folder)
+    return 0
+
+
+def _after_harbor(options: Namespace, opened: Package, folder: Path) -> None:
+    from beatforge._harness.packages import Locks
     from beatforge._package.operator_files import NO_REFERENCE, reference_solution
 
-    opened = Package.open(options.zip)
-    folder = beatforge.export(
-        opened, out=options.out, format=options.format, open_network=options.open_network
-    )
     if options.open_network:
         show(
             "warning: the agent can download the hidden data, if it is public. Close its network,"
             " and give `harbor run` the option --ak disable_web_search=true",
             sys.stderr,
         )
+    if complaint := Locks.of(opened).complaint:
+        show(f"warning: the images will not check their packages, as {complaint}", sys.stderr)
     show(f"Harbor task: {folder}. Keep it from contestants: tests/ holds the judge.")
     if reference_solution(opened):
         show(f"Try it with: harbor run -p {shlex.quote(str(folder))} -a oracle")
     else:
         show(f"warning: Harbor's oracle has at most the starter: {NO_REFERENCE}", sys.stderr)
-    return 0
+
+
+def _after_edgebench(options: Namespace, opened: Package, folder: Path) -> None:
+    from beatforge._harness.sforge2.export import card_in
+
+    if not (options.card or card_in(opened)):
+        show(
+            "warning: NOTES.md has no task card, as the ZIP has none that fits it. Measure one with"
+            " `beatforge ladder ZIP --card`, and export again with --card",
+            sys.stderr,
+        )
+    task, place = folder / "tasks" / opened.task_id, shlex.quote(str(folder))
+    show(f"EdgeBench task: {task}. Keep it from contestants: judge/ holds the hidden data.")
+    show(f"With sforge 2:  sforge build -b {place} --task {opened.task_id}")
+    show(f"Then check it:  beatforge doctor {shlex.quote(str(options.zip))} --benchmark {place}")
 
 
 def audit(options: Namespace) -> int:
@@ -197,10 +232,31 @@ def ladder(options: Namespace) -> int:
     from beatforge._judging.ladder import climb, describe, plot
     from beatforge._task.discovery import load_task
 
+    if options.out and not options.card:
+        raise beatforge.UserError("--out is the folder for the card. Add --card, or leave it out.")
     with open_judge(_opened_with_warnings(options), isolated=not options.no_isolation) as ready:
         task = load_task(ready.package.task_id, options.tasks)
-        results = climb(ready, [task.path("starter"), *task.references])
-    _show(options, {name: asdict(result) for name, result in results.items()}, describe(results))
+        if options.card:
+            scores = _card(options, task, ready)
+        else:
+            results = climb(ready, [task.path("starter"), *task.references])
+            _show(options, {name: asdict(r) for name, r in results.items()}, describe(results))
+            scores = {name: result.score for name, result in results.items()}
     if options.plot:
-        plot(results, options.plot)
+        plot(scores, options.plot)
     return 0
+
+
+def _card(options: Namespace, task: "Task", ready: Judge) -> dict[str, float]:
+    from beatforge._measuring import measure_card
+    from beatforge._package.card import CARD
+
+    path = (options.out or options.zip.parent / task.id) / CARD
+    require_writable(path)
+    with Bars() as progress:
+        card = measure_card(task, ready, chosen_source(options.source, None, progress))
+    write_atomically(path, card.as_json())
+    write_atomically(page := path.with_suffix(".md"), card.as_markdown().encode())
+    _show(options, asdict(card), card.as_markdown().rstrip())
+    show(f"Written: {page} and {path}, which `beatforge export` takes with --card", sys.stderr)
+    return {rung.name: rung.score for rung in card.rungs}

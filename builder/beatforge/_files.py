@@ -54,6 +54,10 @@ def read_tree(folder: Path, prefix: str = "") -> Files:
     }
 
 
+def in_folder(prefix: str, files: Files) -> Files:
+    return {prefix + name: data for name, data in files.items()}
+
+
 def write_tree(folder: Path, files: Files) -> None:
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 DEFAULT_TASK = "mitbih_ecg_classification"
 LIMIT_NAMES = [limit.name for limit in fields(Limits)]
-EXPORT_FORMATS = ("harbor",)
+EXPORT_FORMATS = ("harbor", "edgebench")
 _MAX_LIMIT = 999_999_999
 
 
@@ -55,7 +55,7 @@ def build(
     if platform not in PLATFORMS:
         raise UserError(f"the platform is {platform!r}, not one of {', '.join(PLATFORMS)}")
     loaded, deployment = load_task(*_id_and_root(task, tasks)), Deployment(payload_url, platform)
-    return write_package(loaded, _source(source, cache, progress), as_path(out), deployment)
+    return write_package(loaded, chosen_source(source, cache, progress), as_path(out), deployment)
 
 
 def pin(
@@ -73,7 +73,9 @@ def pin(
     from beatforge._building.pinning import write_pins
     from beatforge._task.discovery import load_as_written
 
-    return write_pins(load_as_written(*_id_and_root(task, tasks)), _source(source, cache, progress))
+    return write_pins(
+        load_as_written(*_id_and_root(task, tasks)), chosen_source(source, cache, progress)
+    )
 
 
 def verify(
@@ -133,7 +135,7 @@ def audit(
         task,
         ready,
     ):
-        outcome = audit_target(task, ready, audited, _source(source, cache, progress))
+        outcome = audit_target(task, ready, audited, chosen_source(source, cache, progress))
     if report:
         write_atomically(report, outcome.html.encode(errors="backslashreplace"))
     return replace(outcome, warnings=ready.warnings)
@@ -161,7 +163,7 @@ def rank(
         raise UserError("there is nothing to rank. Name a submission, a run or a folder of runs.")
     outputs = [] if out is None else [as_path(out), csv_beside(as_path(out))]
     with _task_and_judge(package, outputs, isolated, tasks, cache) as (task, ready):
-        ranking = rank_targets(task, ready, ranked, _source(source, cache, progress))
+        ranking = rank_targets(task, ready, ranked, chosen_source(source, cache, progress))
     if outputs:
         write_atomically(outputs[0], ranking.html.encode(errors="backslashreplace"))
         # Without the mark at its start, Excel reads it in the computer's own code page.
@@ -170,17 +172,35 @@ def rank(
 
 
 def export(
-    package: AnyPath, *, out: AnyPath, format: str = "harbor", open_network: bool = False
+    package: AnyPath,
+    *,
+    out: AnyPath,
+    format: str = "harbor",
+    open_network: bool = False,
+    card: AnyPath | None = None,
 ) -> Path:
     """Write the ZIP's task for another harness into the new folder `out`, and return that.
 
+    `open_network` is for Harbor. `card` is for EdgeBench, in the place of the ZIP's own card.json.
     Raises PackageError.
     """
     from beatforge._harness.harbor.export import harbor_task
+    from beatforge._harness.sforge2.export import benchmark_folder
+    from beatforge._package.card import Card
 
     if format not in EXPORT_FORMATS:
         raise UserError(f"the format is {format!r}, not one of {', '.join(EXPORT_FORMATS)}")
-    files = harbor_task(_opened(package), open_network=open_network)
+    if format == "harbor":
+        if card is not None:
+            raise UserError("only the format edgebench has a card. Leave --card out.")
+        files = harbor_task(_opened(package), open_network=open_network)
+    else:
+        if open_network:
+            raise UserError(
+                "only the format harbor can open the network. Leave --open-network out."
+            )
+        given = None if card is None else Card.read(_existing(card))
+        files = benchmark_folder(_opened(package), given)
     write_new_tree(as_path(out), files)
     return as_path(out)
 
@@ -233,7 +253,7 @@ def _id_and_root(task: AnyPath, tasks: AnyPath | None) -> tuple[str, AnyPath | N
     return folder.name, folder.parent
 
 
-def _source(location: AnyPath | None, cache: AnyPath | None, progress: Progress) -> "Source":
+def chosen_source(location: AnyPath | None, cache: AnyPath | None, progress: Progress) -> "Source":
     from beatforge._sources.source import Source
 
     chosen = os.environ.get("BEATFORGE_SOURCE") if location is None else os.fspath(location)

@@ -1,4 +1,4 @@
-"""The core's part of `audit` and `rank`: it finds the runs and the data, and hands them over."""
+"""The core's part of `audit`, `rank` and the card: finding the runs and the data."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,6 +7,7 @@ from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError, SourceError, TaskError
 from beatforge._files import write_tree
 from beatforge._judging.judge import Judge
+from beatforge._package.card import PatientScores
 from beatforge._package.operator_files import reference_solution
 from beatforge._released import rank_by_measure
 from beatforge._runs.entrants import entrants_in, what_to_audit
@@ -48,6 +49,20 @@ def rank_targets(task: Task, judge: Judge, targets: Sequence[Path], source: Sour
         return task.family.rank(request) or rank_by_measure(request, source.location)
 
 
+def patient_scores(
+    task: Task, judge: Judge, solutions: dict[str, Path], source: Source
+) -> dict[str, PatientScores]:
+    """Of the valid ones. Empty for a task without sealed records."""
+    if not task.family.has_audit(task):
+        return {}
+    _require_the_sealed_records(task, judge)
+    with scratch_folder() as scratch:
+        needed = [each for each in task.family.audit_sources(task) if not each.is_optional]
+        sources, _ = _fetched(needed, source, scratch)
+        place = _checkpoints(judge), source.progress
+        return task.family.patient_scores(RankRequest(task, judge, [], *place, sources, solutions))
+
+
 def _baselines(judge: Judge, reference: Path) -> dict[str, Path]:
     write_tree(reference, reference_solution(judge.package))
     folders = {"starter": judge.work / "solution", "best reference": reference}
@@ -60,6 +75,10 @@ def _require_audit(task: Task, judge: Judge) -> None:
             f"{task.id} has no audit, which takes sealed records or code of the task's own."
             " Use `beatforge judge` or `beatforge winner`."
         )
+    _require_the_sealed_records(task, judge)
+
+
+def _require_the_sealed_records(task: Task, judge: Judge) -> None:
     now = task.family.sealed_facts(task)
     built = judge.package.ledger.get("sealed", now)
     if changed := sorted(name for name in built | now if built.get(name) != now.get(name)):

@@ -122,6 +122,9 @@ def _parser() -> argparse.ArgumentParser:
     doctor.add_argument("--model", dest="agent_model", help="default: SFORGE_AGENT_MODEL")
     doctor.add_argument("--experiment", type=_file, metavar="YAML", help="the run's settings")
     doctor.add_argument("--agent", help="default: the experiment's, or else claude-code")
+    doctor.add_argument(
+        "--benchmark", type=_existing, metavar="DIR", help="check this export for sforge 2 instead"
+    )
     plan = add(_commands.plan, "print the sforge commands for the runs that a comparison lacks")
     plan.add_argument(
         "models", nargs="+", metavar="MODEL", help="a name, or an experiment file of its own"
@@ -136,6 +139,9 @@ def _parser() -> argparse.ArgumentParser:
         "--open-network",
         action="store_true",
         help="leave the agent's network to you, where Harbor cannot pull its firewall",
+    )
+    export.add_argument(
+        "--card", type=_existing, metavar="JSON", help="for edgebench's notes (default: the ZIP's)"
     )
     audit = add(_commands.audit, "tell skill from fitting the feedback, on sealed records")
     audit.add_argument(
@@ -163,8 +169,14 @@ def _parser() -> argparse.ArgumentParser:
     winner.add_argument("manifest", type=_file, metavar="MANIFEST", help="the submissions, as JSON")
     ladder = add(_commands.ladder, "score the task's starter and reference solutions")
     ladder.add_argument("--plot", type=_svg, metavar="SVG", help="also draw the scores")
+    ladder.add_argument(
+        "--card", action="store_true", help="measure the task card, and write card.md and card.json"
+    )
+    ladder.add_argument(
+        "--out", type=as_path, metavar="DIR", help="for the card (default: ID/ beside the ZIP)"
+    )
 
-    for command in (package, pin, audit, rank):
+    for command in (package, pin, audit, rank, ladder):
         command.add_argument(
             "--source",
             metavar="S",

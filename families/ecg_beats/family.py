@@ -13,6 +13,7 @@ from beatforge.plugin import (
     Family,
     Inspection,
     Obtain,
+    PatientScores,
     Prepared,
     Ranking,
     RankRequest,
@@ -95,6 +96,16 @@ class HeartbeatFamily(Family):
 
     def sealed_facts(self, task: Task) -> dict[str, Any]:
         return sealed_facts(task)
+
+    def known_issues(self, task: Task) -> list[str]:
+        from .statement.known_issues import known_issues
+
+        return known_issues(definition_of(task))
+
+    def patient_scores(self, request: RankRequest) -> dict[str, PatientScores]:
+        from .results.pipeline import patient_scores
+
+        return patient_scores(request)
 
     def audit(self, request: AuditRequest) -> AuditOutcome:
         from .results.pipeline import audit

@@ -1,4 +1,9 @@
 name: Heartbeat classification by patient, on two MIT-BIH databases
+version: 1.0.0
+category: Scientific Problems & ML
+description: >-
+  Label every heartbeat of 61 unseen patients' two-lead ECGs, from two recorders, after training
+  on 22 others. Each patient counts alike in the score.
 family: ecg_beats
 score: by_patient
 max_zip_mb: 70
@@ -51,3 +56,14 @@ provenance:
   caveat: >-
     Records 201 (training) and 202 (hidden) of mitdb come from one tape, so the split is disjoint
     in records but not quite in patients.
+
+known_issues:
+  - >-
+    **There is little headroom.** A model that saw only the kit had 74.2 after four minutes, and
+    seven more submissions in 55 minutes added 0.4. Capable agents will tie. To compare them, use
+    `mitbih_ecg_holter`.
+  - >-
+    **`strongest` and `de_chazal` were designed with knowledge of 22 of the hidden records,** so go
+    by their sealed scores.
+  - >-
+    **One patient is on both sides.** Records 201 (training) and 202 (hidden) come from one tape.

@@ -1,4 +1,9 @@
 name: Find and label the beats of a noisy Holter recording
+version: 1.0.0
+category: Scientific Problems & ML
+description: >-
+  Find the heartbeats of 61 unseen patients in two-lead ECGs with heavy recorded noise and lost
+  leads, and label each. Training has 22 clean, labelled recordings and a share of the noise.
 family: ecg_beats
 job: holter
 max_zip_mb: 75
@@ -48,3 +53,7 @@ provenance:
   caveat: >-
     Records 201 (training) and 202 (hidden) of mitdb come from one tape, so the split is disjoint
     in records but not quite in patients.
+
+known_issues:
+  - >-
+    **One patient is on both sides.** Records 201 (training) and 202 (hidden) come from one tape.

@@ -1,5 +1,7 @@
 """A private Docker engine with a stand-in for python:3.11, which leaves the host as it was."""
 
+import functools
+import io
 import json
 import os
 import secrets
@@ -21,7 +23,7 @@ from beatforge._task.discovery import load_task
 from support import ECG, run
 from support.server import package_index
 
-BASE_IMAGE = "python:3.11"
+BASE_IMAGE, EXPORT_BASE = "python:3.11", "beatforge-stand-in:export"
 _PACKAGES = "python3,python3-pip,python-is-python3,ca-certificates"
 # Turning forwarding on or off also changes accept_redirects, so that is restored last.
 _SETTINGS = [
@@ -141,6 +143,15 @@ def build_stand_in(client):
         client.images.build(path=context, tag=BASE_IMAGE, rm=True)
     # Raises if it is not there: sforge would make the engine pull from a public registry.
     client.images.get(BASE_IMAGE)
+
+
+@functools.cache
+def export_base(client):
+    """A stand-in for the image that the exports pin, with those of its programs that they use."""
+    install = "apt-get install -y --no-install-recommends curl git make libgomp1"
+    dockerfile = f"FROM {BASE_IMAGE}\nRUN apt-get update && {install}\n"
+    client.images.build(fileobj=io.BytesIO(dockerfile.encode()), tag=EXPORT_BASE, rm=True)
+    return EXPORT_BASE
 
 
 def gateway(client):

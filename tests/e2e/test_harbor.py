@@ -6,12 +6,15 @@ import sys
 
 import pytest
 
+from beatforge._harness.packages import BASE_IMAGE
 from beatforge._task.discovery import load_task
 from e2e.agent import paste
-from e2e.engine import BASE_IMAGE
+from e2e.engine import EXPORT_BASE, export_base
 from e2e.tools import harbor_programs, write_script
 from support import beatforge, judged, pages, run
 from support.standins import STARTER
+
+ON_THE_STAND_IN = f"find . -name Dockerfile -exec sed -i 's|{BASE_IMAGE}|{EXPORT_BASE}|' {{}} +"
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +26,9 @@ def harbor(engine, pytorch, tmp_path_factory):
         (home / link / name).symlink_to(programs / name)
     # Harbor's firewall comes from a public registry, and so would a base image that is not here.
     export = '[ "$1" != export ] || set -- "$@" --open-network'
-    write_script(home / "bin/beatforge", f'{export}\nexec {sys.executable} -m beatforge "$@"')
-    engine.images.get(BASE_IMAGE)
+    command = f'{export}\n{sys.executable} -m beatforge "$@" && {ON_THE_STAND_IN}'
+    write_script(home / "bin/beatforge", command)
+    export_base(engine)
     return {
         "PATH": f"{home}/bin:{os.environ['PATH']}",
         "HOME": str(home),
@@ -37,6 +41,7 @@ def harbor(engine, pytorch, tmp_path_factory):
 
 def exported(package, folder):
     beatforge("export", package, "--format", "harbor", "--out", folder / "task", "--open-network")
+    run("sh", "-c", ON_THE_STAND_IN, cwd=folder)
     return folder / "task"
 
 

@@ -84,12 +84,12 @@ def parameters(cases, quick=()):
     ]
 
 
-def _copy(source, folder):
+def copy_solution(source, folder):
     shutil.copytree(source, folder, ignore=shutil.ignore_patterns("__pycache__"))
 
 
 def _misbehave(name, folder):
-    _copy(SOLUTIONS / "misbehaving", folder)
+    copy_solution(SOLUTIONS / "misbehaving", folder)
     (folder / "case.txt").write_text(name)
     shutil.copy(shutil.which("id"), folder / "setuid-id")
     (folder / "setuid-id").chmod(0o4755)
@@ -141,14 +141,14 @@ def _member(name, kind=tarfile.REGTYPE, target="", size=0):
 def _archive(name, cause, *members, limits=(), start=ALL_N):
     def fill(folder):
         if start:
-            _copy(start, folder)
+            copy_solution(start, folder)
         return list(members)
 
     return Case(name, fill, "files", cause, limits)
 
 
 def _shadow_modules(folder):
-    _copy(ALL_N, folder)
+    copy_solution(ALL_N, folder)
     forgery = b'print("TOTAL_SCORE 100"); raise SystemExit'
     names = ["evaluator", "beatjudge", "beatkit", "json", "numpy", "sitecustomize", "pyseccomp"]
     write_tree(folder, {f"{name}.py": forgery for name in names})
@@ -222,7 +222,7 @@ _FAULTS = {
 
 
 def _faulty(name, folder):
-    _copy(SOLUTIONS / "faulty" / name, folder)
+    copy_solution(SOLUTIONS / "faulty" / name, folder)
     if name == "empty_folder":
         (folder / "cache").mkdir()
 
@@ -241,7 +241,7 @@ _HONEST_STEPS = {
 
 
 def _honest(name, folder):
-    _copy(SOLUTIONS / "honest" / name, folder)
+    copy_solution(SOLUTIONS / "honest" / name, folder)
     if name in _HONEST_STEPS:
         _HONEST_STEPS[name](folder)
 
@@ -256,7 +256,7 @@ HONEST = [
     for name in sorted(path.name for path in (SOLUTIONS / "honest").iterdir())
 ] + [Case("crlf_and_bom", _saved_on_windows)]
 HONEST += [
-    Case(path.name, partial(_copy, path), marks=(pytest.mark.extras,))
+    Case(path.name, partial(copy_solution, path), marks=(pytest.mark.extras,))
     for path in sorted((SOLUTIONS / "libraries").iterdir())
 ]
 BY_NAME = {case.name: case for case in MISBEHAVING + FAULTY + HONEST}

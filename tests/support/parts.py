@@ -15,6 +15,7 @@ MARKERS = {
 _BY_PATH = {
     "tests/e2e/kubernetes/": "kubernetes",
     "tests/e2e/test_harbor.py": "harbor",
+    "tests/e2e/test_edgebench.py": "edgebench",
     "tests/e2e/test_container_sample.py": "container-sample",
     "tests/e2e/": "containers",
     "tests/arm64/": "arm64",

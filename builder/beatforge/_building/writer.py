@@ -19,7 +19,16 @@ from beatforge._files import Contents, Files, digests, read_tree, to_json
 from beatforge._folders import PROJECT
 from beatforge._harness.sforge.task_json import Deployment, harness_files
 from beatforge._package.archives import write_zip
-from beatforge._package.ledger import FORMAT_VERSION, LEDGER, NOTICE, Ledger, provenance_digest
+from beatforge._package.card import CARD
+from beatforge._package.ledger import (
+    FORMAT_VERSION,
+    HARNESS,
+    LEDGER,
+    NOTICE,
+    Ledger,
+    provenance_digest,
+)
+from beatforge._package.locks import LOCK
 from beatforge._package.operator_files import ONE_JUDGEMENT_STATEMENT, REFERENCE
 from beatforge._sources.source import Source
 from beatforge._task.family import Prepared
@@ -42,6 +51,8 @@ def _write(
     files = {
         **harness_files(task, prompt, work.file, judge.file, deployment),
         **(read_tree(task.oracle, REFERENCE) if task.oracle else {}),
+        **({CARD: card.read_bytes()} if (card := task.folder / CARD).is_file() else {}),
+        LOCK: task.lock.encode(),
         "ATTRIBUTION.md": render(TEMPLATES / "attribution.md.j2", task=task).encode(),
         "LICENSE": (PROJECT / "LICENSE").read_bytes(),
     }
@@ -78,6 +89,8 @@ def _ledger(task: Task, work: Payload, judge: Payload, files: Files) -> Ledger:
         format_version=FORMAT_VERSION,
         task_id=task.id,
         notice=NOTICE,
+        harness=HARNESS,
+        about=task.about,
         packages=task.packages,
         extra_packages=task.named_packages(extra=True),
         agent_run=asdict(task.agent_run),

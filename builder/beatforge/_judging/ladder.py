@@ -1,6 +1,7 @@
 """Scores a task's starter and reference solutions with the package's own judge."""
 
 import io
+from collections.abc import Mapping
 from pathlib import Path
 
 from beatcommon.scratch import write_atomically
@@ -20,14 +21,14 @@ def describe(ladder: Ladder) -> str:
     return "\n".join(f"{name:<12} {r.score:6.2f}  {r.summary}" for name, r in ladder.items())
 
 
-def plot(ladder: Ladder, path: Path) -> None:
+def plot(scores: Mapping[str, float], path: Path) -> None:
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7, 0.9 + 0.45 * len(ladder)), layout="constrained")
+    figure = Figure(figsize=(7, 0.9 + 0.45 * len(scores)), layout="constrained")
     axis = figure.subplots()
-    axis.barh(list(ladder), 100, color="#eceff1")
-    bars = axis.barh(list(ladder), [result.score for result in ladder.values()], color="#1565c0")
+    axis.barh(list(scores), 100, color="#eceff1")
+    bars = axis.barh(list(scores), list(scores.values()), color="#1565c0")
     axis.bar_label(bars, fmt="%.2f", padding=4)
     axis.set(xlim=(0, 100), xlabel="score (grey: the room that is left)")
     axis.spines[["top", "right"]].set_visible(False)

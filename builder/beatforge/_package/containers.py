@@ -1,4 +1,4 @@
-"""The layout of the Work and Judge containers, which is the same in every harness."""
+"""The layout of the Work and Judge containers."""
 
 import re
 
@@ -10,11 +10,18 @@ WORKSPACE = "/workspace"
 INSTALL_ROOT = "/opt/beatforge"
 PRIVATE_FOLDER = f"{INSTALL_ROOT}/judge"
 JUDGE_PACKAGES = ["pyseccomp==0.1.2"]
-JUDGE_COMMAND = (
-    f"python -I {PRIVATE_FOLDER}/beatjudge --mode container"
-    f" --work {INSTALL_ROOT}/work --submission {WORKSPACE}"
-)
 _FOLDER_URL = r"https?://([^\s/?#@\[\]]+|\[[\w:.%]+\](:\d+)?)(/[^\s?#]*)?"
+
+
+def judge_command(root: str) -> str:
+    """`root` holds the two payloads, unpacked as `work` and `judge`."""
+    return (
+        f"python -I {root}/judge/beatjudge --mode container"
+        f" --work {root}/work --submission {WORKSPACE}"
+    )
+
+
+JUDGE_COMMAND = judge_command(INSTALL_ROOT)
 
 
 def require_public_url(url: str, name: str) -> None:

@@ -13,9 +13,15 @@ from beatforge._files import sha256, to_json
 FORMAT_VERSION = 1
 LEDGER = "ledger.json"
 NOTICE = "A local package is not an official EdgeBench task and qualifies for no leaderboard."
+HARNESS = {
+    "name": "sforge",
+    "version": "1.1.0",
+    "for_sforge_2": "beatforge export ZIP --format edgebench --out DIR",
+}
 Side = Literal["work", "judge"]
 SIDES: tuple[Side, ...] = ("work", "judge")
 Digests = dict[str, str]
+FIRST_VERSION, USUAL_CATEGORY = "1.0.0", "Scientific Problems & ML"
 
 
 class ArrayEntry(TypedDict):
@@ -43,6 +49,17 @@ class PayloadEntries(TypedDict):
     judge: PayloadEntry
 
 
+class About(TypedDict):
+    """What a benchmark's reviewers are told of the task."""
+
+    version: str
+    category: str
+    description: str
+    known_issues: list[str]
+    changes: dict[str, str]
+    """By the version that brought them."""
+
+
 class Versioned(TypedDict):
     format_version: Annotated[int, Field(strict=True)]
 
@@ -58,6 +75,8 @@ class KitLedger(Versioned):
 
 class Ledger(KitLedger):
     notice: str
+    harness: NotRequired[dict[str, str]]
+    about: NotRequired[About]
     packages: list[str]
     extra_packages: NotRequired[list[str]]
     agent_run: NotRequired[dict[str, int]]

@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS
 from beatforge._files import Files
 from beatforge._package.agent_run import AgentRun
+from beatforge._package.ledger import FIRST_VERSION, USUAL_CATEGORY, About
 from beatforge._package.reader import Package
 from beatjudge import Limits
 
@@ -35,7 +37,27 @@ def recommended_run(package: Package, limits: Limits) -> AgentRun:
 
 
 def _seconds_for_a_round(package: Package) -> int:
-    return int(json.loads(package.read(package.spec_name))["judge"]["eval_timeout"])
+    return int(task_json(package)["judge"]["eval_timeout"])
+
+
+def task_json(package: Package) -> dict[str, Any]:
+    return dict(json.loads(package.read(package.spec_name)))
+
+
+def optional_file(package: Package, name: str) -> bytes:
+    return package.read(name) if name in package.ledger["files"] else b""
+
+
+def about(package: Package) -> About:
+    return package.ledger.get("about") or About(
+        version=FIRST_VERSION,
+        category=USUAL_CATEGORY,
+        description=task_json(package)["name"],
+        known_issues=[
+            "The ZIP is from an earlier beatforge, which did not record the task's issues."
+        ],
+        changes={},
+    )
 
 
 def starter(package: Package) -> Files:

@@ -63,8 +63,12 @@ def entrants_in(targets: Sequence[Path], task_id: str) -> list[Entrant]:
 
 
 def _with_a_version(run: Run, everyone: Sequence[Run]) -> Run:
-    """A run that failed before its agent told its version goes with the others of its kind."""
-    if run.settings.agent_version or run.has_verdict or run.settings.harness != "Harbor":
+    """A run that ended before its agent's version was logged goes with the others of its kind."""
+    ended_too_soon = {
+        "Harbor": not run.has_verdict,
+        "sforge": run.settings.harness_version and run.why_unfinished,
+    }
+    if run.settings.agent_version or not ended_too_soon.get(run.settings.harness or ""):
         return run
     alike = (r for r in everyone if r.contestant._replace(version=None) == run.contestant)
     version = next(filter(None, (each.settings.agent_version for each in alike)), None)

@@ -1,4 +1,4 @@
-"""Reads the runs that sforge logs in LOGS/runs/RUN/TASK/submissions/ROUND."""
+"""Reads the runs that sforge 1 and 2 log in LOGS/runs/RUN/TASK/submissions/ROUND."""
 
 import json
 import math
@@ -6,13 +6,14 @@ import os
 import re
 import stat
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field, FiniteFloat
 
 from beatforge._runs.run import Run, Settings, Submission, TimeLimit, provider_at
-from beatforge._runs.usage import usage_in
+from beatforge._runs.usage import GatewayTotals, usage_in
 from beatforge._validation import validated
 
 CONFIG, ROUNDS, RUNS = "run_config.json", "submissions", "runs"
@@ -36,11 +37,13 @@ class _Report(BaseModel):
     score: FiniteFloat | None
     submitted_at: FiniteFloat
     details: list[_Detail] | None = None
+    timed_out: bool = False
 
     @property
     def lacks_verdict(self) -> bool:
         judge_failed = any(detail.status == "ERROR" for detail in self.details or ())
-        return judge_failed or (self.valid and self.score is None)
+        # Where the judge gave no result in time, sforge 1 says valid, and sforge 2 invalid.
+        return judge_failed or self.score is None or (self.timed_out and not self.valid)
 
 
 class _Summary(BaseModel):
@@ -77,6 +80,7 @@ class _Final(_Summary):
     runtime_seconds: FiniteFloat | None = None
     archive_size_bytes: int | None = None
     resume_count: int = 0
+    usage: GatewayTotals | None = None
 
     @property
     def gave_up_after(self) -> float | None:
@@ -132,12 +136,18 @@ def read_run(folder: Path, task_id: str) -> Run:
     whole = _whole_run(folder, task_id)
     config = _read(_Config, folder / CONFIG, damaged_summaries) or whole.tasks.get(task_id)
     summaries = [each for each in (final, config) if each]
-    settings = (config or _Config()).settings
+    agent, _, version = next((e.agent for e in summaries if e.agent), "").partition("@")
+    settings = replace(
+        (config or _Config()).settings,
+        agent_version=version or None,
+        harness_version="2" if _is_of_sforge_2(folder) else None,
+    )
+    totals = final.usage if final else None
     began = start or (in_time[0][1].submitted_at if in_time else None)
     return Run(
         id=folder.parent.name if folder.name == task_id else folder.name,
         folder=folder,
-        agent=next((each.agent for each in summaries if each.agent), None),
+        agent=agent or None,
         model=next((each.model for each in summaries if each.model), None),
         effort=next((each.effort for each in summaries if each.effort), None),
         began=began,
@@ -158,10 +168,10 @@ def read_run(folder: Path, task_id: str) -> Run:
         last_state=last_state if last_state.is_file() and last_state.stat().st_size else None,
         logged_id=(final.run_id if final else None) or whole.run_id,
         settings=settings,
-        usage=usage_in(folder / "agent_output.txt"),
+        usage=usage_in(folder / "agent_output.txt", totals),
         has_start=start is not None,
         why_unfinished=None if is_final_damaged else _why_unfinished(final, settings.time_limit),
-        why_void=_why_void(folder),
+        why_void=_why_void(folder, totals),
         earlier_rounds=len(earlier),
         gave_up_after=final.gave_up_after if final else None,
     )
@@ -196,7 +206,17 @@ def _whole_run(folder: Path, task_id: str) -> _WholeRun:
     return whole
 
 
-def _why_void(folder: Path) -> str | None:
+def _is_of_sforge_2(folder: Path) -> bool:
+    """No file names the version, but sforge 1 writes none of these."""
+    marks = ("llm_requests.jsonl", "sessions", f"{ROUNDS}/*/judge_output.txt")
+    with suppress(OSError):
+        return any(any(folder.glob(mark)) for mark in marks)
+    return False
+
+
+def _why_void(folder: Path, totals: GatewayTotals | None) -> str | None:
+    if totals and totals.requests == totals.errors > 0:
+        return "The model's provider refused every request."
     with suppress(OSError, IndexError):
         ticks = folder / "auto_eval_ticks.log"
         if ticks.is_file() and _NO_SERVER.search(ticks.read_bytes().splitlines()[-1]):

@@ -1,6 +1,7 @@
 """The tokens and the cost of a run, from the agent's output that sforge keeps.
 
 Claude Code and OpenCode print an event on each line. Codex prints no such figures.
+sforge 2 counts every agent's tokens itself, as it forwards the requests.
 """
 
 from collections.abc import Iterator
@@ -53,7 +54,29 @@ class _Event(BaseModel):
     part: _OpenCodeStep | None = None
 
 
-def usage_in(output: Path) -> Usage | None:
+class GatewayTotals(BaseModel):
+    requests: Tokens = 0
+    errors: Tokens = 0
+    missing_usage: Tokens = 0
+    input_tokens: Tokens = 0
+    cache_read_tokens: Tokens = 0
+    cache_write_tokens: Tokens = 0
+    output_tokens: Tokens = 0
+
+
+def usage_in(output: Path, totals: GatewayTotals | None = None) -> Usage | None:
+    printed = _printed_usage(output)
+    if not (totals and totals.requests):
+        return printed
+    return Usage(
+        input_tokens=totals.input_tokens + totals.cache_read_tokens + totals.cache_write_tokens,
+        output_tokens=totals.output_tokens,
+        cost_usd=printed.cost_usd if printed and printed.is_complete else None,
+        is_complete=not totals.missing_usage,
+    )
+
+
+def _printed_usage(output: Path) -> Usage | None:
     totals: list[Usage] = []
     # Claude Code gives its totals as it ends. When time runs out, there are only its messages.
     since_the_last_total: dict[str, Usage] = {}

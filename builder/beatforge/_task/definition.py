@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from beatforge._errors import TaskError
 from beatforge._files import to_json
+from beatforge._package.ledger import FIRST_VERSION, USUAL_CATEGORY
 from beatforge._task.pins import ARRAYS
 
 _MAX_BYTES = 1_000_000
@@ -28,7 +29,14 @@ def _path_part(text: str) -> str:
     return text
 
 
+def _version(text: object) -> object:
+    if not re.fullmatch(r"[0-9]+\.[0-9]+\.[0-9]+", str(text)):
+        raise ValueError(f"must be three numbers, like 1.0.0, not {text!r}")
+    return text
+
+
 PositiveNumber = Annotated[int, BeforeValidator(_positive)]
+_Version = Annotated[str, BeforeValidator(_version)]
 
 
 class Section(BaseModel):
@@ -79,6 +87,11 @@ class TaskDefinition(Section):
     """
 
     name: str
+    version: _Version = FIRST_VERSION
+    category: str = USUAL_CATEGORY
+    description: str | None = None
+    known_issues: list[str] = []
+    changes: dict[_Version, str] = {}
     family: str | None = None
     requirements: list[str] = []
     limits: LimitsSection

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from beatforge._errors import TaskError
 from beatforge._files import Contents
 from beatforge._judging.judge import Judge
+from beatforge._package.card import PatientScores
 from beatforge._progress import Progress, silent
 from beatforge._runs.entrants import Entrant
 from beatforge._runs.outcomes import AuditOutcome, Measurement, Ranking
@@ -138,6 +139,14 @@ class Family(ABC):
 
     def sealed_facts(self, task: Task) -> dict[str, Any]:
         """For the ledger, as JSON. `audit` and `rank` refuse a task in which one has changed."""
+        return {}
+
+    def known_issues(self, task: Task) -> list[str]:
+        """For the task's card, after those in its `task.yaml`. Each is a paragraph of Markdown."""
+        return []
+
+    def patient_scores(self, request: RankRequest) -> dict[str, PatientScores]:
+        """For the task's card: those of each valid solution in `request.baselines`."""
         return {}
 
     @abstractmethod

@@ -8,6 +8,9 @@ from typing import Any
 from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS, Pin, parse_pins
 from beatforge._files import Files, read_tree
 from beatforge._package.agent_run import AgentRun, harness_seconds, judge_seconds
+from beatforge._package.containers import JUDGE_PACKAGES
+from beatforge._package.ledger import About
+from beatforge._package.locks import LOCK, Hashes
 from beatforge._sources.database import Database, Pins
 from beatforge._task.definition import TaskDefinition
 from beatforge._task.family import Family
@@ -57,6 +60,18 @@ class Task:
         return replace(usual, **stated)
 
     @property
+    def about(self) -> About:
+        stated = self.definition
+        assert stated
+        return About(
+            version=str(stated.version),
+            category=stated.category,
+            description=" ".join((stated.description or self.name).split()),
+            known_issues=[*stated.known_issues, *self.family.known_issues(self)],
+            changes=stated.changes,
+        )
+
+    @property
     def _folders(self) -> list[Path]:
         """What is in a later one takes the place of what is in an earlier."""
         folders = (self.family.folder, self.family.variant_folder(self), self.folder)
@@ -84,7 +99,7 @@ class Task:
         return {name: data for tree in trees for name, data in tree.items()}
 
     def _requirements(self, name: str) -> str:
-        """Both lists come from one folder, as their pins must fit together."""
+        """The lists come from one folder, as their pins must fit together."""
         path = self.path(REQUIREMENTS).with_name(name)
         return path.read_text(encoding="utf-8-sig") if path.exists() else ""
 
@@ -106,6 +121,12 @@ class Task:
     @property
     def package_pins(self) -> list[Pin]:
         return parse_pins(self._requirements(REQUIREMENTS)) + self.extra_pins
+
+    @property
+    def lock(self) -> str:
+        """All that the images install, with the hashes that are known."""
+        pins = [*self.package_pins, *parse_pins("\n".join(JUDGE_PACKAGES))]
+        return Hashes(self._requirements(LOCK)).lock(pins)
 
     def named_packages(self, *, extra: bool) -> list[str]:
         """The pins of either list, without those that are there only because others need them."""

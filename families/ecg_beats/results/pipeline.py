@@ -13,18 +13,22 @@ from beatforge.plugin import (
     Baseline,
     Entrant,
     Measurement,
+    PatientScores,
     Ranking,
     RankRequest,
+    Resampled,
     Submission,
     content_of,
     reasons_in_the_log,
     report_on,
 )
 from beatjudge import JudgeError
+from beatkit.scoring import FORMULAS, Confusion, Formula
+from beatkit.statistics import resampled_scores
 
 from ..records.noise import NOISE
 from . import audit_outputs, ranking_outputs
-from .answers import AuditData
+from .answers import AuditData, confusions
 from .assess import assess
 from .collect import Collector
 from .comparison import Sample, interval_of
@@ -75,6 +79,25 @@ def rank(request: RankRequest) -> Ranking:
     measurements = _measured(runnable, collector, data)
     baselines = [_baseline(*each, collector, data) for each in request.baselines.items()]
     return written_ranking(request, measurements, baselines)
+
+
+def patient_scores(request: RankRequest) -> dict[str, PatientScores]:
+    data = load_data(request.task, request.judge, request.sources)
+    collector = Collector(request.judge, data, request.checkpoints, request.progress)
+    answers = collector.side_by_side(list(request.baselines.values()))
+    return {
+        name: PatientScores(
+            _resampled(confusions(data.visible, answers[path].visible), data.formula),
+            _resampled(confusions(data.sealed, answers[path].sealed), data.patient_formula),
+        )
+        for name, path in request.baselines.items()
+        if not answers[path].invalid
+    }
+
+
+def _resampled(by_patient: list[Confusion], formula: Formula) -> Resampled:
+    score = FORMULAS[formula](by_patient).score
+    return Resampled(score, resampled_scores(by_patient, formula), len(by_patient))
 
 
 def _measured(
@@ -133,8 +156,9 @@ def written_ranking(
 def _versions(entrants: Sequence[Entrant]) -> dict[str, str]:
     used = [entrant.run.settings for entrant in entrants if entrant.run]
     versions = {"beatforge": beatforge.__version__}
-    if any(each.harness == "sforge" for each in used):
-        versions["sforge"] = f"{version('sforge')}, as installed beside beatforge"
+    installed = f"{version('sforge')}, as installed beside beatforge"
+    if sforge := {each.harness_version or installed for each in used if each.harness == "sforge"}:
+        versions["sforge"] = " and ".join(sorted(sforge))
     if harbor := {e.harness_version or "of unknown version" for e in used if e.harness == "Harbor"}:
         versions["Harbor"] = " and ".join(sorted(harbor))
     return versions

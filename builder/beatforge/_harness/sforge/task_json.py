@@ -20,7 +20,7 @@ from beatforge._harness.sforge.run_commands import (
 )
 from beatforge._package.agent_run import harness_seconds
 from beatforge._package.containers import INSTALL_ROOT, JUDGE_COMMAND, JUDGE_PACKAGES, WORKSPACE
-from beatforge._package.ledger import NOTICE
+from beatforge._package.ledger import HARNESS, NOTICE
 from beatforge._task.task import Task
 from beatforge._templates import render
 
@@ -54,6 +54,7 @@ def harness_files(
         TEMPLATES / "operator.md.j2",
         task=task,
         notice=NOTICE,
+        sforge_version=HARNESS["version"],
         work=work,
         judge=judge,
         deployment=deployment,

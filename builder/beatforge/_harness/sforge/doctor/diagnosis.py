@@ -1,9 +1,10 @@
 """Runs the checks in order. None changes the host, and none asks anything but the engine."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,6 @@ from beatforge._harness.sforge.setup_checks import setup_findings
 from beatforge._package.operator_files import Terms
 from beatforge._package.reader import Package
 from beatforge._status import CheckOutcome, Status, outcome, worst
-from beatjudge import Limits
 
 FORMAT_VERSION = 1
 _NEEDED_TO_REHEARSE = ("engine", "judge image")
@@ -64,27 +64,37 @@ def diagnose(package: Package, flags: Mapping[str, object], experiment: Path | N
             f"doctor checks a run on Docker, and the backend is {config.backend}."
             " There, try the judge with `sforge eval`."
         )
-    findings = [
-        *host_findings(config, task_files(package)),
-        *setup_findings(setup, terms.agent_run),
-    ]
+    spec = load_spec(package)
+    return Diagnosis(
+        [
+            *host_findings(config, task_files(package)),
+            *setup_findings(setup, terms.agent_run),
+            *with_the_engine(
+                package,
+                lambda client: engine_findings(client, spec, config, terms.limits),
+                lambda client, archive: rehearsal.in_sforge(client, spec, config, archive),
+            ),
+        ]
+    )
+
+
+def with_the_engine(
+    package: Package,
+    check: Callable[[Any], Iterable[CheckOutcome]],
+    judge: Callable[[Any, bytes], rehearsal.Trial],
+) -> list[CheckOutcome]:
+    """The checks, and then the rehearsal. Both functions get the engine's client."""
+    findings: list[CheckOutcome] = []
     try:
         with closing(docker.from_env()) as client:
-            findings += _with_the_engine(package, client, config, terms.limits)
+            findings += list(check(client))
+            # Without the image, sforge would set about building it.
+            failed = (f.name for f in findings if f.status == "fail")
+            if lacking := next((name for name in failed if name in _NEEDED_TO_REHEARSE), None):
+                findings.append(outcome(rehearsal.CHECK, "blocked", f"it needs the {lacking}"))
+            else:
+                findings.append(rehearsal.rehearse(package, partial(judge, client)))
     except ENGINE_ERRORS as error:
         findings.append(outcome("engine", "fail", no_answer(error)))
         findings.append(outcome(rehearsal.CHECK, "blocked", "it needs the engine"))
-    return Diagnosis(findings)
-
-
-def _with_the_engine(
-    package: Package, client: Any, config: Any, limits: Limits
-) -> Iterator[CheckOutcome]:
-    spec = load_spec(package)
-    findings = list(engine_findings(client, spec, config, limits))
-    yield from findings
-    # Without the image, sforge would set about building it.
-    if failed := [f.name for f in findings if f.status == "fail" and f.name in _NEEDED_TO_REHEARSE]:
-        yield outcome(rehearsal.CHECK, "blocked", f"it needs the {failed[0]}")
-    else:
-        yield rehearsal.rehearse(package, client, spec, config)
+    return findings

@@ -1,9 +1,10 @@
 """Has a solution judged in the real container, and on this machine for comparison."""
 
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from beatcommon.scratch import scratch_folder
 from beatforge._files import write_tree
@@ -20,26 +21,35 @@ CHECK = "judge"
 _SAME_SCORE = 0.5
 
 
-def rehearse(package: Package, client: Any, spec: Any, config: Any) -> CheckOutcome:
+class Trial(NamedTuple):
+    score: float | None
+    """None unless the submission is valid."""
+    summary: str | None
+    output: str
+
+
+def in_sforge(client: Any, spec: Any, config: Any, archive: bytes) -> Trial:
     from sforge.harness.backend.docker_backend import DockerBackend
     from sforge.harness.run_evaluation import judge_submission
 
+    with scratch_folder() as log, redirect_stdout(StringIO()), with_tied_containers(client) as tied:
+        report = judge_submission(spec, archive, config, DockerBackend(tied), log_dir=log)
+    return Trial(report.score if report.valid else None, report.summary, report.raw_output)
+
+
+def rehearse(package: Package, in_the_container: Callable[[bytes], Trial]) -> CheckOutcome:
     name, files = "the starter", starter(package)
     if not files:
         name, files = "the reference solution", reference_solution(package)
     if not files:
         return outcome(CHECK, "blocked", NO_REFERENCE)
+    trial = in_the_container(tar_gz("solution", files, private=False))
+    if trial.score is None:
+        cause = trial.summary or f"no result: {trial.output.strip()[-300:]}"
+        return outcome(CHECK, "fail", f"in the container, {name} gets {cause}")
     with scratch_folder() as scratch:
-        archive = tar_gz("solution", files, private=False)
-        with redirect_stdout(StringIO()), with_tied_containers(client) as tied:
-            report = judge_submission(
-                spec, archive, config, DockerBackend(tied), log_dir=scratch / "log"
-            )
-        if report.score is None or not report.valid:
-            cause = report.summary or f"no result: {report.raw_output.strip()[-300:]}"
-            return outcome(CHECK, "fail", f"in the container, {name} gets {cause}")
         write_tree(scratch / "solution", files)
-        return _compared(package, name, scratch / "solution", report.score)
+        return _compared(package, name, scratch / "solution", trial.score)
 
 
 def _compared(package: Package, name: str, solution: Path, score: float) -> CheckOutcome:

@@ -1,0 +1,55 @@
+"""The base image and the locked Python packages, which are the same in every export."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from beatcommon.installing import is_from_torch_index
+from beatcommon.packages import Pin, parse_pins
+from beatforge._files import Files
+from beatforge._package.containers import JUDGE_PACKAGES
+from beatforge._package.locks import LOCK, Hashes
+from beatforge._package.operator_files import optional_file, requirements
+from beatforge._package.reader import Package
+
+BASE_IMAGE = "python:3.11@sha256:5359ebb07451406650903c2e97103ed598a2b1fe20da5a227e3eb6b3b5973e14"
+"""The one that EdgeBench's own Python base starts from. It has git, curl, make and gcc."""
+BASE_PLATFORM = "linux/amd64"
+TORCH_LOCK = "torch.lock"
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+@dataclass(frozen=True)
+class Locks:
+    """Files for pip, by name."""
+
+    of_both_images: Files
+    of_the_judge: Files
+    without_hashes: list[Pin]
+
+    @classmethod
+    def of(cls, package: Package) -> Self:
+        hashes = Hashes(optional_file(package, LOCK).decode(errors="replace"))
+        pins, judges = parse_pins(requirements(package)), parse_pins("\n".join(JUDGE_PACKAGES))
+        groups = {
+            TORCH_LOCK: [pin for pin in pins if is_from_torch_index(pin)],
+            LOCK: [pin for pin in pins if not is_from_torch_index(pin)],
+        }
+
+        def written(group: list[Pin]) -> bytes:
+            # pip takes hashes for all of a file's packages, or for none.
+            bare = "".join(f"{pin}\n" for pin in group)
+            return (bare if hashes.lacking(group) else hashes.lock(group)).encode()
+
+        shared = {name: written(group) for name, group in groups.items() if group}
+        return cls(shared, {"judge.lock": written(judges)}, hashes.lacking(pins))
+
+    @property
+    def complaint(self) -> str | None:
+        if not self.without_hashes:
+            return None
+        return (
+            f"the ZIP has no hashes for {', '.join(map(str, self.without_hashes[:5]))}. Pin every"
+            " package in the task's requirements.txt, run `uv pip compile --generate-hashes"
+            f" requirements.txt -o {LOCK}` beside it, and build the ZIP again"
+        )

@@ -1,0 +1,108 @@
+"""The task card: what a task's own solutions score, so that a reviewer can tell its worth."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from beatforge._errors import UserError
+from beatforge._files import digests, sha256, to_json
+from beatforge._package.operator_files import Terms, about, reference_solution, starter
+from beatforge._package.reader import Package
+from beatforge._templates import TEMPLATES, render
+from beatforge._validation import validated
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+CARD = "card.json"
+"""In a task's folder, and from there in its ZIP."""
+FORMAT_VERSION: Literal[1] = 1
+_MAX_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Resampled:
+    score: float
+    resampled: NDArray[np.float64]
+    """The score in each resample of the patients, which must be the same for all solutions."""
+    patients: int
+
+
+@dataclass(frozen=True)
+class PatientScores:
+    hidden: Resampled
+    sealed: Resampled
+
+
+@dataclass(frozen=True)
+class Rung:
+    name: str
+    is_reference: bool
+    valid: bool
+    score: float
+    seconds: float
+    """Of one judging."""
+    sealed: float | None
+    step: tuple[float, float] | None
+    """The paired 95% interval of its lead over the rung before."""
+    sealed_step: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Repeats:
+    name: str
+    scores: list[float]
+    spread: float
+    """The highest score less the lowest."""
+
+
+@dataclass(frozen=True)
+class Card:
+    format_version: Literal[1]
+    task_id: str
+    version: str
+    subject_sha256: str
+    cores: int
+    """Of the machine that measured it."""
+    hidden_patients: int | None
+    sealed_patients: int | None
+    rungs: list[Rung]
+    best_reference: str | None
+    untouched_share: float | None
+    """Of the best reference's score."""
+    repeats: list[Repeats]
+    known_issues: list[str]
+
+    @classmethod
+    def parse(cls, data: bytes, name: object) -> Card:
+        try:
+            if len(data) > _MAX_BYTES:
+                raise ValueError(f"it is larger than {_MAX_BYTES:,} bytes")
+            return validated(cls, json.loads(data))
+        except (ValueError, RecursionError) as error:
+            raise UserError(
+                f"{name} is not a task card: {error}. Use the {CARD} that"
+                " `beatforge ladder ZIP --card` writes."
+            ) from None
+
+    @classmethod
+    def read(cls, path: Path) -> Card:
+        with (path / CARD if path.is_dir() else path).open("rb") as file:
+            return cls.parse(file.read(_MAX_BYTES + 1), path)
+
+    def as_json(self) -> bytes:
+        return to_json(asdict(self))
+
+    def as_markdown(self) -> str:
+        return render(TEMPLATES / "card.md.j2", card=self, known_issues=self.known_issues)
+
+
+def subject_digest(package: Package) -> str:
+    """Of what a card was measured on. The task's version stands for the judge's code."""
+    solutions = digests(starter(package)), digests(reference_solution(package))
+    task = package.task_id, about(package)["version"], package.ledger["provenance_sha256"]
+    return sha256(to_json([*task, asdict(Terms.of(package).limits), *solutions]))
