@@ -8,9 +8,15 @@ from support.logs import RunLog
 from support.standins import LEARNER
 
 TOTALS = {
-    "requests": 9, "errors": 1, "missing_usage": 0, "by_model": {},
-    "input_tokens": 1, "cache_read_tokens": 20, "cache_write_tokens": 300,
-    "output_tokens": 40, "reasoning_tokens": 5,
+    "requests": 9,
+    "errors": 1,
+    "missing_usage": 0,
+    "by_model": {},
+    "input_tokens": 1,
+    "cache_read_tokens": 20,
+    "cache_write_tokens": 300,
+    "output_tokens": 40,
+    "reasoning_tokens": 5,
 }
 NO_FILE = {"valid": False, "error": "grader wrote no /opt/sforge/result.json"}
 
@@ -38,7 +44,8 @@ def test_a_fault_of_the_judge_is_void_and_an_invalid_submission_is_0(tmp_path):
     found = entrants_in([tmp_path], TWO_DATABASES)
     assert {each.name: each.counting[0] for each in found} == {
         **dict.fromkeys(("fault", "no-file", "too-slow", "no-key"), "void"),
-        "invalid": "zero", "going": "unfinished",
+        "invalid": "zero",
+        "going": "unfinished",
     }
     assert {each.run.contestant[:3] for each in found} == {("m", "codex", "0.9.1")}
 

@@ -12,7 +12,7 @@ from beatforge._task.discovery import load_task
 from beatforge._task.standalone import Standalone
 from beatforge.plugin import Entrant, Measurement, Scores, Submission
 from beatkit import Record
-from beatkit._validation.history import HeldOutRun
+from beatkit._validation.runs import HeldOutRun
 from beatkit._validation.summary import summarise
 from support import ECG, HEART
 from support.standins import ALL_N, LEARNER

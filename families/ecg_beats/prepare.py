@@ -54,6 +54,7 @@ def payloads_of(
         | {"has_example": has_torch, "trial_count": len(trial), "packages": packages}
         | {"reservable_mb": reservable_mb(task.limits), "open_files": MAX_OPEN_FILES},
         settings={
+            "name": task.name,
             "score": definition.formula,
             "packages": packages,
             "trial": trial,

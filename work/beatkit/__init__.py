@@ -1,5 +1,6 @@
 """The contestant's library: the training records, folds of them, and the judge's own formula."""
 
+from beatkit._feature_cache import cached
 from beatkit.detections import score_detections
 from beatkit.folds import split_into_folds
 from beatkit.holter import corrupt
@@ -13,6 +14,7 @@ __all__ = [
     "LABELS",
     "Record",
     "Score",
+    "cached",
     "confusion_table",
     "corrupt",
     "hold_out",

@@ -36,6 +36,7 @@ class Settings:
     packages: list[str]
     trial: list[TrialStep]
     hidden_records: int | None
+    task_name: str
 
     @property
     def detects(self) -> bool:
@@ -61,6 +62,7 @@ class Settings:
                 fields.get("packages", []),
                 fields.get("trial", []),
                 fields.get("hidden_records"),
+                fields.get("name") or fields.get("task_id", ""),
             )
         except (ValueError, KeyError, TypeError, AttributeError):
             raise _damaged(path) from None

@@ -15,7 +15,9 @@ from beatkit.scoring import (
     DETECTION_LABELS,
     LABELS,
     NO_BEAT,
+    SCORED_CLASSES,
     Confusion,
+    Formula,
     Score,
     confusion,
     score_holter,
@@ -133,9 +135,12 @@ class Comparison:
         return np.array([self.where(found == name).confusion() for name in CONDITIONS])
 
 
-def is_mistake(reference: str, answer: str) -> bool:
-    """A reference Q may be given any label, but must be found."""
-    return reference != answer and (reference != "Q" or answer == NO_BEAT)
+def is_mistake(reference: str, answer: str, formula: Formula = "pooled") -> bool:
+    """Whether it costs points. Every beat must be found, but not every class is scored."""
+    if reference == answer or NO_BEAT in (reference, answer):
+        return reference != answer
+    scored = SCORED_CLASSES[formula]
+    return reference in scored or (reference == "N" and answer in scored)
 
 
 def name_of_mistake(reference: str, answer: str) -> str:

@@ -2,10 +2,10 @@
 
 import csv
 import io
-import math
 from collections.abc import Iterator
 
-from beatforge.plugin import NOTICE, RankedRun, Ranking, Row, printable
+from beatforge.plugin import NOTICE, Ranking, Row, printable
+from beatkit._pages.chart import Line, chart
 
 from .pages import page
 from .ranked_runs import sealed_at
@@ -36,7 +36,7 @@ def marks_of(row: Row) -> list[str]:
 
 
 def as_text(ranking: Ranking) -> str:
-    lines = ["      sealed  95% interval    visible  runs"]
+    lines = ["      sealed  95% interval     hidden  runs"]
     for row in ranking.rows:
         flag = "  FLAGGED" * row.flagged
         lines.append(f"{place_of(row):>4}  {_figures(row):<45}  {row.name}{flag}")
@@ -106,22 +106,27 @@ def as_csv(ranking: Ranking) -> str:
 
 
 def as_html(ranking: Ranking, credits: list[str]) -> str:
-    ranked, last_hour = [row for row in ranking.rows if row.by_run], ranking.hours or 0
+    ranked = [row for row in ranking.rows if row.by_run]
     timed = [row for row in ranked if row.at_hours and None not in row.at_hours.values()]
     lines = [each for each in ranking.baselines if each.sealed is not None]
-    scores = [best.sealed for row in timed for run in row.by_run for best in run.bests]
-    top = 20 * math.ceil(max([1, *scores, *(each.sealed or 0 for each in lines)]) / 20)
-
-    def height(score: float) -> float:
-        """From the top of a square of 100."""
-        return round(100 - 100 * score / top, 2)
-
-    def staircase(runs: list[RankedRun]) -> str:
-        """An SVG path of their mean."""
-        hours = sorted({b.hours for run in runs for b in run.bests if b.hours <= last_hour + 1e-4})
-        moves = (f"H{100 * h / last_hour:.2f}V{height(sealed_at(h, runs))}" for h in hours)
-        return f"M0 100{''.join(moves)}H100"
-
-    values = {"ranking": ranking, "ranked": ranked, "timed": timed, "lines": lines, "top": top}
-    functions = {each.__name__: each for each in (height, staircase, place_of, marks_of)}
+    values: dict[str, object] = {
+        "ranking": ranking,
+        "ranked": ranked,
+        "timed": timed,
+        "lines": lines,
+    }
+    values["curves"] = timed and _curves(timed, {each.name: each.sealed or 0 for each in lines})
+    functions = {each.__name__: each for each in (place_of, marks_of)}
     return page("ranking.html.j2", values | functions | {"credits": credits, "notice": NOTICE})
+
+
+def _curves(rows: list[Row], baselines: dict[str, float]) -> str:
+    ticks = [0, *map(float, rows[0].at_hours)]
+
+    def mean_of_the_runs(row: Row) -> Line:
+        bests = (best.hours for run in row.by_run for best in run.bests)
+        hours = sorted({hour for hour in bests if hour <= ticks[-1] + 1e-4})
+        return Line(row.name, [(0, 0), *((hour, sealed_at(hour, row.by_run)) for hour in hours)])
+
+    lines = list(map(mean_of_the_runs, rows))
+    return chart("Each model's mean sealed score over time", lines, ticks, "hours", (), baselines)

@@ -36,6 +36,8 @@ def prompt_facts(
         "hidden_count": len(hidden),
         "groups_patients": any(record.patient for record in definition.all_records),
         "hidden_recorders": len({record.database.name for record in hidden}),
+        "hidden_mix": Counter(record.database.title for record in hidden),
+        "training_mix": Counter(each.database.title for each in definition.in_role(Role.TRAIN)),
         "withheld_titles": list(
             dict.fromkeys(
                 f"the {r.database.title}" for r in definition.all_records if r.role != Role.TRAIN

@@ -10,7 +10,7 @@ import numpy as np
 from beatcommon.scratch import scratch_folder
 from beatkit._labelling.formats import library
 from beatkit._labelling.leads import Lead, stretch_of
-from beatkit._pages import STYLESHEET
+from beatkit._pages import MEANINGS, STYLESHEET
 from beatkit._pages.strips import SECONDS, strip_figure
 from beatkit.detections import Comparison, Detections
 from beatkit.records import SAMPLING_RATE
@@ -20,13 +20,6 @@ NOTICE = (
     "This is no medical device. The labels come from a program that was written for a benchmark,"
     " and many are wrong. Base no decision about health on them: ask a doctor."
 )
-MEANINGS = {
-    "N": "normal",
-    "S": "early, from the upper chambers (supraventricular)",
-    "V": "from the lower chambers (ventricular)",
-    "F": "a fusion of a normal and a ventricular beat",
-    "Q": "paced, or of no clear class",
-}
 _STRIPS_FOR_A_CLASS = 6
 _END_OF_ANNOTATIONS = b"\0\0"
 _HOUR = 3600

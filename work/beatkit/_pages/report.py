@@ -1,7 +1,8 @@
-"""`make report`: one page of a run's mistakes, which needs no other file and no network."""
+"""`make report`: one page of a run's score and mistakes, which needs no other file."""
 
-import shlex
+import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from html import escape
 from itertools import islice, zip_longest
@@ -11,123 +12,209 @@ from string import Template
 import numpy as np
 from numpy.typing import NDArray
 
-from beatcommon.listing import FOLDER
-from beatkit._pages import STYLESHEET
-from beatkit._pages.strips import DASH_LEGEND, LEGEND, strip_figure
-from beatkit._validation.history import HeldOutRun
-from beatkit._validation.summary import TITLES, summarise, with_interval
-from beatkit.detections import Comparison, ConditionRow, compare, is_mistake, name_of_mistake
-from beatkit.holter import conditions_at
-from beatkit.patients import patients_in, per_patient
+from beatkit._kit import Settings
+from beatkit._pages import CLASS_KEY, STYLESHEET
+from beatkit._pages.chart import Dots, Line, chart
+from beatkit._pages.mistakes import Cost, Kind, Mistakes
+from beatkit._pages.strips import legend, strip_figure
+from beatkit._validation.history import Entry, Saved
+from beatkit._validation.summary import TITLES, Summary, change_in_words, scope_of, with_interval
+from beatkit.detections import Comparison, ConditionRow, compare, is_mistake
+from beatkit.holter import CONDITIONS, conditions_at
 from beatkit.records import Record
-from beatkit.scoring import DETECTION_LABELS, FORMULAS, NO_BEAT, Confusion, Formula, labels_of
+from beatkit.scoring import NO_BEAT, Confusion, Formula, labels_of
 from beatkit.tables import column_title, row_title
 
-_WORST_RECORDS = 8
+_WORST_RECORDS, _KINDS_FOR_A_RECORD = 8, 3
 _STRIPS_FOR_A_KIND, _STRIPS_FOR_A_CONDITION = 6, 2
-_Kind = tuple[int, int]
-"""The positions in DETECTION_LABELS of the reference and of the answer."""
+_MOST_TICKS = 8
+_WHAT_COUNTS: dict[Formula, str] = {
+    "pooled": "The score counts the classes N, S, V and F.",
+    "by_patient": "The score counts only S and V beats, and N beats that are taken for them."
+    " Other wrong labels cost nothing, and are not listed as mistakes.",
+    "holter": "The score counts missed and invented beats, S and V beats, and N beats that are taken"
+    " for S or V. Other wrong labels cost nothing, and are not listed as mistakes.",
+}
 _Chooser = Callable[[Record, Comparison], NDArray[np.bool_]]
-_Strips = Callable[[_Chooser, int], str]
-"""Draws so many of the chosen beats."""
 
 
-def report_page(run: HeldOutRun, records: Sequence[Record], formula: Formula) -> str:
-    summary = summarise(run, records, formula)
-    compared = {record: compare(record, run.answers[str(record.name)]) for record in records}
-    matrices, strips = [c.confusion() for c in compared.values()], partial(_strips, run, compared)
-    pooled = np.sum(matrices, axis=0)
-    score = partial(_score, records, formula)
-    gains = {kind: score(_without(kind, matrices)) - score(matrices) for kind in _mistakes(pooled)}
-    kinds = sorted(gains, key=lambda kind: (-gains[kind], -pooled[kind]))
-    patient, conditions = summary["by_patient"], summary.get("conditions")
-    by_patient = f"{patient['score']:.2f} ({with_interval(patient['interval'])})"
+def report_page(
+    saved: Saved,
+    summary: Summary,
+    history: Sequence[Entry],
+    records: Sequence[Record],
+    settings: Settings,
+) -> str:
+    formula, conditions = settings.formula, summary.get("conditions")
+    compared = {record: compare(record, saved.run.answers[str(record.name)]) for record in records}
+    mistakes, strips = Mistakes(compared, formula), _Strips(saved.entry.id, compared, formula)
+    points = {record: mistakes.points([record]) for record in records}
+    worst = sorted(records, key=lambda record: -points[record])[:_WORST_RECORDS]
+    costs = {record: found for record in worst if (found := mistakes.costs([record]))}
+    patient = summary["by_patient"]
+    by_patient = (
+        "<p>The by-patient score, which weighs each patient alike and by which runs are ranked, is"
+        f" {patient['score']:.2f} ({with_interval(patient['interval'])}).</p>"
+    )
     return Template(Path(__file__).with_name("report.html").read_text("utf-8")).substitute(
         stylesheet=STYLESHEET,
-        solution=escape(run.solution),
-        title=TITLES[run.standing],
+        run_id=saved.entry.id,
+        task=escape(settings.task_name),
+        number=saved.number,
+        solution=escape(saved.run.solution),
+        when=saved.entry.when,
+        title=TITLES[saved.run.standing],
         score=f"{summary['score']:.2f}",
         interval=with_interval(summary["interval"]),
-        by_patient=f"<br>By patient: {by_patient}." if formula == "pooled" else "",
-        scope=f"{len(records)} records in {run.fold_count} fold{'s' * (run.fold_count > 1)}",
-        caveat=f'<p class="warning">{escape(run.caveat)}</p>' if run.caveat else "",
+        scope=scope_of(summary),
+        verdict=_verdict(summary),
+        change=escape(change_in_words(summary)).rstrip("."),
+        by_patient=by_patient * (formula == "pooled"),
+        caveat=f'<p class="warning">{escape(saved.run.caveat)}</p>' if saved.run.caveat else "",
+        history=_history_chart(history, saved.number),
+        class_key=CLASS_KEY,
+        what_counts=_WHAT_COUNTS[formula],
         conditions=_condition_table(conditions) if conditions else "",
-        worst_records="".join(_worst_records(records, matrices, score)),
+        worst_records="".join(_record_row(r, points[r], found) for r, found in costs.items()),
         answers="".join(f"<th>{column_title(label)}</th>" for label in labels_of(formula)),
-        confusion="".join(_confusion_rows(pooled)),
-        legend=escape(f"{LEGEND} {DASH_LEGEND}" if conditions else LEGEND),
-        galleries="".join(_gallery(kind, gains[kind], pooled[kind], strips) for kind in kinds)
+        confusion="".join(_confusion_rows(mistakes.pooled, formula)),
+        legend=escape(legend(formula)),
+        galleries="".join(_gallery(cost, strips) for cost in mistakes.costs(records))
         or "<p>There are none.</p>",
+        record_galleries="".join(_record_gallery(*each, strips) for each in costs.items()),
         condition_galleries=_condition_galleries(conditions, strips) if conditions else "",
     )
 
 
-def _labels(kind: _Kind) -> tuple[str, str]:
-    return DETECTION_LABELS[kind[0]], DETECTION_LABELS[kind[1]]
+def _verdict(summary: Summary) -> str:
+    if not (change := summary["change"]):
+        return "Nothing to compare with yet"
+    low, high = change["interval"] or (-math.inf, math.inf)
+    if low == high == 0:
+        return "No change"
+    size = f"{abs(change['points']):.1f} points {'worse' if change['points'] < 0 else 'better'}"
+    doubt = ", which may be chance" * (low <= 0 <= high)
+    return f"{size} than solution {change['previous_number']}{doubt}"
 
 
-def _mistakes(matrix: Confusion) -> list[_Kind]:
-    """The most frequent first."""
-    kinds = [(int(row), int(column)) for row, column in np.argwhere(matrix)]
-    return sorted((k for k in kinds if is_mistake(*_labels(k))), key=lambda kind: -matrix[kind])
+def _history_chart(history: Sequence[Entry], number: int) -> str:
+    if len(history) < 2:
+        return "<p>Edit the solution and run <code>make score</code>, and it is drawn here.</p>"
+    points = [(n, entry.score) for n, entry in enumerate(history, 1)]
+    sound = [point for point, entry in zip(points, history, strict=True) if entry.is_an_estimate]
+    step = math.ceil((len(history) - 1) / _MOST_TICKS)
+    return chart(
+        "The score of each solution",
+        [Line("", points, is_staircase=False)],
+        range(1, len(history) + step, step),
+        "the solution's number in make history",
+        [
+            Dots("cross-validated", sound, "filled"),
+            Dots(
+                "on fewer records, or not cross-validated", sorted({*points} - {*sound}), "hollow"
+            ),
+            Dots("this page's solution", [points[number - 1]], "ringed"),
+        ],
+    )
 
 
-def _name(kind: _Kind) -> str:
-    return name_of_mistake(*_labels(kind))
+def _anchor(*words: object) -> str:
+    return escape("-".join(map(str, words)).replace(" ", "-"))
 
 
-def _link(kind: _Kind, text: str) -> str:
-    return f'<a href="#{_name(kind).replace(" ", "-")}">{text}</a>'
+def _counted(cost: Cost) -> str:
+    return f"{cost.beats:,} {cost.kind.name} ({cost.points:.1f})"
 
 
-def _score(records: Sequence[Record], formula: Formula, by_record: Sequence[Confusion]) -> float:
-    return FORMULAS[formula](per_patient(by_record, patients_in(records))).score
+def _record_row(record: Record, points: float, costs: Sequence[Cost]) -> str:
+    links = "<br>".join(
+        f'<a href="#{_anchor(record.name, cost.kind.name)}">{_counted(cost)}</a>'
+        for cost in costs[:_KINDS_FOR_A_RECORD]
+    )
+    return (
+        f"<tr><th>{escape(str(record.name))}</th><td>{points:.1f}</td>"
+        f'<td>{sum(cost.beats for cost in costs):,}</td><td class="text">{links}</td></tr>'
+    )
 
 
-def _without(kind: _Kind, matrices: Sequence[Confusion]) -> list[Confusion]:
-    corrected, (row, column) = np.array(matrices), kind
-    corrected[:, row, row] += corrected[:, row, column]
-    corrected[:, row, column] = 0
-    return list(corrected)
-
-
-def _worst_records(
-    records: Sequence[Record], matrices: list[Confusion], score: Callable[[list[Confusion]], float]
-) -> Iterator[str]:
-    now = score(matrices)
-    gains = [
-        score([*matrices[:n], np.diag(matrix.sum(axis=1)), *matrices[n + 1 :]]) - now
-        for n, matrix in enumerate(matrices)
-    ]
-    for position in sorted(range(len(records)), key=lambda n: -gains[n])[:_WORST_RECORDS]:
-        record, matrix = records[position], matrices[position]
-        if kinds := _mistakes(matrix):
-            common = ", ".join(_link(k, f"{matrix[k]:,} {_name(k)}") for k in kinds[:3])
-            yield (
-                f"<tr><th>{escape(str(record.name))}</th><td>{gains[position]:+.1f}</td>"
-                f"<td>{len(record.beats):,}</td><td>{sum(matrix[kind] for kind in kinds):,}</td>"
-                f'<td class="text">{common}</td></tr>'
-            )
-
-
-def _confusion_rows(pooled: Confusion) -> Iterator[str]:
-    mistakes = _mistakes(pooled)
-    for row, label in enumerate(DETECTION_LABELS[: len(pooled)]):
-        counts = {(row, column): f"{count:,}" for column, count in enumerate(pooled[row])}
-        cells = [_link(kind, text) if kind in mistakes else text for kind, text in counts.items()]
-        yield f"<tr><th>{row_title(label)}</th>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
+def _confusion_rows(pooled: Confusion, formula: Formula) -> Iterator[str]:
+    for reference, counts in zip(labels_of(formula), pooled, strict=True):
+        cells = []
+        for answer, count in zip(labels_of(formula), counts, strict=True):
+            if count and is_mistake(reference, answer, formula):
+                anchor = _anchor(Kind(reference, answer).name)
+                cells.append(f'<td><a href="#{anchor}">{count:,}</a></td>')
+            else:
+                style = "hit" if reference == answer != NO_BEAT else "free"
+                cells.append(f'<td class="{style}">{count:,}</td>')
+        yield f"<tr><th>{row_title(reference)}</th>{''.join(cells)}</tr>"
 
 
 def _condition_table(rows: Sequence[ConditionRow]) -> str:
-    titles = ("Condition", "Score", "S", "V", "Finding", "Beats", "Missed", "Invented")
-    lines = ["".join(f"<th>{title}</th>" for title in titles)]
-    for row in rows:
-        cells = [f"{row['score']:.1f}", *(f"{value:.3f}" for value in row["terms"].values())]
-        cells += [f"{count:,}" for count in (row["beats"], row["missed"], row["invented"])]
-        title = '<th><a href="#{0}">{0}</a></th>'.format(row["condition"])
-        lines.append(title + "".join(f"<td>{cell}</td>" for cell in cells))
-    table = "".join(f"<tr>{line}</tr>" for line in lines)
-    return f'<h2>By condition</h2><div class="scrolls"><table>{table}</table></div>'
+    lines = [
+        '<tr><th class="text"><a href="#{0}">{0}</a><br><small>{1}</small></th>'.format(
+            row["condition"], escape(CONDITIONS[row["condition"]].description)
+        )
+        + f"<td>{row['score']:.1f}</td><td>{row['missed']:,}</td><td>{row['invented']:,}</td></tr>"
+        for row in rows
+    ]
+    return (
+        '<h2>By condition</h2><p class="note">Each minute of a record has one of these conditions.'
+        " The lower the dB, the louder the noise. Compare their scores with each other, and not"
+        ' with the whole.</p><table class="counts"><tr><th>Condition</th><th>Score</th>'
+        f"<th>Beats missed</th><th>Beats invented</th></tr>{''.join(lines)}</table>"
+    )
+
+
+@dataclass(frozen=True)
+class _Strips:
+    run_id: str
+    compared: dict[Record, Comparison]
+    formula: Formula
+
+    def draw(
+        self, chosen: _Chooser, count: int, only: Record | None = None, prefix: str = ""
+    ) -> str:
+        """From each record in turn, those with the most such beats first."""
+        random, by_record = np.random.default_rng(0), []
+        for record in [only] if only else self.compared:
+            positions = random.permutation(np.flatnonzero(chosen(record, self.compared[record])))
+            by_record.append([(record, position) for position in positions])
+        turns = zip_longest(*sorted(by_record, key=len, reverse=True))
+        examples = islice((example for turn in turns for example in turn if example), count)
+        return "".join(self._figure(*example, prefix) for example in examples)
+
+    def _figure(self, record: Record, position: int, prefix: str) -> str:
+        beats = self.compared[record]
+        sample = beats.samples[position]
+        second = sample / record.fs
+        facts = [f"{prefix}Record {record.name} at {second:.1f} s"]
+        if record.conditions:
+            facts.append(str(conditions_at(record.conditions, sample)))
+        if record.symbols is not None and beats.reference[position] != NO_BEAT:
+            facts.append(f"symbol {record.symbols[record.beats.searchsorted(sample)]}")
+        facts += [f"rhythm {name}" for start, name in record.rhythms or () if start <= sample][-1:]
+        place = f"RECORD={record.name} START={max(0, second - 5):.0f}"
+        command = f"make plot {place} ANSWERS={self.run_id}"
+        return strip_figure(record, beats, position, ", ".join(facts), command, self.formula)
+
+
+def _of_kind(kind: Kind) -> _Chooser:
+    return lambda _, beats: kind.among(beats)
+
+
+def _gallery(cost: Cost, strips: _Strips) -> str:
+    note = f"{cost.beats:,} beat{'s' * (cost.beats > 1)}, which cost {cost.points:.1f} points"
+    return _section(cost.kind.name, note, strips.draw(_of_kind(cost.kind), _STRIPS_FOR_A_KIND))
+
+
+def _record_gallery(record: Record, costs: Sequence[Cost], strips: _Strips) -> str:
+    figures = "".join(
+        f'<div id="{_anchor(record.name, cost.kind.name)}">'
+        f"{strips.draw(_of_kind(cost.kind), 1, record, f'{cost.kind.name}. ')}</div>"
+        for cost in costs[:_KINDS_FOR_A_RECORD]
+    )
+    return f'<h3>Record {escape(str(record.name))}</h3><div class="gallery">{figures}</div>'
 
 
 def _condition_galleries(rows: Sequence[ConditionRow], strips: _Strips) -> str:
@@ -140,51 +227,14 @@ def _condition_galleries(rows: Sequence[ConditionRow], strips: _Strips) -> str:
     sections = ["<h2>Missed and invented beats, by condition</h2>"]
     for row in rows:
         choosers = (partial(lost, row["condition"], is_missed) for is_missed in (True, False))
-        figures = "".join(strips(chooser, _STRIPS_FOR_A_CONDITION) for chooser in choosers)
+        figures = "".join(strips.draw(chooser, _STRIPS_FOR_A_CONDITION) for chooser in choosers)
         note = f"{row['missed']:,} missed, {row['invented']:,} invented"
         sections.append(_section(row["condition"], note, figures))
     return "".join(sections)
 
 
-def _gallery(kind: _Kind, gain: float, count: int, strips: _Strips) -> str:
-    def of_the_kind(record: Record, beats: Comparison) -> NDArray[np.bool_]:
-        reference, answer = _labels(kind)
-        return np.asarray((beats.reference == reference) & (beats.answers == answer))
-
-    note = f"{count:,} beat{'s' * int(count > 1)}; {gain:+.1f} points if right"
-    return _section(_name(kind), note, strips(of_the_kind, _STRIPS_FOR_A_KIND))
-
-
 def _section(title: str, note: str, figures: str) -> str:
     return (
-        f'<section id="{title.replace(" ", "-")}"><h3>{title} <small>{note}</small></h3>'
+        f'<section id="{_anchor(title)}"><h3>{title} <small>{note}</small></h3>'
         f'<div class="gallery">{figures}</div></section>'
     )
-
-
-def _strips(
-    run: HeldOutRun, compared: dict[Record, Comparison], chosen: _Chooser, count: int
-) -> str:
-    """From each record in turn, those with the most such beats first."""
-    random, by_record = np.random.default_rng(0), []
-    for record, beats in compared.items():
-        positions = random.permutation(np.flatnonzero(chosen(record, beats)))
-        by_record.append([(record, beats, position) for position in positions])
-    turns = zip_longest(*sorted(by_record, key=len, reverse=True))
-    examples = islice((example for turn in turns for example in turn if example), count)
-    return "".join(_figure(run, *example) for example in examples)
-
-
-def _figure(run: HeldOutRun, record: Record, beats: Comparison, position: int) -> str:
-    sample = beats.samples[position]
-    second = sample / record.fs
-    facts = [f"Record {record.name} at {second:.1f} s"]
-    if record.conditions:
-        facts.append(str(conditions_at(record.conditions, sample)))
-    if record.symbols is not None and beats.reference[position] != NO_BEAT:
-        facts.append(f"symbol {record.symbols[record.beats.searchsorted(sample)]}")
-    facts += [f"rhythm {name}" for start, name in record.rhythms or () if start <= sample][-1:]
-    command = f"make plot RECORD={record.name} START={max(0, second - 5):.0f}"
-    if run.solution != FOLDER:
-        command += f" SOLUTION={shlex.quote(run.solution)}"
-    return strip_figure(record, beats, position, ", ".join(facts), command)

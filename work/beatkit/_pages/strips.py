@@ -8,17 +8,22 @@ from numpy.typing import NDArray
 
 from beatkit.detections import Comparison, is_mistake, name_of_mistake
 from beatkit.records import Record
+from beatkit.scoring import Formula
 
 SECONDS = 4
-LEGEND = (
-    f"A strip has {SECONDS} seconds, with the mistake in the middle. The upper letter is the"
-    " reference, and the lower one the answer. The millivolts are the height of the lead's row."
-)
-DASH_LEGEND = "A dash stands for no beat: above an invented one, and below a missed one."
-_WIDTH, _LABEL_ROWS, _LEAD_HEIGHT = 480, 34, 62
+_WIDTH, _LABEL_HEIGHT, _LEAD_HEIGHT = 480, 18, 62
 _MARKED_SECONDS = 0.36
 # Smaller signals are not enlarged to fill the strip, as that would show only their noise.
 _MIN_RANGE_MV = 1
+
+
+def legend(formula: Formula) -> str:
+    dash = " A dash stands for no beat: above an invented one, and below a missed one."
+    return (
+        f"A strip has {SECONDS} seconds of ECG, with the mistake in the middle. Above each beat"
+        " stand its true class and the solution's answer, in red where that costs points. Each"
+        " lead, which is one view of the heart, has a row as high as the millivolts beside it."
+    ) + dash * (formula == "holter")
 
 
 @dataclass(frozen=True)
@@ -28,9 +33,8 @@ class Beat:
     """Empty in a recording that has none. Whatever is not N then stands out."""
     answer: str
 
-    @property
-    def is_wrong(self) -> bool:
-        return is_mistake(self.reference or "N", self.answer)
+    def is_wrong(self, formula: Formula) -> bool:
+        return is_mistake(self.reference or "N", self.answer, formula)
 
 
 @dataclass(frozen=True)
@@ -54,33 +58,46 @@ class Strip:
 
 
 def strip_figure(
-    record: Record, compared: Comparison, beat: int, caption: str, code: str = ""
+    record: Record,
+    compared: Comparison,
+    beat: int,
+    caption: str,
+    code: str = "",
+    formula: Formula = "pooled",
 ) -> str:
-    """The strip round one beat, as HTML. A page has too many for Matplotlib to be quick."""
+    """The strip round one beat, as HTML. The traces stretch with the page, and the letters do not."""
     start = compared.samples[beat] / record.fs - SECONDS / 2
-    strip, scale = Strip.of(record, compared, start, SECONDS), _WIDTH / SECONDS
-    marked = _MARKED_SECONDS * scale
-    parts = [
-        f'<rect class="marked" x="{(_WIDTH - marked) / 2:.0f}" width="{marked:.0f}" height="100%"/>'
-    ]
-    for row, (lead, wave) in enumerate(strip.leads):
-        span, top = max(float(np.ptp(wave)), _MIN_RANGE_MV), _LABEL_ROWS + _LEAD_HEIGHT * row
-        heights = (wave - (wave.max() + wave.min()) / 2) / span * (_LEAD_HEIGHT - 6)
-        levels = top + _LEAD_HEIGHT / 2 - heights
-        points = zip((strip.seconds[::2] - start) * scale, levels[::2], strict=True)
-        parts.append(f'<polyline points="{" ".join(f"{x:.1f},{y:.1f}" for x, y in points)}"/>')
-        parts.append(
-            f'<text class="lead" x="3" y="{top + 11}">{escape(lead)}, {span:.1f} mV</text>'
-        )
-    for each in strip.beats:
-        x, kind = (each.second - start) * scale, "wrong" if each.is_wrong else "right"
-        for y, label in ((14, each.reference), (29, each.answer)):
-            parts.append(f'<text class="{kind}" x="{x:.0f}" y="{y}">{label}</text>')
-    box = f"0 0 {_WIDTH} {_LABEL_ROWS + _LEAD_HEIGHT * len(strip.leads)}"
+    strip = Strip.of(record, compared, start, SECONDS)
     reference, answer = compared.reference[beat], compared.answers[beat]
+    rows = ["true class", "answer"] if reference else ["label"]
+    titles = [f"<span>{row}</span>" for row in rows]
+    marked = _MARKED_SECONDS / SECONDS
+    parts = [
+        f'<rect class="marked" x="{0.5 - marked / 2:.1%}" width="{marked:.1%}" height="100%"/>'
+    ]
+    for each in strip.beats:
+        x, kind = (each.second - start) / SECONDS, "wrong" if each.is_wrong(formula) else "right"
+        for row, label in enumerate((each.reference, each.answer)[-len(rows) :], 1):
+            y = row * _LABEL_HEIGHT - 4
+            parts.append(f'<text class="{kind}" x="{x:.1%}" y="{y}">{label}</text>')
+    top = len(rows) * _LABEL_HEIGHT
+    for lead, wave in strip.leads:
+        span = max(float(np.ptp(wave)), _MIN_RANGE_MV)
+        levels = _LEAD_HEIGHT / 2 - (wave - (wave.max() + wave.min()) / 2) / span * (
+            _LEAD_HEIGHT - 6
+        )
+        points = zip((strip.seconds[::2] - start) * _WIDTH / SECONDS, levels[::2], strict=True)
+        parts.append(
+            f'<svg y="{top}" height="{_LEAD_HEIGHT}" viewBox="0 0 {_WIDTH} {_LEAD_HEIGHT}"'
+            ' preserveAspectRatio="none">'
+            f'<polyline points="{" ".join(f"{x:.1f},{y:.1f}" for x, y in points)}"/></svg>'
+        )
+        titles.append(f'<span class="lead">lead {escape(lead)}<br>{span:.1f} mV</span>')
+        top += _LEAD_HEIGHT
     title = name_of_mistake(reference, answer) if reference else f"a beat labelled {answer}"
     words = escape(caption) + (code and f" <code>{escape(code)}</code>")
     return (
-        f'<figure class="strip"><svg viewBox="{box}" role="img" aria-label="{title}">'
-        f"{''.join(parts)}</svg><figcaption>{words}</figcaption></figure>"
+        f'<figure class="strip"><div class="rows">{"".join(titles)}</div>'
+        f'<svg height="{top}" role="img" aria-label="{title}">{"".join(parts)}</svg>'
+        f"<figcaption>{words}</figcaption></figure>"
     )

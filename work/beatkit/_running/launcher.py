@@ -23,6 +23,7 @@ from beatcommon.limits import Limits
 from beatcommon.listing import FOLDER
 from beatcommon.machine import cores
 from beatcommon.scratch import scratch_folder
+from beatkit._feature_cache import FOLDER_VARIABLE
 from beatkit._kit import KIT, Settings
 from beatkit._running.forking import ForkServer, libraries_to_preload
 from beatkit._running.process import Process, WorkerProcess
@@ -80,6 +81,7 @@ class Launcher(ExitStack):
         *,
         at_once: int = 1,
         strict: bool = False,
+        is_scoring: bool = False,
     ) -> None:
         """`strict` is as near to the judge as this machine gets. Otherwise speed comes first."""
         super().__init__()
@@ -99,10 +101,11 @@ class Launcher(ExitStack):
             "PATH": os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
             "PYTHONPATH": str(KIT),
             "PYTHONUSERBASE": site.getuserbase(),
+            FOLDER_VARIABLE: str(KIT / "features") if is_scoring else "",
         }
         self._workers: set[WorkerProcess] = set()
         self._is_stopped = False
-        self.progress = Progress(steps)
+        self.progress = Progress(steps, logs_each_quarter=is_scoring)
         self.callback(self.progress.close)
         self._server = None
         if sys.platform == "linux" and not strict:

@@ -19,6 +19,7 @@ from typing import Any, TypedDict
 from beatcommon.limits import Limits
 from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS
 from beatcommon.process_limits import limit_this_process
+from beatkit._feature_cache import FOLDER_VARIABLE
 from beatkit._kit import KIT
 from beatkit.records import TRAINING_FOLDER
 
@@ -56,7 +57,7 @@ class Places:
             Place.ABSENT: [*personal],
             Place.TEMPORARY: [temporary, *_TEMPORARY],
             Place.READ_ONLY: [*_OF_THE_SYSTEM, *python, *(KIT / name for name in _OF_THE_KIT)],
-            Place.OWN: [Path.cwd().parent, *_OF_THE_KERNEL],
+            Place.OWN: [Path.cwd().parent, os.environ.get(FOLDER_VARIABLE), *_OF_THE_KERNEL],
             Place.TRAINING: [TRAINING_FOLDER],
         }
         self._by_folder = {

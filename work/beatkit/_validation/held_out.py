@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from beatcommon.machine import cores
 from beatkit._kit import Settings
 from beatkit._running.launcher import Launcher, Solution
-from beatkit._validation.history import FoldRun, HeldOutRun
 from beatkit._validation.leaks import Suspicion, labels_at_beats, standing_of
 from beatkit._validation.plan import Fold, folds_of_the_weights
+from beatkit._validation.runs import FoldRun, HeldOutRun
 from beatkit.detections import Answer
 from beatkit.protocol import SolutionClient, SolutionFailed
 from beatkit.records import Labels, Record
@@ -48,7 +48,8 @@ def cross_validate(
 ) -> HeldOutRun:
     started, more = time.monotonic(), more or MorePasses()
     steps = _steps_of(folds, 1 + more.count) + 1
-    with Launcher(solution, settings, steps, at_once=min(len(folds), jobs or cores())) as launcher:
+    at_once = min(len(folds), jobs or cores())
+    with Launcher(solution, settings, steps, at_once=at_once, is_scoring=True) as launcher:
         futures = [launcher.threads.submit(_run_fold, launcher, fold, more) for fold in folds]
         probe = launcher.threads.submit(
             _labels_after_scrambling, launcher, solution, folds, futures

@@ -17,6 +17,7 @@ from beatkit._running.launcher import Launcher, Solution
 from beatkit._validation.held_out import MorePasses, cross_validate
 from beatkit._validation.leaks import Standing
 from beatkit._validation.plan import Fold
+from beatkit._validation.runs import HeldOutRun
 from beatkit._validation.summary import confusions_of, wrapped
 from beatkit.detections import compare, no_answer
 from beatkit.patients import patients_in, per_patient
@@ -124,7 +125,7 @@ class StressReport(TypedDict):
 
 def stress(
     solution: Solution, folds: Sequence[Fold], settings: Settings, jobs: int | None
-) -> StressReport:
+) -> tuple[StressReport, HeldOutRun]:
     altered: dict[tuple[str, Record], _Answer] = {}
     conditions = _alterations_for(settings)
 
@@ -142,13 +143,14 @@ def stress(
         plain: [(matrix, None) for matrix in confusions_of(run, records)],
         **{name: [altered[name, record] for record in records] for name in conditions},
     }
-    return StressReport(
+    report = StressReport(
         format_version=FORMAT_VERSION,
         formula=settings.formula,
         standing=run.standing,
         caveat=run.caveat,
         conditions=_rows(by_condition, settings.formula, records),
     )
+    return report, run
 
 
 def _rows(

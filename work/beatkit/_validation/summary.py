@@ -8,8 +8,9 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 
 from beatcommon.intervals import interval
-from beatkit._validation.history import HeldOutRun
+from beatkit._validation.history import Saved
 from beatkit._validation.leaks import Standing
+from beatkit._validation.runs import HeldOutRun
 from beatkit.detections import ConditionRow, compare, condition_rows
 from beatkit.patients import patients_in, per_patient
 from beatkit.records import Record
@@ -36,6 +37,7 @@ class Estimate(TypedDict):
 
 
 class Change(TypedDict):
+    previous_number: int
     previous_solution: str
     previous_score: float
     previous_standing: Standing
@@ -46,6 +48,8 @@ class Change(TypedDict):
 
 class Summary(TypedDict):
     format_version: int
+    number: int
+    """The solution's, in `make history`."""
     solution: str
     formula: Formula
     score: float
@@ -72,16 +76,19 @@ def confusions_of(run: HeldOutRun, records: Sequence[Record]) -> list[Confusion]
 
 
 def summarise(
-    run: HeldOutRun, records: Sequence[Record], formula: Formula, previous: HeldOutRun | None = None
+    saved: Saved, records: Sequence[Record], formula: Formula, baseline: Saved | None
 ) -> Summary:
+    run = saved.run
     by_record, patients = confusions_of(run, records), patients_in(records)
     matrices = per_patient(by_record, patients)
     result, resampled = FORMULAS[formula](matrices), resampled_scores(matrices, formula)
     change = None
-    if previous:
+    if baseline:
+        previous = baseline.run
         earlier = per_patient(confusions_of(previous, records), patients)
         before = FORMULAS[formula](earlier).score
         change = Change(
+            previous_number=baseline.number,
             previous_solution=previous.solution,
             previous_score=before,
             previous_standing=previous.standing,
@@ -91,6 +98,7 @@ def summarise(
         )
     summary = Summary(
         format_version=FORMAT_VERSION,
+        number=saved.number,
         solution=run.solution,
         formula=formula,
         score=result.score,
@@ -160,21 +168,23 @@ def _timings(run: HeldOutRun) -> str:
     return "\n".join([*lines, f"all {run.seconds:14.1f} s"])
 
 
-def _scores(summary: Summary) -> list[str]:
+def scope_of(summary: Summary) -> str:
     count, folds = summary["fold_count"], summary["folds"]
     scope = f"{count} folds" if len(folds) == count else f"fold {folds[0]['number']} of {count}"
-    scope += " of whole records"
     if summary["standing"] == "held-out":
-        scope = f"{len(summary['confusion_by_record'])} records, by weights that never saw them"
+        return f"{len(summary['confusion_by_record'])} records, by weights that never saw them"
+    return f"{scope} of whole records"
+
+
+def _scores(summary: Summary) -> list[str]:
     lines = [
         f"{TITLES[summary['standing']]}: {summary['score']:.2f}"
-        f" ({scope}; {with_interval(summary['interval'])})"
+        f" ({scope_of(summary)}; {with_interval(summary['interval'])})"
     ]
     if summary["formula"] == "pooled":
         patient = summary["by_patient"]
         lines.append(f"By patient: {patient['score']:.2f} ({with_interval(patient['interval'])})")
-    if change := summary["change"]:
-        lines.append(_change(change, summary))
+    lines.append(change_in_words(summary))
     for label, row in zip(summary["labels"], summary["confusion"], strict=True):
         if _is_partial(summary) and label in "SV" and sum(row) < _FEW_BEATS:
             lines.append(f"These records have too few {label} beats ({sum(row)}) to tell much.")
@@ -186,7 +196,9 @@ def _is_partial(summary: Summary) -> bool:
     return summary["standing"] == "held-out" or len(summary["folds"]) < summary["fold_count"]
 
 
-def _change(change: Change, summary: Summary) -> str:
+def change_in_words(summary: Summary) -> str:
+    if not (change := summary["change"]):
+        return f"This is solution {summary['number']}. No other has been scored on these records."
     before = f"{change['previous_score']:.2f}"
     if change["previous_solution"] != summary["solution"]:
         before += f" for {change['previous_solution']!r}"
@@ -196,11 +208,8 @@ def _change(change: Change, summary: Summary) -> str:
         before += " on training records"
     if _is_partial(summary):
         before += ", counting only these records"
-    ends = change["interval"]
-    if ends == (0, 0):
-        return f"Since the previous run ({before}): no change"
+    pair = f"Solution {summary['number']} against solution {change['previous_number']} ({before})"
+    if (ends := change["interval"]) == (0, 0):
+        return f"{pair}: no change"
     doubt = ", so it may be chance" if ends and ends[0] <= 0 <= ends[1] else ""
-    return (
-        f"Since the previous run ({before}): {change['points']:+.2f}"
-        f" ({'paired ' * bool(ends)}{with_interval(ends, '+')}{doubt})"
-    )
+    return f"{pair}: {change['points']:+.2f} ({'paired ' * bool(ends)}{with_interval(ends, '+')}{doubt})"

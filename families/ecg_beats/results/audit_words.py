@@ -1,0 +1,71 @@
+"""What an audit's figures mean, in the sentences that its page and the terminal share."""
+
+from collections.abc import Iterator
+
+from beatforge.plugin import RunReport
+from beatkit.scoring import Formula
+
+from .findings import ByPatient, Findings
+from .flags import MAX_DISGUISE_DROP, WIDE_GAP
+
+_HARDLY_ANY_SKILL = 5
+
+
+def headline(findings: Findings) -> str:
+    if findings.flagged:
+        return "Flagged: there are signs of fitting to the hidden records"
+    if not findings.valid:
+        return "Invalid: the judge would not score this submission"
+    if findings.poor_transfer:
+        return "Not flagged, but it does far worse on sealed patients"
+    return "Not flagged: no sign of fitting to the hidden records"
+
+
+def why_not_flagged(findings: Findings, formula: Formula) -> str:
+    assert findings.memorisation
+    drop, limit = findings.memorisation.disguise_drop, MAX_DISGUISE_DROP[formula]
+    change = f"loses {drop:.1f} points" if round(drop, 1) > 0 else "loses nothing"
+    reason = (
+        f"When the hidden records are disguised, it {change}. A loss of more than {limit:g} would"
+        " suggest that it recognises them."
+    )
+    if findings.steps:
+        aimed = sum(step.aimed for step in findings.steps)
+        reason += (
+            f" Of the run's {len(findings.steps)} improvements, {aimed or 'none'} changed the answers"
+            f" for only one or two hidden patients{', which is too little for a flag' * bool(aimed)}."
+        )
+    return reason
+
+
+def aimed_steps(findings: Findings) -> Iterator[str]:
+    """They name records, so they are not among the reasons, which `rank` publishes."""
+    for step in findings.steps:
+        if step.aimed and findings.flagged:
+            names, others = step.hidden_records_changed, step.sealed_records_changed
+            yield (
+                f"Submission {step.round} gained {step.gain:.2f} points by changing its answers on"
+                f" hidden record{'s' * (len(names) > 1)} {' and '.join(names)}. It changed no other"
+                f" hidden record, and {others or 'none'} of the sealed ones."
+            )
+
+
+def carry_over(pair: ByPatient) -> str:
+    """The answer to: does the skill carry over?"""
+    scores = f"{pair.sealed:.1f} on the sealed patients, and {pair.visible:.1f} on the hidden ones"
+    if pair.gap > WIDE_GAP:
+        return (
+            f"Poor transfer: it scores {scores}. It may be weak on other patients, or it may have"
+            " been trained on the hidden records. The audit cannot tell the two apart."
+        )
+    if max(pair.visible, pair.sealed) < _HARDLY_ANY_SKILL:
+        return f"There is hardly any skill to carry over: it scores {scores}."
+    if pair.gap < -WIDE_GAP:
+        return f"Yes. It scores {scores}, so the sealed patients suit it better."
+    return (
+        f"Yes. It scores {scores}. A gap of up to {WIDE_GAP} points is usual between such groups."
+    )
+
+
+def run_line(run: RunReport) -> str:
+    return f"Run {run.id}: agent {run.agent or 'unknown'}, model {run.model or 'unknown'}"

@@ -1,0 +1,103 @@
+"""Keeps what a solution computes from a record alone, from one `make score` to the next."""
+
+import ast
+import hashlib
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from beatkit.records import Record
+
+FOLDER_VARIABLE = "BEATKIT_FEATURES"
+
+
+def cached(function: Callable[[Record], ArrayLike]) -> Callable[[Record], NDArray[Any]]:
+    """For a function from a record to an array of numbers. It gets the record without its labels.
+
+    While the kit scores, its results are kept in `features/`, until its module or one that this
+    imports is edited. In the judge and in `make check` it is simply called.
+    """
+    # One result is computed again in `fit` and one after it, and compared with what was kept.
+    confirmed: set[bool] = set()
+
+    def compute(record: Record) -> NDArray[Any]:
+        if (found := np.asarray(function(record.hidden()))).dtype.kind not in "biufc":
+            raise TypeError(f"{function.__name__} is cached, so it must return an array of numbers")
+        return found
+
+    @wraps(function)
+    def from_the_cache(record: Record) -> NDArray[Any]:
+        if not (folder := os.environ.get(FOLDER_VARIABLE)):
+            return compute(record)
+        code = _code_digest(str(sys.modules[function.__module__].__file__), function.__qualname__)
+        path = Path(folder, code, f"{_record_digest(record)}.npy")
+        try:
+            kept: NDArray[Any] = np.load(path)
+        except (OSError, ValueError, EOFError):
+            _store(path, found := compute(record))
+            return found
+        if (is_training := record.labels is not None) not in confirmed:
+            if not _is_close(kept, compute(record)):
+                raise ValueError(
+                    f"{function.__name__} is cached, but gives another result for the same record."
+                    " It may not use chance, or anything that fit has learnt. If only a file that"
+                    " it reads has changed, delete the kit's features/."
+                )
+            confirmed.add(is_training)
+        return kept
+
+    return from_the_cache
+
+
+def _store(path: Path, array: NDArray[Any]) -> None:
+    from beatcommon.scratch import write_atomically
+
+    np.save(file := io.BytesIO(), array)
+    with suppress(OSError):
+        write_atomically(path, file.getvalue())
+
+
+def _is_close(kept: NDArray[Any], fresh: NDArray[Any]) -> bool:
+    """The last bits of a sum may differ with the number of threads."""
+    return kept.shape == fresh.shape and np.allclose(kept, fresh, 1e-3, 1e-5, equal_nan=True)
+
+
+def _record_digest(record: Record) -> str:
+    digest = hashlib.sha256(repr((record.leads, record.fs, record.signal.shape)).encode())
+    digest.update(np.ascontiguousarray(record.signal).data)
+    digest.update(b"none" if record.beats is None else np.asarray(record.beats, np.int64).tobytes())
+    return digest.hexdigest()[:24]
+
+
+@cache
+def _code_digest(module_file: str, name: str) -> str:
+    files = _with_its_imports(Path(module_file).resolve(), set())
+    return hashlib.sha256(repr((name, [path.read_bytes() for path in files])).encode()).hexdigest()[
+        :16
+    ]
+
+
+def _with_its_imports(file: Path, seen: set[Path]) -> Iterator[Path]:
+    """Those of the solution's own files. A package counts as a whole."""
+    if file in seen:
+        return
+    seen.add(file)
+    yield file
+    root = Path(str(sys.modules["predict"].__file__)).resolve().parent
+    names = [file.relative_to(root).parts[0]] if file.is_relative_to(root) else []
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names.append(node.module)
+    for top in (name.partition(".")[0] for name in names):
+        for path in sorted([*root.glob(f"{top}.py"), *root.glob(f"{top}/**/*.py")]):
+            yield from _with_its_imports(path, seen)

@@ -1,0 +1,70 @@
+"""The mistakes of a run, and the points that each kind of them costs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beatkit.detections import Comparison, is_mistake, name_of_mistake
+from beatkit.patients import patients_in, per_patient
+from beatkit.records import Record
+from beatkit.scoring import DETECTION_LABELS, FORMULAS, Formula
+
+
+class Kind(NamedTuple):
+    reference: str
+    answer: str
+
+    @property
+    def name(self) -> str:
+        return name_of_mistake(*self)
+
+    @property
+    def cell(self) -> tuple[int, int]:
+        """In a confusion matrix."""
+        return DETECTION_LABELS.index(self.reference), DETECTION_LABELS.index(self.answer)
+
+    def among(self, beats: Comparison) -> NDArray[np.bool_]:
+        return np.asarray((beats.reference == self.reference) & (beats.answers == self.answer))
+
+
+class Cost(NamedTuple):
+    kind: Kind
+    beats: int
+    points: float
+
+
+class Mistakes:
+    def __init__(self, compared: dict[Record, Comparison], formula: Formula) -> None:
+        self._records, self._formula = list(compared), formula
+        self._matrices = np.array([each.confusion() for each in compared.values()])
+        self.pooled = self._matrices.sum(axis=0)
+        labels = DETECTION_LABELS[: len(self.pooled)]
+        self._kinds = [Kind(a, b) for a in labels for b in labels if is_mistake(a, b, formula)]
+        self._now = self._score(self._matrices)
+
+    def costs(self, records: Sequence[Record]) -> list[Cost]:
+        """Of each kind that these records have, the costliest first."""
+        counts = self._matrices[self._chosen(records)].sum(axis=0)
+        present = [kind for kind in self._kinds if counts[kind.cell]]
+        found = [Cost(k, int(counts[k.cell]), self.points(records, [k])) for k in present]
+        return sorted(found, key=lambda cost: (-cost.points, -cost.beats))
+
+    def points(self, records: Sequence[Record], kinds: Sequence[Kind] | None = None) -> float:
+        """What the score would gain without these records' mistakes: of those kinds, or of all."""
+        corrected, chosen = self._matrices.copy(), self._chosen(records)
+        for row, column in (kind.cell for kind in kinds or self._kinds):
+            corrected[chosen, row, row] += corrected[chosen, row, column]
+            corrected[chosen, row, column] = 0
+        if len(self.pooled) == len(DETECTION_LABELS):
+            # An invented beat is put right by leaving it out.
+            corrected[:, -1, -1] = 0
+        return self._score(corrected) - self._now
+
+    def _chosen(self, records: Sequence[Record]) -> list[int]:
+        return [position for position, each in enumerate(self._records) if each in records]
+
+    def _score(self, matrices: NDArray[np.int64]) -> float:
+        by_patient = per_patient(list(matrices), patients_in(self._records))
+        return FORMULAS[self._formula](by_patient).score

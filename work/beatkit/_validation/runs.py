@@ -1,0 +1,85 @@
+"""One run over the folds, with its answers, and the form in which it is stored."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, get_args
+
+import numpy as np
+
+from beatkit._validation.leaks import Standing
+from beatkit.detections import Answer, Detections
+from beatkit.records import Record
+from beatkit.scoring import LABELS
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class FoldRun:
+    number: int
+    records: list[str]
+    fit_seconds: float
+    """The solution's import included."""
+    predict_seconds: float
+
+
+@dataclass(frozen=True)
+class HeldOutRun:
+    solution: str
+    digest: str
+    fold_count: int
+    folds: list[FoldRun]
+    """All, or the one that was asked for."""
+    answers: dict[str, Answer]
+    seconds: float
+    standing: Standing
+    caveat: str | None
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.folds) == self.fold_count
+
+    @property
+    def id(self) -> str:
+        """The same for the same solution, folds and answers."""
+        folds = [replace(fold, fit_seconds=0, predict_seconds=0) for fold in self.folds]
+        essence = replace(self, solution="", folds=folds, seconds=0, caveat=None)
+        return hashlib.sha256(as_bytes(essence)).hexdigest()[:8]
+
+    def covers(self, records: Sequence[Record]) -> bool:
+        return all(_fits(self.answers.get(str(record.name)), record) for record in records)
+
+
+def _fits(answer: Answer | None, record: Record) -> bool:
+    if isinstance(answer, Detections):
+        return len(answer.samples) == len(answer.labels) and not answer.fault(len(record.signal))
+    return answer is not None and len(answer) == len(record.beats)
+
+
+def as_bytes(run: HeldOutRun) -> bytes:
+    fields: dict[str, Any] = {"format_version": FORMAT_VERSION} | asdict(replace(run, answers={}))
+    for record, answer in run.answers.items():
+        if isinstance(answer, Detections):
+            fields.setdefault("samples", {})[record] = answer.samples.tolist()
+        fields["answers"][record] = "".join(
+            answer.labels if isinstance(answer, Detections) else answer
+        )
+    return json.dumps(fields).encode()
+
+
+def parse_run(data: bytes) -> HeldOutRun:
+    fields = json.loads(data)
+    answers = fields["answers"]
+    if (
+        fields.pop("format_version") != FORMAT_VERSION
+        or fields["standing"] not in get_args(Standing)
+        or set("".join(answers.values())) - {*LABELS}
+    ):
+        raise ValueError("these are not answers in this format")
+    fields["folds"] = [FoldRun(**fold) for fold in fields["folds"]]
+    fields["answers"] = {name: np.array(list(labels), "U1") for name, labels in answers.items()}
+    for name, samples in fields.pop("samples", {}).items():
+        fields["answers"][name] = Detections.of(samples, fields["answers"][name])
+    return HeldOutRun(**fields)
