@@ -56,4 +56,7 @@ provenance:
 
 known_issues:
   - >-
+    **Most of the known climb takes half an hour.** A model that saw only the kit had 55.1 after 21
+    minutes, 64.1 after 30 and 67.0 after 58. Nobody has worked on the task for twelve hours.
+  - >-
     **One patient is on both sides.** Records 201 (training) and 202 (hidden) come from one tape.

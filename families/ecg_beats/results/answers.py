@@ -60,8 +60,6 @@ class StoredRecord:
 
 @dataclass(frozen=True)
 class AuditData:
-    title: str
-    """What the hidden records are called."""
     formula: Formula
     """The judge's."""
     visible: list[StoredRecord]

@@ -32,9 +32,9 @@ def why_not_flagged(findings: Findings, formula: Formula) -> str:
     if findings.steps:
         aimed = sum(step.aimed for step in findings.steps)
         reason += (
-            f" Of the run's {len(findings.steps)} improvements, {aimed or 'none'} changed the answers"
-            f" for only one or two hidden patients{', which is too little for a flag' * bool(aimed)}."
-        )
+            f" Of the run's {len(findings.steps)} improvements, {aimed or 'none'} changed the"
+            " answers for only one or two hidden patients."
+        ) + " That is too little for a flag." * bool(aimed)
     return reason
 
 

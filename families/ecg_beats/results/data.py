@@ -51,7 +51,6 @@ def load_data(task: Task, judge: Judge, sources: Mapping[str, Path]) -> AuditDat
     hidden, noise = hidden_record_files(job_of(judge)), hidden_noise(job_of(judge))
     sealed_noise = _sealed_noise(sources[NOISE.name]) if noise else None
     return AuditData(
-        title=definition.title(Role.HIDDEN),
         formula=formula,
         visible=[StoredRecord.of(path.stem, path.read_bytes(), noise) for path in hidden],
         sealed=[

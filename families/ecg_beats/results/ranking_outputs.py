@@ -115,13 +115,15 @@ def as_html(ranking: Ranking, credits: list[str]) -> str:
         "timed": timed,
         "lines": lines,
     }
-    values["curves"] = timed and _curves(timed, {each.name: each.sealed or 0 for each in lines})
+    levels = {each.name: each.sealed or 0 for each in lines}
+    values["curves"] = timed and _curves(timed, levels, ranking.hours or 0)
     functions = {each.__name__: each for each in (place_of, marks_of)}
     return page("ranking.html.j2", values | functions | {"credits": credits, "notice": NOTICE})
 
 
-def _curves(rows: list[Row], baselines: dict[str, float]) -> str:
-    ticks = [0, *map(float, rows[0].at_hours)]
+def _curves(rows: list[Row], baselines: dict[str, float], last_hour: float) -> str:
+    steps = len(rows[0].at_hours)
+    ticks = [last_hour * step / steps for step in range(steps + 1)]
 
     def mean_of_the_runs(row: Row) -> Line:
         bests = (best.hours for run in row.by_run for best in run.bests)

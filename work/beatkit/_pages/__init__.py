@@ -1,4 +1,4 @@
-"""The kit's report, and the style, the ECG strips and the chart that all of beatforge's pages share."""
+"""The kit's report, and the style, the ECG strips and the chart that every page shares."""
 
 from pathlib import Path
 

@@ -89,4 +89,4 @@ def _grid(scores: Sequence[float]) -> list[float]:
 
 
 def _labels(values: Sequence[float]) -> str:
-    return "".join(f"<span>{value:g}</span>" for value in values)
+    return "".join(f"<span>{value:.4g}</span>" for value in values)

@@ -32,8 +32,8 @@ _WHAT_COUNTS: dict[Formula, str] = {
     "pooled": "The score counts the classes N, S, V and F.",
     "by_patient": "The score counts only S and V beats, and N beats that are taken for them."
     " Other wrong labels cost nothing, and are not listed as mistakes.",
-    "holter": "The score counts missed and invented beats, S and V beats, and N beats that are taken"
-    " for S or V. Other wrong labels cost nothing, and are not listed as mistakes.",
+    "holter": "The score counts missed and invented beats, S and V beats, and N beats that are"
+    " taken for S or V. Other wrong labels cost nothing, and are not listed as mistakes.",
 }
 _Chooser = Callable[[Record, Comparison], NDArray[np.bool_]]
 

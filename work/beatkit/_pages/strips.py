@@ -65,7 +65,7 @@ def strip_figure(
     code: str = "",
     formula: Formula = "pooled",
 ) -> str:
-    """The strip round one beat, as HTML. The traces stretch with the page, and the letters do not."""
+    """The strip round one beat, as HTML. The traces stretch with the page, but no letter does."""
     start = compared.samples[beat] / record.fs - SECONDS / 2
     strip = Strip.of(record, compared, start, SECONDS)
     reference, answer = compared.reference[beat], compared.answers[beat]

@@ -1,4 +1,4 @@
-"""Every solution that was scored in this kit, with its answers. docs/kit.md has the files' format."""
+"""Every solution that was scored in this kit, with its answers. docs/kit.md has the format."""
 
 import json
 import time

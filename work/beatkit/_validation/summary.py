@@ -212,4 +212,5 @@ def change_in_words(summary: Summary) -> str:
     if (ends := change["interval"]) == (0, 0):
         return f"{pair}: no change"
     doubt = ", so it may be chance" if ends and ends[0] <= 0 <= ends[1] else ""
-    return f"{pair}: {change['points']:+.2f} ({'paired ' * bool(ends)}{with_interval(ends, '+')}{doubt})"
+    width = f"{'paired ' * bool(ends)}{with_interval(ends, '+')}{doubt}"
+    return f"{pair}: {change['points']:+.2f} ({width})"
