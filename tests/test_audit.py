@@ -72,7 +72,7 @@ def test_the_figures_of_all_n(ecg_zip, isolation, tmp_path):
         "MLII and V1",
     ]
     assert sorted(order, key=html.index) == order
-    assert all(url.startswith("data:") for url in re.findall(r'(?:src|href)="([^"]*)', html))
+    assert not re.search("(?:src|href)=", html)
 
 
 @pytest.mark.real_data
@@ -99,7 +99,7 @@ def predict(record):
     page = browser.rendered(tmp_path / "report.html")
     assert "<title>Audit of &lt;b&gt;name</title>" in page and "&lt;script&gt;" in page
     assert "<script" not in page and '<img src="x' not in page and "<b>name" not in page
-    assert f"failed on {len(failed)} of the other" in page and "Blocked." in page
+    assert f"failed on {len(failed)} of the sealed" in page and "Blocked." in page
 
 
 @pytest.mark.real_data

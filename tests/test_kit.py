@@ -7,11 +7,15 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
+from beatkit.detections import is_mistake
+from beatkit.scoring import FORMULAS, labels_of
 from support import ECG, FAMILY, browser, into_a_closed_pipe
+from support.kit import Kit
 from support.standins import LEARNER
 
 COUNTING = """
@@ -38,7 +42,7 @@ def test_the_starter_scores_checks_and_plots(kit):
     assert len(re.findall(r"^[12]\d\d ", output, re.M)) == 22
     for part in ("By patient: ", "as Q", "import and fit", "OK: valid labels for 22 records"):
         assert part in output
-    assert "too high" not in output and "previous run" not in output
+    assert "too high" not in output and "This is solution 1" in output
     assert (kit / "plot.png").read_bytes().startswith(b"\x89PNG")
     assert not (kit / ".venv").exists()
 
@@ -57,7 +61,8 @@ def test_plot_and_report_train_only_if_no_answers_of_this_solution_are_saved(kit
     assert not trains("plot", "report")
     kit.solve(COUNTING + "# edited")
     assert trains("plot") and trains("report") and not trains("report")
-    (kit / "answers/all-folds.json").write_text('{"format_version": 1, "answers": {"101')
+    for path in (kit / "answers").rglob("*.json*"):
+        path.write_text('{"format_version": 1, "answers": {"101')
     assert trains("plot")
 
 
@@ -68,15 +73,44 @@ def test_the_report_has_a_gallery_for_each_kind_of_mistake(kit):
     matrix = kit.json("score", f"SOLUTION={name}")["confusion"]
     kit.make("report", f"SOLUTION={name}")
     page = (kit / "report.html").read_text()
+    galleries, _, of_records = page.partition("Examples from the worst records")
     counts = {f"{'NSVF'[r]} called {'NSVFQ'[c]}": matrix[r][c] for r in range(4) for c in range(5)}
     mistakes = {kind: n for kind, n in counts.items() if n and kind[0] != kind[-1]}
     assert mistakes and len(mistakes) == page.count("<section")
     for kind, count in mistakes.items():
         assert f"{kind} <small>{count:,} beat" in page
-        assert page.count(f'aria-label="{kind}"') == min(count, 6)
+        assert galleries.count(f'aria-label="{kind}"') == min(count, 6)
     assert "<img" not in page and "//" not in page and "The worst records" in page
-    gains = list(map(float, re.findall(r"</th><td>([+-][\d.]+)", page)))
-    assert gains and gains == sorted(gains, reverse=True)
+    rows = re.findall(r"<tr><th>(\d+)</th><td>([\d.]+)</td>(.*?)</tr>", page)
+    assert rows and rows == sorted(rows, key=lambda row: -float(row[1]))
+    for record, _, cells in rows:
+        links = re.findall(r'href="#(.*?)">[\d,]+ (.*?) \(([\d.]+)\)', cells)
+        assert links == sorted(links, key=lambda link: -float(link[2]))
+        for anchor, kind, _ in links:
+            strip = of_records.partition(f'id="{anchor}"')[2].partition("</figure>")[0]
+            assert f"{kind}. Record {record} at" in strip
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_a_mistake_is_exactly_what_costs_points(formula):
+    labels = labels_of(formula)
+    right = np.diag([50] * 5 + [0] * (len(labels) - 5))
+    for row, column in np.ndindex(right.shape):
+        changed = right.copy()
+        changed[row, column] += 40
+        costs = FORMULAS[formula]([changed]).score < 100
+        assert is_mistake(labels[row], labels[column], formula) == costs, (row, column)
+
+
+def test_a_by_patient_page_leaves_out_what_costs_nothing(other_zip, tmp_path):
+    kit = Kit(other_zip, tmp_path / "kit")
+    kit.solve("def predict(record): return ['Q'] * len(record.beats)")
+    kit.make("report")
+    page = (kit / "report.html").read_text()
+    assert "V called Q" in page and "N called Q" not in page and "F called Q" not in page
+    statement = " ".join((kit / "README.md").read_text().split())
+    for words in ("hidden records are 2 from", "have 10 submissions", "pool the beats of all"):
+        assert words in statement
 
 
 @pytest.mark.browser
@@ -85,7 +119,8 @@ def test_the_report_in_a_browser(kit):
     kit.make("report")
     page = browser.rendered(kit / "report.html")
     assert page.count('<figure class="strip">') == page.count("</svg><figcaption>") > 0
-    assert set(re.findall(r'href="#(.*?)"', page)) == set(re.findall(r'<section id="(.*?)"', page))
+    assert set(re.findall(r'href="#(.*?)"', page)) == set(re.findall(r' id="(.*?)"', page))
+    browser.require_fit_for_a_phone(kit / "report.html")
 
 
 @pytest.mark.slow
@@ -176,4 +211,4 @@ def test_the_statement_has_the_packages_the_rules_and_the_ladder(kit, ecg_zip):
 def test_a_reader_who_has_had_enough_is_no_error(kit):
     kit.solve(LEARNER)
     done = into_a_closed_pipe(sys.executable, "-m", "beatkit", "score", "--fold=1", cwd=kit.folder)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, re.sub("progress: .*\n", "", done.stderr)) == (0, "")

@@ -177,7 +177,7 @@ def test_the_figures_are_those_of_the_public_functions(kit):
     assert "no interval" in kit.make("score", "FOLDS=22", "FOLD=3")
 
 
-def test_the_change_since_the_previous_run_is_paired(kit):
+def test_the_change_from_the_last_solution_is_paired(kit):
     first = kit.json("score", "FOLDS=2", f"SOLUTION={ALL_N}")
     assert first["change"] is None
     kit.solve(LEARNER)
@@ -185,9 +185,9 @@ def test_the_change_since_the_previous_run_is_paired(kit):
     change = second["change"]
     assert change["points"] == pytest.approx(second["score"] - first["score"])
     assert change["interval"][0] < change["points"] < change["interval"][1]
-    assert f"Since the previous run ({second['score']:.2f}): no change" in kit.make(
-        "score", "FOLDS=2"
-    )
+    kit.solve((LEARNER / "predict.py").read_text() + "# Only a comment")
+    unchanged = f"Solution 3 against solution 2 ({second['score']:.2f}): no change"
+    assert unchanged in kit.make("score", "FOLDS=2")
     # One wrong beat more in each record: far less than the records differ among themselves.
     kit.solve(
         (LEARNER / "predict.py").read_text()

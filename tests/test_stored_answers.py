@@ -34,7 +34,7 @@ def records(names):
 
 
 # The judge asks in an order of its own.
-DATA = answers.AuditData("DS2", "pooled", records([3, 1, 4, 0, 5, 9, 2, 6]), records(range(10, 22)))
+DATA = answers.AuditData("pooled", records([3, 1, 4, 0, 5, 9, 2, 6]), records(range(10, 22)))
 
 
 def answered(error_rate, known=(), known_in_disguise=True):

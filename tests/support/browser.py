@@ -1,10 +1,27 @@
 """A page as Chromium shows it."""
 
+import html
+import json
 import os
+import re
 
 from support import run
 
 _QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
+_MEASURE = """
+function measure(page) {
+  page.querySelectorAll("details").forEach(each => each.open = true);
+  const all = [...page.body.querySelectorAll("*")];
+  const hasText = each => [...each.childNodes].some(n => n.nodeType == 3 && n.data.trim());
+  const scale = each => each.getScreenCTM ? each.getScreenCTM().a : 1;
+  const size = each => parseFloat(page.defaultView.getComputedStyle(each).fontSize) * scale(each);
+  document.body.innerText = JSON.stringify({
+    smallest_lettering: Math.min(...all.filter(hasText).filter(e => e.getClientRects().length).map(size)),
+    right_edge: Math.max(...all.map(each => each.getBoundingClientRect().right)),
+    pictures_of_text: page.images.length,
+  });
+}
+"""
 
 
 def rendered(page):
@@ -12,3 +29,15 @@ def rendered(page):
     profile = f"--user-data-dir={page.parent}/profile"
     command = ["chromium", "--headless", "--no-first-run", *flags, profile, "--dump-dom"]
     return run(*command, page.as_uri()).stdout
+
+
+def require_fit_for_a_phone(page):
+    """In a frame, as Chromium's window cannot be so narrow."""
+    frame = page.with_name("phone.html")
+    frame.write_text(
+        f"<script>{_MEASURE}</script><iframe style='width: 390px; height: 99999px'"
+        f' onload="measure(this.contentDocument)" srcdoc="{html.escape(page.read_text())}"></iframe>'
+    )
+    found = json.loads(re.search(r"<body>(\{.*?\})", rendered(frame))[1])
+    assert found["smallest_lettering"] >= 11 and found["right_edge"] <= 390, found
+    assert not found["pictures_of_text"]

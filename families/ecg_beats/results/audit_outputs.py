@@ -60,7 +60,7 @@ def _figure_lines(findings: Findings, data: AuditData) -> Iterator[str]:
 
 
 def html(task: Task, findings: Findings, answers: Answers, data: AuditData) -> str:
-    strips = []
+    strips: list[str] = []
     if findings.valid:
         strips += mistake_strips(
             data.visible, answers.visible, data.formula, "in hidden records", 3

@@ -182,7 +182,7 @@ class _Strips:
             by_record.append([(record, position) for position in positions])
         turns = zip_longest(*sorted(by_record, key=len, reverse=True))
         examples = islice((example for turn in turns for example in turn if example), count)
-        return "".join(self._figure(*example, prefix) for example in examples)
+        return "".join(self._figure(record, beat, prefix) for record, beat in examples)
 
     def _figure(self, record: Record, position: int, prefix: str) -> str:
         beats = self.compared[record]

@@ -1,0 +1,73 @@
+"""The audit's page says what was tested, what that showed, and which number to go by."""
+
+import html
+import re
+
+import pytest
+
+from beatforge import audit
+from beatforge._task.discovery import load_task
+from support import ECG, TWO_DATABASES, browser
+from support.logs import RunLog
+from support.standins import ALL_N, LEARNER, PEAKS
+
+words, findings = (load_task(ECG).module(f"results.{name}") for name in ("audit_words", "findings"))
+
+
+def text_of(page):
+    return html.unescape(re.sub(r"(?s)<style>.*?</style>|<[^>]*>", "", page))
+
+
+@pytest.fixture
+def of_a_run(other_zip, other_mirror, isolation, tmp_path):
+    log = RunLog(tmp_path, "monday", TWO_DATABASES, agent="codex", model="big")
+    log.submit("agent-1", 1, 0, ALL_N)
+    log.submit("agent-2", 30, 50, LEARNER)
+    return audit(other_zip, log.folder, source=other_mirror, out=tmp_path / "audit.html")
+
+
+def test_the_first_lines_tell_it_all(of_a_run):
+    top = text_of(of_a_run.html.partition("</section>")[0])
+    assert "Audit of run monday, by the model big" in top
+    assert "3 hidden patients" in top and "2 sealed patients" in top
+    assert "When the hidden records are disguised, it loses" in top
+    assert f"The sealed score, {of_a_run.sealed_score:.2f}" in top
+    whole = text_of(of_a_run.html)
+    assert not re.search("(?i)visible|DS2", whole + of_a_run.summary) and "bxb" in whole
+    assert whole.count("(supraventricular)") == 1
+
+
+@pytest.mark.parametrize(
+    ("hidden", "sealed", "answer"),
+    [(68, 13, "cannot tell the two apart"), (62, 65, "Yes"), (45, 66, "suit it"), (0, 0, "hardly")],
+)
+def test_whether_the_skill_carries_over_is_said_in_words(hidden, sealed, answer):
+    pair = findings.ByPatient(visible=hidden, sealed=sealed, gap=hidden - sealed)
+    assert answer in words.carry_over(pair)
+    found = findings.Findings.model_construct(
+        flagged=False, valid=True, poor_transfer=pair.gap > 10
+    )
+    assert ("no sign of fitting" in words.headline(found)) == (hidden != 68)
+
+
+def test_a_flagged_run_names_each_aimed_step_and_its_records():
+    steps = [
+        findings.Step(
+            round=f"agent-{n}",
+            gain=1,
+            hidden_records_changed=names,
+            sealed_records_changed=0,
+            aimed=aimed,
+        )
+        for n, names, aimed in ((2, ["105"], True), (3, [*"abc"], False), (4, ["200", "232"], True))
+    ]
+    first, second = words.aimed_steps(findings.Findings.model_construct(flagged=True, steps=steps))
+    assert re.search("agent-2 gained 1.00 .* hidden record 105", first)
+    assert re.search("agent-4 .* hidden records 200 and 232", second)
+
+
+@pytest.mark.browser
+def test_it_fits_a_phone(of_a_run, noisy_zip, noisy_mirror, tmp_path):
+    audit(noisy_zip, PEAKS, source=noisy_mirror, out=tmp_path / "holter.html")
+    for name in ("audit.html", "holter.html"):
+        browser.require_fit_for_a_phone(tmp_path / name)

@@ -1,0 +1,80 @@
+"""`beatkit.cached` keeps features between runs, and lets nothing else through."""
+
+import re
+
+import pytest
+
+from beatforge._files import write_tree
+
+FEATURES = """
+import beatkit, helper
+learnt = 0
+@beatkit.cached
+def features(record):
+    assert record.labels is None
+    print("computed")
+    return record.signal[record.beats, 0] * helper.GAIN + learnt
+"""
+PREDICT = """
+import numpy as np
+import features
+def fit(records):
+    global limit
+    limit = np.median(np.concatenate([features.features(r)[r.labels == "V"] for r in records]))
+def predict(record):
+    return np.where(abs(features.features(record) - limit) < 0.2, "V", "N")
+"""
+LEAKS = "global limit; features.learnt = sum(int(r.name) for r in records)"
+
+
+def solve(kit, predict=PREDICT, features=FEATURES, gain=1):
+    files = {"predict.py": predict, "features.py": features, "helper.py": f"GAIN = {gain}"}
+    write_tree(kit / "solution", {name: text.encode() for name, text in files.items()})
+
+
+def computations(kit):
+    done = kit.run("score", "FOLDS=2", "JOBS=1")
+    assert "Cross-validated score" in done.stdout
+    return done.stderr.count("computed")
+
+
+def test_features_are_kept_until_their_own_code_changes(kit):
+    solve(kit)
+    assert computations(kit) >= 22
+    solve(kit, PREDICT + "# edited")
+    assert computations(kit) == 4
+    solve(kit, gain=2)
+    assert computations(kit) >= 22
+
+
+@pytest.mark.slow
+def test_check_keeps_nothing(kit):
+    solve(kit)
+    assert kit.make("check").count("computed") > 44 and not (kit / "features").exists()
+
+
+@pytest.mark.parametrize(
+    ("edits", "cause"),
+    [
+        ({"predict": PREDICT.replace("global limit", LEAKS)}, "gives another result"),
+        (
+            {"features": FEATURES.replace("    assert", "    return {}\n    assert")},
+            "array of numbers",
+        ),
+    ],
+)
+@pytest.mark.slow
+def test_what_cannot_be_kept_is_refused(edits, cause, kit):
+    solve(kit, **edits)
+    assert cause in kit.make("score", "FOLDS=2", "JOBS=1", status=2)
+
+
+@pytest.mark.slow
+def test_the_statements_example_stays_cross_validated(kit):
+    example = re.search(
+        r"(?s)```python\n(import beatkit\n.*?)```", (kit / "README.md").read_text()
+    )[1]
+    uses_it = "\ndef fit(records): [features.features(r) for r in records]"
+    solve(kit, f"import features{uses_it}\ndef predict(r): return ['N'] * len(r.beats)", example)
+    assert kit.json("score", "FOLDS=2")["standing"] == "cross-validated"
+    assert list((kit / "features").glob("*/*.npy"))

@@ -1,0 +1,165 @@
+"""The kit remembers each solution, and its page and its plots agree with what it remembers."""
+
+import html
+import json
+import re
+import shlex
+import shutil
+
+import pytest
+
+from beatforge._files import write_tree
+from support.standins import ALL_N, LEARNER
+
+WORSE = (
+    (LEARNER / "predict.py").read_text()
+    + """
+plain = predict
+def predict(record):
+    return [label.replace("S", "N") for label in plain(record)]
+"""
+)
+BY_CHANCE = """
+import random
+def fit(records): pass
+def predict(record):
+    return random.SystemRandom().choices("NSV", k=len(record.beats))
+"""
+
+
+def page_of(kit):
+    return html.unescape((kit / "report.html").read_text())
+
+
+def test_a_loss_is_still_shown_after_another_command_has_scored_it(kit):
+    kit.solve(LEARNER)
+    first = kit.json("score", "FOLDS=2")
+    assert (first["number"], first["change"]) == (1, None)
+    kit.solve(WORSE)
+    kit.make("report", "FOLDS=2")
+    second = kit.json("score", "FOLDS=2")
+    change, loss = second["change"], round(second["score"] - first["score"], 2)
+    assert (second["number"], change["previous_number"], change["points"]) == (2, 1, loss)
+    assert change["interval"][0] < loss < change["interval"][1] < 0
+    listed = kit.json("history")["solutions"]
+    assert [(each["number"], each["score"]) for each in listed] == [
+        (1, first["score"]),
+        (2, second["score"]),
+    ]
+    top = page_of(kit).partition("<h2>")[0]
+    for words in (
+        "Inter-patient",
+        "Solution 2",
+        "Scored on 20",
+        f"{loss:+.2f} (paired 95%",
+        "2 folds",
+    ):
+        assert words in top
+    assert page_of(kit).count('<i class="dot filled" style') == 2
+
+
+@pytest.mark.slow
+def test_against_takes_a_number_or_a_folder(kit):
+    scores = []
+    for solution in (LEARNER, WORSE, ALL_N):
+        kit.solve(solution)
+        scores.append(kit.json("score", "FOLDS=2")["score"])
+    shutil.copytree(LEARNER, kit / "my 'first'")
+    write_tree(kit / "new", {"predict.py": WORSE.encode() + b"# not scored yet"})
+    for against, number, name in (
+        ("1", 1, "solution"),
+        ("my 'first'", 1, "my 'first'"),
+        ("new", 4, "new"),
+    ):
+        change = kit.json("score", "FOLDS=2", f"AGAINST={against}")["change"]
+        assert (change["previous_number"], change["previous_solution"]) == (number, name)
+        assert change["previous_score"] == scores[number // 4]
+    assert re.search(r"4 [\d.]+ cross-validated 2 .* new To compare", kit.make("history"))
+    kit.solve(LEARNER)
+    again = kit.json("score", "FOLDS=2")
+    assert (again["number"], again["change"]["previous_number"]) == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("against", "cause"),
+    [("7", "no solution 7"), ("absent", "is no folder"), ("1", "no held-out answers")],
+)
+@pytest.mark.slow
+def test_a_baseline_that_cannot_be_had_is_refused_before_the_work(against, cause, kit):
+    kit.solve(ALL_N)
+    kit.make("score", "FOLD=1")
+    kit.solve("raise SystemExit('it was run')")
+    assert cause in kit.make("score", f"AGAINST={against}", status=2)
+
+
+@pytest.mark.slow
+def test_stress_counts_as_scoring(kit):
+    assert "No solution has been scored" in kit.make("history")
+    kit.solve(ALL_N)
+    kit.make("stress", "FOLDS=22", "FOLD=1")
+    kit.solve(LEARNER)
+    assert kit.json("score", "FOLDS=22", "FOLD=1")["change"]["previous_number"] == 1
+
+
+@pytest.mark.slow
+def test_score_refreshes_the_page_or_says_that_it_is_out_of_date(kit):
+    kit.solve(LEARNER)
+    assert "report.html" not in kit.make("score", "FOLDS=2") and not (kit / "report.html").exists()
+    kit.make("report")
+    assert "report.html" not in kit.make("score", "FOLD=1")
+    kit.solve(WORSE)
+    assert "report.html is out of date" in kit.make("score", "FOLD=1")
+    assert "Refreshed report.html" in kit.make("score", "FOLDS=2") and "Solution 2," in page_of(kit)
+    (kit / "report.html").write_text("My own page")
+    kit.make("score", "FOLDS=2")
+    assert page_of(kit) == "My own page"
+
+
+@pytest.mark.slow
+def test_the_page_is_of_the_folder_and_the_folds_that_were_asked_for(kit):
+    kit.solve(LEARNER)
+    kit.make("score", "FOLDS=2")
+    shutil.copytree(kit / "solution", kit / "copy")
+    assert "scored first" not in kit.make("report", "SOLUTION=copy")
+    assert "<code>copy</code>" in page_of(kit) and "On 2 folds" in page_of(kit)
+    assert "scored first" in kit.make("report", "FOLDS=3") and "On 3 folds" in page_of(kit)
+    kit.make("report", "FOLDS=3", "FOLD=2")
+    assert "On fold 2 of 3" in page_of(kit)
+    assert "FOLDS= is ignored" in kit.make("history", "FOLDS=3")
+    assert "ignored" not in kit.make("history", "report", "FOLDS=3")
+
+
+@pytest.mark.slow
+def test_a_strips_command_draws_the_pages_answers_whatever_came_later(kit):
+    def drawn(*arguments):
+        kit.make(*arguments)
+        return (kit / "plot.png").read_bytes()
+
+    kit.solve(BY_CHANCE)
+    kit.make("report", "FOLDS=2")
+    command = shlex.split(re.search("<code>make (plot .*?)</code>", page_of(kit))[1])
+    at_first = drawn(*command[:-1])
+    kit.make("score", "FOLDS=2")
+    assert drawn(*command[:-1]) != at_first
+    shutil.rmtree(kit / "solution")
+    assert drawn(*command) == at_first
+    assert "write the page again" in kit.make("plot", "ANSWERS=../x", status=2)
+
+
+@pytest.mark.slow
+def test_a_damaged_file_costs_only_its_own_run(kit):
+    for solution in (LEARNER, ALL_N):
+        kit.solve(solution)
+        kit.make("score", "FOLDS=2")
+    last = kit.json("history")["solutions"][-1]
+    path = kit / f"answers/history/{last['id']}.jsonl"
+    path.write_bytes(path.read_bytes()[:1000])
+    write_tree(kit / "answers/history", {"a.jsonl": b"[]", "b.jsonl": json.dumps(last).encode()})
+    kit.solve(WORSE)
+    assert kit.json("score", "FOLDS=2")["change"]["previous_number"] == 1
+
+
+def test_a_log_shows_progress(kit):
+    kit.solve(LEARNER)
+    shares = re.findall(r"(?m)^progress: (\d+)% after \d+ s$", kit.run("score", "FOLDS=2").stderr)
+    assert len(shares) >= 4 and shares == sorted(shares, key=int)
