@@ -21,6 +21,7 @@ import beatforge as library
 from beatcommon.packages import parse_pins
 from beatforge._files import read_tree
 from beatforge._harness.sforge2 import blobs
+from beatforge._package.containers import JUDGE_PACKAGES
 from beatforge._package.locks import Hashes
 from beatforge._package.operator_files import requirements
 from beatforge._package.reader import Package
@@ -129,7 +130,7 @@ def test_the_zip_names_its_sforge_and_points_to_the_export(heart_zip):
 
 @pytest.mark.parametrize("task", [ECG, COHORT, HOLTER, HEART, SLEEP])
 def test_the_hashes_of_every_bundled_package_are_known(task):
-    assert not Hashes().lacking(parse_pins(load_task(task).lock))
+    assert not Hashes().lacking(load_task(task).package_pins + parse_pins(*JUDGE_PACKAGES))
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -158,7 +159,7 @@ def test_the_authors_words_stay_text_and_the_changes_come_newest_first(tmp_path)
     files = read_tree(tmp_path / "out/tasks" / HEART)
     found = tomllib.loads(files["task.toml"].decode())
     assert (found["description"], found["version"]) == (words, "1.10.0")
-    assert re.findall("older|newer", files["NOTES.md"].decode()) == ["newer", "older"]
+    assert re.findall("(?m)^older|^newer", files["NOTES.md"].decode()) == ["newer", "older"]
     (task / "task.yaml").write_text(text + "version: 1.1\n")
     assert "version must be three numbers" in refusal("package", "--task", task, cwd=tmp_path)
 

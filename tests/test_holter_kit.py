@@ -69,7 +69,8 @@ def test_stress_tries_each_condition_throughout(noisy_kit):
 def test_the_report_in_a_browser(noisy_kit):
     noisy_kit.make("report")
     page = browser.rendered(noisy_kit / "report.html")
-    assert set(re.findall(r'href="#(.*?)"', page)) == set(re.findall(r'<section id="(.*?)"', page))
+    assert set(re.findall(r'href="#(.*?)"', page)) == set(re.findall(r' id="(.*?)"', page))
+    browser.require_fit_for_a_phone(noisy_kit / "report.html")
 
 
 def test_weights_are_scored_only_on_records_that_they_never_saw(noisy_kit):

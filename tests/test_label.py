@@ -95,6 +95,7 @@ def test_the_page_in_a_browser(noisy_kit, tmp_path):
     noisy_kit.make("label", f"FILE={write_wfdb(tmp_path / 'ecg')}", f"OUT={tmp_path}/new")
     page = browser.rendered(tmp_path / "new/ecg.beats.html")
     assert page.count('<figure class="strip">') == page.count("</svg><figcaption>") > 0
+    browser.require_fit_for_a_phone(tmp_path / "new/ecg.beats.html")
 
 
 def test_wfdb_edf_and_csv_give_the_solution_the_same_signal(tmp_path):

@@ -81,6 +81,7 @@ def test_one_chart_has_every_models_mean_and_the_baselines(ranking, tmp_path):
     page = browser.rendered(tmp_path / "ranking.html")
     assert page.count("<svg") == 1 and page.count('<path class="baseline"') == 2
     assert page.count('class="run ') == 4 and 'd="M0 100H4.17V54.5H41.67V9.0H100"' in page
+    browser.require_fit_for_a_phone(tmp_path / "ranking.html")
 
 
 def test_a_note_names_a_lower_place_that_cannot_be_told_apart(tmp_path):

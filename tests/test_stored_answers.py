@@ -12,6 +12,7 @@ from beatforge._task.discovery import load_task
 from beatforge._task.standalone import Standalone
 from beatforge.plugin import Entrant, Measurement, Scores, Submission
 from beatkit import Record
+from beatkit._validation.history import Saved
 from beatkit._validation.runs import HeldOutRun
 from beatkit._validation.summary import summarise
 from support import ECG, HEART
@@ -116,7 +117,7 @@ def test_the_audit_and_the_kit_give_the_same_answers_the_same_interval(formula):
         Record(None, each.leads, 360, None, each.labels, each.name)
         for each in sorted(DATA.visible, key=lambda record: record.name)
     ]
-    kit = summarise(run, in_a_kit, formula)
+    kit = summarise(Saved(1, None, run), in_a_kit, formula, None)
     assert tuple(audit.interval) == kit["interval"] and np.ptp(kit["interval"]) > 1
     assert tuple(audit.by_patient_interval) == kit["by_patient"]["interval"]
 

@@ -15,8 +15,9 @@ function measure(page) {
   const hasText = each => [...each.childNodes].some(n => n.nodeType == 3 && n.data.trim());
   const scale = each => each.getScreenCTM ? each.getScreenCTM().a : 1;
   const size = each => parseFloat(page.defaultView.getComputedStyle(each).fontSize) * scale(each);
+  const lettered = all.filter(each => hasText(each) && each.getClientRects().length);
   document.body.innerText = JSON.stringify({
-    smallest_lettering: Math.min(...all.filter(hasText).filter(e => e.getClientRects().length).map(size)),
+    smallest_lettering: Math.min(...lettered.map(size)),
     right_edge: Math.max(...all.map(each => each.getBoundingClientRect().right)),
     pictures_of_text: page.images.length,
   });
@@ -36,7 +37,8 @@ def require_fit_for_a_phone(page):
     frame = page.with_name("phone.html")
     frame.write_text(
         f"<script>{_MEASURE}</script><iframe style='width: 390px; height: 99999px'"
-        f' onload="measure(this.contentDocument)" srcdoc="{html.escape(page.read_text())}"></iframe>'
+        f' onload="measure(this.contentDocument)" srcdoc="{html.escape(page.read_text())}">'
+        "</iframe>"
     )
     found = json.loads(re.search(r"<body>(\{.*?\})", rendered(frame))[1])
     assert found["smallest_lettering"] >= 11 and found["right_edge"] <= 390, found

@@ -50,7 +50,7 @@ def chart(
         (x, y), *rest = line.points
         move = "H{}V{}" if line.is_staircase else "L{} {}"
         moves = "".join(move.format(across(x), down(y)) for x, y in rest)
-        return f"M{across(x)} {down(y)}{moves}{'H100' * line.is_staircase}"
+        return f"M{across(x):g} {down(y):g}{moves}{'H100' * line.is_staircase}"
 
     strokes = [f"colour-{n % _COLOURS}{' dashed' * (n // _COLOURS % 2)}" for n in range(len(lines))]
     drawn = [f'<path class="grid" d="{"".join(f"M0 {down(y)}H100" for y in grid)}"/>']
