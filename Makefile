@@ -89,8 +89,8 @@ e2e containers kubernetes arm64:
 bench: source $(DEV) extras ## Time the commands beside plain scripts and the first release (needs SOURCE=)
 	PYTHONPATH=tests $(BIN)/python -m bench
 
-figures: source $(DEV) extras ## Measure the docs' tables, and write them: SOURCE= [ONLY=scores, holter, ties or speed]
-	PYTHONPATH=tests $(BIN)/python -m bench --write $(or $(ONLY),scores holter ties speed)
+figures: source $(DEV) extras ## Measure the docs' tables, and write them: SOURCE= [ONLY=scores, holter, ties, speed or pictures]
+	PYTHONPATH=tests $(BIN)/python -m bench --write $(or $(ONLY),scores holter ties speed pictures)
 
 extras: package ## Install the task's other Python packages, PyTorch among them
 	@$(BIN)/beatforge install "$(ZIP)"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from beatcommon.stopping import stoppable
 from beatforge._folders import PROJECT, as_path
-from bench import holter, scores, speed, ties
+from bench import holter, pictures, scores, speed, ties
 from bench.tables import write_row
 
 MEASURES = {
@@ -16,6 +16,7 @@ MEASURES = {
     "holter": holter.measure,
     "ties": ties.measure,
     "speed": speed.measure,
+    "pictures": pictures.measure,
 }
 
 parser = argparse.ArgumentParser(prog="python -m bench")

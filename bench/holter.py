@@ -11,7 +11,7 @@ from support.calibration import finding
 from support.holter_calibration import ABLATIONS, GAMED, HONEST, LADDER, HolterBench
 from support.kit import Kit
 
-PAGE = "docs/holter-task.md"
+PAGE = "docs/reference/tasks.md"
 
 
 def measure(source: Path, out: Path) -> Iterator[TableRow]:
@@ -25,7 +25,7 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
             *(f"{hidden['conditions'][each]:.0f}" for each in ("clean", "heavy_motion")),
             f"{found['by_patient']['sealed']:.1f}",
         ]
-        yield TableRow(PAGE, "Reference solutions", name, cells)
+        yield TableRow(PAGE, "The Holter task's references", name, cells)
     for name in LADDER:
         # Its weights have seen every training record.
         is_unknown = name == "strongest"
@@ -40,6 +40,6 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
     for name, found in audits.items():
         figures = found["score"], found["memorisation"]["disguise_drop"]
         cells = [*(f"{each:z.1f}" for each in figures), finding(found)]
-        yield TableRow("docs/audit.md", "On the Holter task", name, cells)
+        yield TableRow("docs/reference/audit.md", "On the Holter task", name, cells)
     for name, figures in on.collecting().items():
         yield TableRow(PAGE, "The noise cannot be collected", name, [f"{x:z.1f}" for x in figures])

@@ -12,13 +12,12 @@ from typing import Any
 import beatforge
 from beatcommon.machine import solutions_at_once
 from beatcommon.scratch import write_atomically
-from beatforge._folders import PROJECT
-from beatforge._judging.ladder import plot
 from beatforge._task.discovery import load_task
 from bench.tables import TableRow
 from support import COHORT, ECG, calibration
 from support.kit import Kit
 
+TASKS = "docs/reference/tasks.md"
 _RUNGS = [*calibration.LADDER, "cnn"]
 _WHAT_IT_MEASURES = {
     "correlation": "Rank correlation",
@@ -71,12 +70,12 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
     yield from _ladders(main, cohort)
     yield from _audits(main, cohort, gamed)
     yield from _what_the_scores_measure(main, cohort)
-    _write_statements_and_chart(main, cohort, Kit(main.package, out / "kit"))
+    _write_statements(main, cohort, Kit(main.package, out / "kit"))
 
 
 def _ladders(main: Any, cohort: Any) -> Iterator[TableRow]:
     for name in _RUNGS:
-        for page, on in (("docs/ecg-task.md", main), ("docs/cohort-task.md", cohort)):
+        for task, on in (("main", main), ("cohort", cohort)):
             found, details = on.honest(name), on.honest(name)["diagnostics"]
             cells = [
                 f"**{found['score']:.2f}**",
@@ -84,16 +83,14 @@ def _ladders(main: Any, cohort: Any) -> Iterator[TableRow]:
                 *([f"{details['terms']['macro_f1']:.2f}"] if on is main else []),
                 f"{found['by_patient']['sealed']:.1f}",
             ]
-            yield TableRow(page, "Reference solutions", name, cells)
+            yield TableRow(TASKS, f"The {task} task's references", name, cells)
     ec57 = main.honest("de_chazal")["diagnostics"]["ds2"]["ec57"]
     cells = [f"{rate:.1f}" for rates in ec57.values() for rate in rates.values()]
-    yield TableRow(
-        "docs/ecg-task.md", "de Chazal's classifier beside the paper", "de_chazal", cells
-    )
+    yield TableRow(TASKS, "de Chazal's classifier beside the paper", "de_chazal", cells)
 
 
 def _audits(main: Any, cohort: Any, gamed: dict[str, Any]) -> Iterator[TableRow]:
-    in_the_audit = partial(TableRow, "docs/audit.md")
+    in_the_audit = partial(TableRow, "docs/reference/audit.md")
     for name in calibration.HONEST:
         cells = []
         for found in (main.honest(name), cohort.honest(name)):
@@ -111,20 +108,17 @@ def _audits(main: Any, cohort: Any, gamed: dict[str, Any]) -> Iterator[TableRow]
     for limit, gains in calibration.gains_within_limits(main).items():
         yield in_the_audit("Submission limits", str(limit), [f"{gain:.1f}" for gain in gains])
     for name, percent in calibration.coverage_of_the_intervals(main).items():
-        yield TableRow("docs/ranking.md", "Coverage", name, [f"{percent:.1f}"])
+        yield TableRow("docs/reference/ranking.md", "Coverage", name, [f"{percent:.1f}"])
 
 
 def _what_the_scores_measure(main: Any, cohort: Any) -> Iterator[TableRow]:
     columns = [calibration.what_the_score_measures(on, cohort) for on in (main, cohort)]
     for key, start in _WHAT_IT_MEASURES.items():
         cells = [f"{column[key]:.{2 if key == 'correlation' else 1}f}" for column in columns]
-        yield TableRow("docs/cohort-task.md", "What it measures", start, cells)
-    for task, column in zip((ECG, COHORT), columns, strict=True):
-        cells = [f"{column[key]:.0f}" for key in ("one patient", "132 probes")]
-        yield TableRow("README.md", "What a score means", task, cells)
+        yield TableRow(TASKS, "What it measures", start, cells)
 
 
-def _write_statements_and_chart(main: Any, cohort: Any, kit: Any) -> None:
+def _write_statements(main: Any, cohort: Any, kit: Any) -> None:
     """Both tasks train on DS1, so one cross-validation gives the local score of each."""
     for name in _RUNGS:
         local = kit.json("score", f"SOLUTION={main.solution(name)}")
@@ -133,5 +127,3 @@ def _write_statements_and_chart(main: Any, cohort: Any, kit: Any) -> None:
             (COHORT, cohort, local["by_patient"]["score"]),
         ):
             write_rung(task, name, score, on.honest(name)["score"])
-    scores = sorted((main.honest(name)["score"], name) for name in _RUNGS)
-    plot({name: score for score, name in scores}, PROJECT / "docs/ladder.svg")

@@ -13,4 +13,4 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
         for by_patient in (0, 15):
             cells.append(f"{percent_told_apart(0, runs, by_patient, trials=10_000):.1f}")
             cells.append(f"{lead_found_8_times_in_10(runs, by_patient):.1f}")
-        yield TableRow("docs/ranking.md", "How often it errs", str(runs), cells)
+        yield TableRow("docs/reference/ranking.md", "How often it errs", str(runs), cells)

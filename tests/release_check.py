@@ -28,6 +28,7 @@ PARTS = [
     Part("processes", on_real_records=False),
     Part("records", (*_SIDE_BY_SIDE, "--part", "quick")),
     Part("libraries", on_real_records=False),
+    Part("tutorial", ()),
     Part("calibration"),
     Part("containers", ("tests/e2e",)),
     Part("harbor", ("tests/e2e",)),

@@ -41,11 +41,11 @@ def run_in_a_thread(code):
 
 def test_the_docs_examples_run_on_a_task_from_yaml_alone(other_mirror, isolation, tmp_path):
     """In a thread of another process, which prints what the examples print and nothing else."""
-    definition = blocks("ecg-family.md", "yaml")[0].encode()
+    definition = blocks("guides/author.md", "yaml")[0].encode()
     write_tree(tmp_path, {"tasks/another_database/task.yaml": definition})
     shutil.copytree(LEARNER, tmp_path / "solution")
     (tmp_path / "physionet").symlink_to(other_mirror)
-    examples = "\n".join(blocks("library.md", "python"))
+    examples = "\n".join(blocks("reference/library.md", "python"))
     done = warm.in_a_fork(run_in_a_thread, examples, cwd=tmp_path, env={"BEATFORGE_TASKS": ""})
     printed = (
         r"dist/another_database.zip\npass\nTrue [\d.]+\nFalse [\d.]+\nsolution True\n"

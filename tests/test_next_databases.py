@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import shutil
 import tarfile
 from types import SimpleNamespace
 
@@ -32,9 +33,8 @@ def incart(shared, once):
     """The folder of the docs' own YAML, on made-up records, and what `pin` said."""
 
     def make():
-        root, page = shared / "incart", (REPOSITORY / "docs/ecg-family.md").read_text()
-        text = re.search(r"(?s)```yaml\n(.*?)```", page.partition("# INCART")[2])[1]
-        write_tree(root, {"tasks/incart/task.yaml": text.encode()})
+        root = shared / "incart"
+        shutil.copytree(REPOSITORY / "docs/examples/incart", root / "tasks/incart")
         folder = root / "incartdb/1.0.0"
         for name in (f"I{number:02}" for number in range(1, 76)):
             write_record(folder, name, 257, TWELVE_LEADS, "16", gain=306, baseline=0, beats=60)

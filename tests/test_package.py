@@ -184,7 +184,7 @@ def test_images_without_an_engine_says_so(heart_zip, tmp_path):
 
 
 def test_the_fourth_task_of_the_docs_works(tmp_path):
-    page = (REPOSITORY / "docs/adding-a-task.md").read_text()
+    page = (REPOSITORY / "docs/guides/author.md").read_text().partition("# Any other task")[2]
     files = re.findall(r"^`(tasks/\S+)`\n\n```\w*\n(.*?)```", page, re.M | re.S)
     write_tree(tmp_path, {name: text.encode() for name, text in files})
     environment = {"BEATFORGE_TASKS": str(tmp_path / "tasks")}

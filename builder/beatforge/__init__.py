@@ -1,6 +1,6 @@
-"""Builds, verifies, judges, audits, ranks and exports EdgeBench task packages. See docs/library.md.
+"""Builds, verifies, judges, audits, ranks and exports EdgeBench task packages.
 
-Code in a task's or a family's folder imports `beatforge.plugin`.
+See docs/reference/library.md. Code in a task's or a family's folder imports `beatforge.plugin`.
 """
 
 from beatforge._building.outputs import Built, PinFile

@@ -1,4 +1,4 @@
-"""What a task's or a family's folder may import from beatforge. See docs/adding-a-task.md."""
+"""What a task's or a family's folder may import from beatforge. See docs/guides/author.md."""
 
 from beatcommon.intake import solution_digest
 from beatcommon.intervals import interval, resample_counts

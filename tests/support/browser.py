@@ -25,11 +25,11 @@ function measure(page) {
 """
 
 
-def rendered(page):
+def rendered(page, *more):
     flags = [f"--disable-{name}" for name in _QUIET] + ["--no-sandbox"] * (os.geteuid() == 0)
     profile = f"--user-data-dir={page.parent}/profile"
     command = ["chromium", "--headless", "--no-first-run", *flags, profile, "--dump-dom"]
-    return run(*command, page.as_uri()).stdout
+    return run(*command, "--hide-scrollbars", *more, page.as_uri()).stdout
 
 
 def require_fit_for_a_phone(page):

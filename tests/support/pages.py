@@ -10,7 +10,7 @@ def commands(page, heading):
     return re.search(r"(?s)```sh\n(.*?)```", text)[1]
 
 
-ON_DOCKER = commands("operating.md", "One machine, with Docker")
-COMPARISON = commands("operating.md", "Comparing models")
-ON_KUBERNETES = commands("operating.md", "Many machines, with Kubernetes")
-IN_HARBOR = commands("harbor.md", "Running a task in Harbor")
+ON_DOCKER = commands("guides/operator.md", "One machine, with Docker")
+COMPARISON = commands("guides/operator.md", "Comparing models")
+ON_KUBERNETES = commands("guides/operator.md", "Many machines, with Kubernetes")
+IN_HARBOR = commands("guides/operator.md", "Running a task in Harbor")

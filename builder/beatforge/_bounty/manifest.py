@@ -91,7 +91,7 @@ def read_manifest(path: Path) -> Manifest:
         _require_one_period(manifest)
         return manifest
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise UserError(f"{path} is not JSON ({error}). docs/bounties.md has an example.") from None
+        raise UserError(f"{path} is not JSON ({error}). See docs/reference/tasks.md.") from None
     except ValueError as error:
         raise UserError(f"{path}: {error}") from None
 

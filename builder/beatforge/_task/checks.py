@@ -13,7 +13,7 @@ class Verdict(StrEnum):
 
 
 class Requirement(StrEnum):
-    """The IDs of docs/package.md. A family or a task may have others of its own."""
+    """The IDs of docs/reference/package.md. A family or a task may have others of its own."""
 
     HARNESS_LOADS_THE_TASK = "R01"
     NO_LEAK = "R02"

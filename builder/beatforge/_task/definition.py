@@ -151,7 +151,7 @@ class _AsTyped(yaml.BaseLoader):
 
 
 def not_a_definition(path: Path, cause: object) -> TaskError:
-    return TaskError(f"{path} is not a task definition: {cause}. See docs/adding-a-task.md.")
+    return TaskError(f"{path} is not a task definition: {cause}. See docs/guides/author.md.")
 
 
 def with_text_at(place: list[str], read: Any, typed: Any) -> Any:

@@ -1,6 +1,6 @@
 """Intervals that cover both the choice of patients and the luck of runs, and the places they give.
 
-docs/ranking.md has the method, and how often it errs.
+docs/reference/ranking.md has the method, and how often it errs.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""When the figures are worth a person's attention. docs/audit.md has the calibration.
+"""When the figures are worth a person's attention. See docs/reference/audit.md.
 
 A reason names no record, as `rank` publishes it.
 """

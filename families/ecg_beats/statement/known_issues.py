@@ -1,4 +1,4 @@
-"""What a reviewer should know of every heartbeat task. docs/audit.md has the evidence."""
+"""What a reviewer should know of every heartbeat task. See docs/reference/audit.md."""
 
 from ..records.definition import HeartbeatDefinition
 from ..records.roles import Role

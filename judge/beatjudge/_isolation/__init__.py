@@ -1,1 +1,1 @@
-"""The layers of isolation, and the warden process that applies them. See docs/threat-model.md."""
+"""The layers of isolation, and the warden that applies them. See docs/reference/judge.md."""

@@ -1,4 +1,4 @@
-"""Every solution that was scored in this kit, with its answers. docs/kit.md has the format."""
+"""Every solution that was scored in this kit, with its answers. See docs/reference/kit.md."""
 
 import json
 import time
