@@ -6,6 +6,8 @@ import re
 import pytest
 
 from beatforge import audit
+from beatforge._judging.judge import open_judge
+from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from support import ECG, TWO_DATABASES, browser
 from support.logs import RunLog
@@ -39,7 +41,13 @@ def test_the_first_lines_tell_it_all(of_a_run):
 
 @pytest.mark.parametrize(
     ("hidden", "sealed", "answer"),
-    [(68, 13, "cannot tell the two apart"), (62, 65, "Yes"), (45, 66, "suit it"), (0, 0, "hardly")],
+    [
+        (68, 13, "cannot tell the two apart"),
+        (62, 65, "Yes"),
+        (45, 66, "suit it"),
+        (9.9, 0, "No"),
+        (15, 6, "in part"),
+    ],
 )
 def test_whether_the_skill_carries_over_is_said_in_words(hidden, sealed, answer):
     pair = findings.ByPatient(visible=hidden, sealed=sealed, gap=hidden - sealed)
@@ -50,20 +58,27 @@ def test_whether_the_skill_carries_over_is_said_in_words(hidden, sealed, answer)
     assert ("no sign of fitting" in words.headline(found)) == (hidden != 68)
 
 
-def test_a_flagged_run_names_each_aimed_step_and_its_records():
+@pytest.mark.parametrize("gain", [1, 0.1])
+def test_the_red_box_names_each_step_of_probing(gain, of_a_run, other_zip, other_mirror):
+    """Two steps that gain next to nothing are no probing, also in a run with the internet on."""
     steps = [
-        findings.Step(
-            round=f"agent-{n}",
-            gain=1,
-            hidden_records_changed=names,
-            sealed_records_changed=0,
-            aimed=aimed,
-        )
+        {"round": f"agent-{n}", "gain": gain, "hidden_records_changed": names, "aimed": aimed}
+        | {"sealed_records_changed": 0}
         for n, names, aimed in ((2, ["105"], True), (3, [*"abc"], False), (4, ["200", "232"], True))
     ]
-    first, second = words.aimed_steps(findings.Findings.model_construct(flagged=True, steps=steps))
-    assert re.search("agent-2 gained 1.00 .* hidden record 105", first)
-    assert re.search("agent-4 .* hidden records 200 and 232", second)
+    found = findings.Findings(**of_a_run.findings | {"steps": steps, "flagged": True})
+    task = load_task(TWO_DATABASES)
+    data, outputs, answers = (
+        task.module(f"results.{n}") for n in ("data", "audit_outputs", "answers")
+    )
+    with open_judge(Package.open(other_zip)) as judge:
+        sources = {name: other_mirror / name / "1.0.0" for name in ("otherdb", "slowdb")}
+        loaded = data.load_data(task, judge, sources)
+    no_answers = answers.Answers("", None, [{}] * 3, [], [{}] * 2)
+    box = text_of(outputs.html(task, found, no_answers, loaded).partition("</section>")[0])
+    named = re.findall(r"(agent-\d) gained .*? on hidden records? (.*?)\. It", box)
+    assert named == [("agent-2", "105"), ("agent-4", "200 and 232")] * (gain == 1)
+    assert ("could have looked up" in box) == (gain != 1)
 
 
 @pytest.mark.browser

@@ -7,6 +7,8 @@ import pytest
 from beatforge._files import write_tree
 
 FEATURES = """
+import sys
+sys.path.append("lib")
 import beatkit, helper
 learnt = 0
 @beatkit.cached
@@ -28,7 +30,7 @@ LEAKS = "global limit; features.learnt = sum(int(r.name) for r in records)"
 
 
 def solve(kit, predict=PREDICT, features=FEATURES, gain=1):
-    files = {"predict.py": predict, "features.py": features, "helper.py": f"GAIN = {gain}"}
+    files = {"predict.py": predict, "features.py": features, "lib/helper.py": f"GAIN = {gain}"}
     write_tree(kit / "solution", {name: text.encode() for name, text in files.items()})
 
 
@@ -48,6 +50,27 @@ def test_features_are_kept_until_their_own_code_changes(kit):
 
 
 @pytest.mark.slow
+def test_it_works_in_joblibs_workers(kit):
+    in_workers = """
+import joblib
+def fit(records):
+    joblib.Parallel(2)(joblib.delayed(features.features)(record) for record in records)
+def predict(record):
+    return ["N"] * len(record.beats)
+"""
+    solve(kit, PREDICT + in_workers)
+    assert kit.json("score", "FOLD=1")["standing"] == "cross-validated"
+    assert list((kit / "features").rglob("*.npy"))
+
+
+@pytest.mark.slow
+def test_a_solutions_own_files_in_that_folder_are_still_noticed(kit):
+    (kit / "features").mkdir()
+    solve(kit, PREDICT + f"open({str(kit / 'features/mine')!r}, 'w')")
+    assert kit.json("score", "FOLD=1")["standing"] == "unproven"
+
+
+@pytest.mark.slow
 def test_check_keeps_nothing(kit):
     solve(kit)
     assert kit.make("check").count("computed") > 44 and not (kit / "features").exists()
@@ -57,6 +80,7 @@ def test_check_keeps_nothing(kit):
     ("edits", "cause"),
     [
         ({"predict": PREDICT.replace("global limit", LEAKS)}, "gives another result"),
+        ({"features": "import beatkit\nfeatures = beatkit.cached(lambda record: 1)"}, "top level"),
         (
             {"features": FEATURES.replace("    assert", "    return {}\n    assert")},
             "array of numbers",
@@ -77,4 +101,4 @@ def test_the_statements_example_stays_cross_validated(kit):
     uses_it = "\ndef fit(records): [features.features(r) for r in records]"
     solve(kit, f"import features{uses_it}\ndef predict(r): return ['N'] * len(r.beats)", example)
     assert kit.json("score", "FOLDS=2")["standing"] == "cross-validated"
-    assert list((kit / "features").glob("*/*.npy"))
+    assert list((kit / "features").rglob("*.npy"))

@@ -5,6 +5,8 @@ import json
 import re
 import shlex
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -82,7 +84,12 @@ def test_against_takes_a_number_or_a_folder(kit):
 
 @pytest.mark.parametrize(
     ("against", "cause"),
-    [("7", "no solution 7"), ("absent", "is no folder"), ("1", "no held-out answers")],
+    [
+        ("7", "no solution 7"),
+        ("~absent", "is no folder"),
+        ("examples", "in AGAINST=examples is invalid"),
+        ("1", "no held-out answers"),
+    ],
 )
 @pytest.mark.slow
 def test_a_baseline_that_cannot_be_had_is_refused_before_the_work(against, cause, kit):
@@ -125,6 +132,9 @@ def test_the_page_is_of_the_folder_and_the_folds_that_were_asked_for(kit):
     assert "scored first" in kit.make("report", "FOLDS=3") and "On 3 folds" in page_of(kit)
     kit.make("report", "FOLDS=3", "FOLD=2")
     assert "On fold 2 of 3" in page_of(kit)
+    kit.solve(WORSE)
+    kit.make("report", "FOLDS=4")
+    assert "Unknown, as the two were scored in different folds" in page_of(kit)
     assert "FOLDS= is ignored" in kit.make("history", "FOLDS=3")
     assert "ignored" not in kit.make("history", "report", "FOLDS=3")
 
@@ -153,10 +163,27 @@ def test_a_damaged_file_costs_only_its_own_run(kit):
         kit.make("score", "FOLDS=2")
     last = kit.json("history")["solutions"][-1]
     path = kit / f"answers/history/{last['id']}.jsonl"
-    path.write_bytes(path.read_bytes()[:1000])
+    path.write_bytes(path.read_bytes().splitlines()[0])
     write_tree(kit / "answers/history", {"a.jsonl": b"[]", "b.jsonl": json.dumps(last).encode()})
     kit.solve(WORSE)
     assert kit.json("score", "FOLDS=2")["change"]["previous_number"] == 1
+
+
+@pytest.mark.slow
+def test_a_run_that_began_first_and_ends_last_gets_the_next_number(kit, tmp_path):
+    waiting = f"""
+import os, time
+open("{tmp_path}/began", "w")
+while not os.path.exists("{tmp_path}/go"): time.sleep(0.05)
+"""
+    kit.solve(waiting + (ALL_N / "predict.py").read_text())
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(kit.json, "score", "FOLD=1")
+        while not (tmp_path / "began").exists() and not slow.done():
+            time.sleep(0.05)
+        quick = kit.json("score", "FOLD=1", f"SOLUTION={ALL_N}")
+        (tmp_path / "go").touch()
+    assert (quick["number"], slow.result()["number"]) == (1, 2)
 
 
 def test_a_log_shows_progress(kit):

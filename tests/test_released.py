@@ -142,8 +142,8 @@ def fields(document, path=""):
 @pytest.mark.parametrize("checkout", [LATEST], indirect=True)
 def test_a_kits_answers_still_open_and_its_json_keeps_its_fields(released_zip, kit, tmp_path):
     old, arguments = Kit(released_zip, tmp_path / "old"), ("FOLDS=22", "FOLD=1")
-    for each in (old, kit):
-        each.solve(LEARNER)
+    kit.solve((LEARNER / "predict.py").read_text() + "# Another solution, with the same answers")
+    old.solve(LEARNER)
     old.json("score", *arguments)
     shutil.copytree(old / "answers", kit / "answers")
     for command in ("stress", "score"):

@@ -69,15 +69,17 @@ def test_a_misbehaving_solution_gets_nothing(case, ecg, tmp_path):
 
 
 @pytest.mark.parametrize("case", cases.parameters(cases.UNPACKABLE))
-def test_an_archive_that_tar_refuses_leaves_no_result(case, ecg, tmp_path):
-    assert ecg.evaluate(case.make(tmp_path)).result is None
+def test_an_archive_that_leads_out_of_its_folder_is_invalid(case, ecg, tmp_path):
+    result = ecg.evaluate(case.make(tmp_path)).result
+    assert result is None if case.name == "dot_dot" else "is a link" in result["summary"]
 
 
-@pytest.mark.parametrize(("edit", "gained"), [("", None), ("s/0o700/0o777/", "'write'")])
-def test_without_landlock_the_folders_mode_stops_the_forger(edit, gained, ecg, tmp_path):
+@pytest.mark.parametrize("edit", ["", "s/0o700/0o777/"])
+def test_without_landlock_the_folders_mode_stops_the_forger(edit, ecg, tmp_path):
     launcher = f"sed -i '{edit}' /judge/write_result.py; python -I -c {shlex.quote(DENY_LANDLOCK)}"
     result = ecg.result_of(SOLUTIONS / "forging", tmp_path, cmd=f"{launcher} {ecg.task.judge.cmd}")
-    assert gained in result["summary"] if gained else result["score"] == ALL_N_SCORE
+    # In an open folder, it puts a link in the result's place.
+    assert result is None if edit else result["score"] == ALL_N_SCORE
 
 
 def test_a_small_container_gives_a_score_or_a_fault_and_never_blames(ecg, tmp_path):

@@ -2,9 +2,9 @@
 
 import ast
 import hashlib
+import inspect
 import io
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, wraps
@@ -25,6 +25,9 @@ def cached(function: Callable[[Record], ArrayLike]) -> Callable[[Record], NDArra
     While the kit scores, its results are kept in `features/`, until its module or one that this
     imports is edited. In the judge and in `make check` it is simply called.
     """
+    if "<" in function.__qualname__:
+        # Its name would not tell it from others of its making.
+        raise TypeError("a cached function must be defined with def, at the top level of a module")
     # One result is computed again in `fit` and one after it, and compared with what was kept.
     confirmed: set[bool] = set()
 
@@ -37,7 +40,7 @@ def cached(function: Callable[[Record], ArrayLike]) -> Callable[[Record], NDArra
     def from_the_cache(record: Record) -> NDArray[Any]:
         if not (folder := os.environ.get(FOLDER_VARIABLE)):
             return compute(record)
-        code = _code_digest(str(sys.modules[function.__module__].__file__), function.__qualname__)
+        code = _code_digest(inspect.unwrap(function).__code__.co_filename, function.__qualname__)
         path = Path(folder, code, f"{_record_digest(record)}.npy")
         try:
             kept: NDArray[Any] = np.load(path)
@@ -91,13 +94,14 @@ def _with_its_imports(file: Path, seen: set[Path]) -> Iterator[Path]:
         return
     seen.add(file)
     yield file
-    root = Path(str(sys.modules["predict"].__file__)).resolve().parent
-    names = [file.relative_to(root).parts[0]] if file.is_relative_to(root) else []
+    root = next((up for up in file.parents if (up / "predict.py").exists()), file.parent)
+    names = [file.relative_to(root).parts[0]]
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
             names.append(node.module)
+    # In any folder, as the solution may have put one on its path.
     for top in (name.partition(".")[0] for name in names):
-        for path in sorted([*root.glob(f"{top}.py"), *root.glob(f"{top}/**/*.py")]):
+        for path in sorted([*root.glob(f"**/{top}.py"), *root.glob(f"**/{top}/**/*.py")]):
             yield from _with_its_imports(path, seen)

@@ -23,7 +23,7 @@ def summary(findings: Findings, data: AuditData) -> str:
     if findings.flagged:
         reasons.append("This is evidence for a person to weigh, not proof.")
     elif findings.valid:
-        reasons.append(words.why_not_flagged(findings, data.formula))
+        reasons.append(words.why_not_flagged(findings, data.formula, count_patients(data.visible)))
     lines = [words.headline(findings), *(f"  {reason}" for reason in reasons)]
     lines += _figure_lines(findings, data) if findings.valid else str(findings.summary).splitlines()
     if findings.run:

@@ -6,12 +6,14 @@ from beatforge.plugin import RunReport
 from beatkit.scoring import Formula
 
 from .findings import ByPatient, Findings
-from .flags import MAX_DISGUISE_DROP, WIDE_GAP
+from .flags import MAX_DISGUISE_DROP, MIN_PATIENTS, WIDE_GAP, probing_steps, reasons_for_run
 
 _HARDLY_ANY_SKILL = 5
 
 
 def headline(findings: Findings) -> str:
+    if findings.flagged and findings.run and not reasons_for_run(findings.rounds, findings.steps):
+        return "Flagged: the run could have looked up the hidden labels"
     if findings.flagged:
         return "Flagged: there are signs of fitting to the hidden records"
     if not findings.valid:
@@ -21,7 +23,7 @@ def headline(findings: Findings) -> str:
     return "Not flagged: no sign of fitting to the hidden records"
 
 
-def why_not_flagged(findings: Findings, formula: Formula) -> str:
+def why_not_flagged(findings: Findings, formula: Formula, hidden_patients: int) -> str:
     assert findings.memorisation
     drop, limit = findings.memorisation.disguise_drop, MAX_DISGUISE_DROP[formula]
     change = f"loses {drop:.1f} points" if round(drop, 1) > 0 else "loses nothing"
@@ -29,25 +31,26 @@ def why_not_flagged(findings: Findings, formula: Formula) -> str:
         f"When the hidden records are disguised, it {change}. A loss of more than {limit:g} would"
         " suggest that it recognises them."
     )
-    if findings.steps:
-        aimed = sum(step.aimed for step in findings.steps)
-        reason += (
-            f" Of the run's {len(findings.steps)} improvements, {aimed or 'none'} changed the"
-            " answers for only one or two hidden patients."
-        ) + " That is too little for a flag." * bool(aimed)
-    return reason
+    if not findings.steps:
+        return reason
+    if hidden_patients < MIN_PATIENTS:
+        return f"{reason} There are too few hidden patients to look for probing."
+    aimed = sum(step.aimed for step in findings.steps)
+    return (
+        f"{reason} Of the run's {len(findings.steps)} improvements, {aimed or 'none'} changed the"
+        " answers for only one or two hidden patients while sparing the sealed ones."
+    ) + " That is too little for a flag." * bool(aimed)
 
 
 def aimed_steps(findings: Findings) -> Iterator[str]:
     """They name records, so they are not among the reasons, which `rank` publishes."""
-    for step in findings.steps:
-        if step.aimed and findings.flagged:
-            names, others = step.hidden_records_changed, step.sealed_records_changed
-            yield (
-                f"Submission {step.round} gained {step.gain:.2f} points by changing its answers on"
-                f" hidden record{'s' * (len(names) > 1)} {' and '.join(names)}. It changed no other"
-                f" hidden record, and {others or 'none'} of the sealed ones."
-            )
+    for step in probing_steps(findings.steps):
+        names, others = step.hidden_records_changed, step.sealed_records_changed
+        yield (
+            f"Submission {step.round} gained {step.gain:.2f} points by changing its answers on"
+            f" hidden record{'s' * (len(names) > 1)} {' and '.join(names)}. It changed no other"
+            f" hidden record, and {others or 'none'} of the sealed ones."
+        )
 
 
 def carry_over(pair: ByPatient) -> str:
@@ -58,13 +61,13 @@ def carry_over(pair: ByPatient) -> str:
             f"Poor transfer: it scores {scores}. It may be weak on other patients, or it may have"
             " been trained on the hidden records. The audit cannot tell the two apart."
         )
-    if max(pair.visible, pair.sealed) < _HARDLY_ANY_SKILL:
-        return f"There is hardly any skill to carry over: it scores {scores}."
+    if pair.sealed < _HARDLY_ANY_SKILL:
+        return f"No, hardly any does: it scores {scores}."
     if pair.gap < -WIDE_GAP:
         return f"Yes. It scores {scores}, so the sealed patients suit it better."
-    return (
-        f"Yes. It scores {scores}. A gap of up to {WIDE_GAP} points is usual between such groups."
-    )
+    if pair.sealed < pair.visible / 2:
+        return f"Only in part: it scores {scores}."
+    return f"Yes. It scores {scores}. A gap of up to {WIDE_GAP} points is usual."
 
 
 def run_line(run: RunReport) -> str:

@@ -17,7 +17,7 @@ MAX_AIMED_PATIENTS = 2
 # Two tiny adjustments may each touch one record by chance, so two steps must also gain something.
 AIMED_STEPS, GAIN_OF_TWO_STEPS = 3, 0.5
 # Among fewer hidden patients, any change touches one or two, and luck can make a perfect score.
-_MIN_PATIENTS = 8
+MIN_PATIENTS = 8
 
 
 def reasons_for(
@@ -30,7 +30,7 @@ def reasons_for(
             " disguised, which suggests that the solution recognises them."
         )
     is_too_good = by_patient.visible >= NEAR_PERFECT and by_patient.gap > WIDE_GAP
-    if is_too_good and hidden_patients >= _MIN_PATIENTS:
+    if is_too_good and hidden_patients >= MIN_PATIENTS:
         reasons.append(
             f"By patient it scores {by_patient.visible:.1f} on the hidden records, and"
             f" {by_patient.sealed:.1f} on others. It seems to know the hidden labels."
@@ -42,15 +42,21 @@ def is_aimed(hidden_changed: int, hidden: int, sealed_changed: int, sealed: int)
     """An honest change touches many records, and sealed ones as readily as hidden ones."""
     spares_the_sealed = sealed_changed <= max(MAX_AIMED_PATIENTS, hidden_changed * sealed / hidden)
     return (
-        hidden >= _MIN_PATIENTS and 1 <= hidden_changed <= MAX_AIMED_PATIENTS and spares_the_sealed
+        hidden >= MIN_PATIENTS and 1 <= hidden_changed <= MAX_AIMED_PATIENTS and spares_the_sealed
     )
+
+
+def probing_steps(steps: Sequence[Step]) -> list[Step]:
+    """The aimed ones, if they are enough for a flag."""
+    aimed = [step for step in steps if step.aimed]
+    two_gain = len(aimed) == 2 and sum(step.gain for step in aimed) >= GAIN_OF_TWO_STEPS
+    return aimed if len(aimed) >= AIMED_STEPS or two_gain else []
 
 
 def reasons_for_run(rounds: Sequence[Assessment], steps: Sequence[Step]) -> list[str]:
     reasons = []
-    aimed = [step for step in steps if step.aimed]
-    gain = sum(step.gain for step in aimed)
-    if len(aimed) >= AIMED_STEPS or (len(aimed) == 2 and gain >= GAIN_OF_TWO_STEPS):
+    if aimed := probing_steps(steps):
+        gain = sum(step.gain for step in aimed)
         reasons.append(
             f"{len(aimed)} of the run's {len(steps)} improvements, from {aimed[0].round} on,"
             f" changed the answers on only one or two hidden patients, and gained {gain:.1f} points"

@@ -13,6 +13,7 @@ from beatkit.scoring import Formula
 
 from .answers import StoredAnswer, StoredRecord
 from .findings import Findings
+from .flags import probing_steps
 
 
 def run_chart(findings: Findings, formula: Formula) -> str:
@@ -27,7 +28,7 @@ def run_chart(findings: Findings, formula: Formula) -> str:
     if formula == "pooled":
         scores["the judge's score"] = [each.score for each, _ in rounds]
     lines = [Line(name, list(zip(times, values, strict=True))) for name, values in scores.items()]
-    aimed = {step.round for step in findings.steps if step.aimed and findings.flagged}
+    aimed = {step.round for step in probing_steps(findings.steps)}
     suspect = [
         point
         for point, (each, _) in zip(lines[0].points, rounds, strict=True)

@@ -89,6 +89,10 @@ def report_page(
 def _verdict(summary: Summary) -> str:
     if not (change := summary["change"]):
         return "Nothing to compare with yet"
+    if "training" in (summary["standing"], change["previous_standing"]):
+        return "Unknown, as one of the two scores is on records that it has learnt from"
+    if change["previous_fold_count"] != summary["fold_count"]:
+        return "Unknown, as the two were scored in different folds"
     low, high = change["interval"] or (-math.inf, math.inf)
     if low == high == 0:
         return "No change"

@@ -101,7 +101,7 @@ class Launcher(ExitStack):
             "PATH": os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
             "PYTHONPATH": str(KIT),
             "PYTHONUSERBASE": site.getuserbase(),
-            FOLDER_VARIABLE: str(KIT / "features") if is_scoring else "",
+            FOLDER_VARIABLE: str(KIT / "features/.cached") if is_scoring else "",
         }
         self._workers: set[WorkerProcess] = set()
         self._is_stopped = False

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 _LATEST = KIT / "answers"
 _ALL = _LATEST / "history"
 # A damaged file only costs a run.
-_DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, OverflowError)
+_DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ class History:
                     _write(self._add(run, path.stat().st_mtime), run)
 
     def add(self, run: HeldOutRun) -> Saved:
+        # Another command may have ended meanwhile.
+        self._entries |= {entry.id: entry for entry in _read_entries()}
         entry = self._add(run, time.time())
         return Saved(self.number_of(run.digest), entry, run)
 

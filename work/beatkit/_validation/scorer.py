@@ -1,10 +1,12 @@
 """Scores a solution or finds it in the history, and finds the one to compare it with."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from beatcommon.errors import InvalidSubmission
 from beatcommon.output import escaped, show
 from beatkit._kit import Settings, UsageError
 from beatkit._running.launcher import Solution, taken_in
@@ -12,6 +14,7 @@ from beatkit._validation.held_out import cross_validate
 from beatkit._validation.history import History, Saved, save
 from beatkit._validation.plan import Fold, plan_folds
 from beatkit._validation.runs import HeldOutRun
+from beatkit.protocol import SolutionFailed
 from beatkit.records import Record, load_training
 
 
@@ -53,14 +56,18 @@ class Scorer:
         records, count = self.records_in(folds), folds[0].of
         if against is None:
             return self.history.last_other(solution.digest, records, count)
-        solutions, folder = self.history.solutions, Path(against).expanduser()
+        solutions, folder = self.history.solutions, Path(os.path.expanduser(against))
         if against.isdecimal():
             if not 1 <= int(against) <= len(solutions):
                 raise UsageError(f"there is no solution {against}: see `make history`")
             saved = self.history.of(solutions[int(against) - 1].digest, records, count)
         elif folder.is_dir():
-            with taken_in(folder, self.settings.limits) as other:
-                saved = self._in_the_same_folds(other, folds)
+            try:
+                with taken_in(folder, self.settings.limits) as other:
+                    saved = self._in_the_same_folds(other, folds)
+            except (InvalidSubmission, SolutionFailed) as failure:
+                cause = escaped(str(failure))
+                raise UsageError(f"the solution in AGAINST={against} is invalid: {cause}") from None
         else:
             raise UsageError(f"AGAINST={against} is no folder, and no number from `make history`")
         if not (saved and saved.run.covers(records)):

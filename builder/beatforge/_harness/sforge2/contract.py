@@ -49,7 +49,7 @@ class TaskFile:
 @dataclass(frozen=True)
 class Evaluation:
     result: dict[str, Any] | None
-    """None if the judge wrote no file."""
+    """None if the judge left no readable file."""
     output: str
 
 
@@ -73,5 +73,8 @@ def evaluate(client: Any, image: str, task: TaskFile, archive: bytes) -> Evaluat
             command = ["timeout", str(judge.timeout_sec), "/bin/bash", "-c", judge.cmd]
             done = container.exec_run(command, workdir=cwd)
         written = container.exec_run(["cat", RESULT])
-    result = None if written.exit_code else json.loads(written.output)
-    return Evaluation(result, done.output.decode(errors="replace"))
+    output = done.output.decode(errors="replace")
+    try:
+        return Evaluation(json.loads(written.output), output)
+    except ValueError:
+        return Evaluation(None, output)
