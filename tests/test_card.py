@@ -10,11 +10,12 @@ import pytest
 import beatforge as library
 from beatforge._harness.sforge2.export import card_in
 from beatforge._measuring import EMPTY, UNTOUCHED, Judged, rungs_of
-from beatforge._package.card import Card, PatientScores, Resampled
+from beatforge._package.card import Card, PatientScores, Resampled, subject_digest
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from support import HEART, TWO_DATABASES, beatforge, build, refusal
 from support.calibration import NETWORK_TOLERANCE
+from support.spoil import Draft
 from support.standins import ALL_N, LEARNER, copy_task
 
 
@@ -113,6 +114,22 @@ def test_what_is_no_card(content, cause, heart_zip, tmp_path):
     (tmp_path / "card.json").write_bytes(content)
     message = notes(heart_zip, tmp_path / "out", "--card", tmp_path / "card.json", status=2)
     assert "is not a task card" in message and cause in message
+
+
+def test_other_data_is_another_subject_and_other_code_is_not(heart_zip, tmp_path):
+    def subject(name):
+        draft = Draft(heart_zip)
+        draft.judge[name] = b"1"
+        return subject_digest(Package.open(draft.save(tmp_path / "a.zip")))
+
+    assert subject("data/a.csv") != subject("a.py") == subject_digest(Package.open(heart_zip))
+
+
+def test_a_damaged_card_is_not_packaged(tmp_path):
+    (copy_task(HEART, tmp_path) / "card.json").write_text("<<<<<<< HEAD")
+    assert "not a task card" in refusal(
+        "package", "--task", tmp_path / "tasks" / HEART, cwd=tmp_path
+    )
 
 
 def test_the_card_is_not_measured_for_nothing(heart_zip, tmp_path):

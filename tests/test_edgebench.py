@@ -21,6 +21,7 @@ import beatforge as library
 from beatcommon.packages import parse_pins
 from beatforge._files import read_tree
 from beatforge._harness.sforge2 import blobs
+from beatforge._harness.sforge2.export import image_label
 from beatforge._package.containers import JUDGE_PACKAGES
 from beatforge._package.locks import Hashes
 from beatforge._package.operator_files import requirements
@@ -143,11 +144,27 @@ def test_a_task_with_its_own_packages_needs_its_own_lock(line_end, tmp_path):
     done = beatforge("export", package, "--format", "harbor", "--out", tmp_path / "harbor")
     assert "will not check" in done.stderr
     assert b"--require-hashes" not in (tmp_path / "harbor/environment/Dockerfile").read_bytes()
-    lock = f"# made by uv\nown-package[x]==1.0 ; os_name == 'posix' \\\n  --hash=sha256:{digest}\n"
+    lock = f"# made by uv\nown-package[x]==1.0 \\\n  --hash=sha256:{digest}\n"
+    lock += (needed := f"needed==2 ; os_name == 'posix' \\\n    --hash=sha256:{digest}\n")
     (task / "requirements.lock").write_text(lock, encoding="utf-8-sig", newline=line_end)
     export(build(task, tmp_path, tmp_path), tmp_path / "b")
     locked = (tmp_path / "b/tasks" / HEART / "environment/requirements.lock").read_text()
-    assert locked == f"Own_Package==1.0 \\\n    --hash=sha256:{digest}\n"
+    assert locked == f"Own_Package==1.0 \\\n    --hash=sha256:{digest}\n{needed}"
+
+
+def test_git_keeps_the_line_ends(heart_zip, tmp_path):
+    export(heart_zip, tmp_path / "a")
+    git = "git", "-c", "core.autocrlf=true", "-c", "user.name=a", "-c", "user.email=a@a.invalid"
+    for arguments in ("init", "add .", "commit -m a", "clone . ../b"):
+        run(*git, *arguments.split(), cwd=tmp_path / "a")
+    assert everything_in(tmp_path / "a/tasks") == everything_in(tmp_path / "b/tasks")
+
+
+def test_the_judge_images_label_follows_both_payloads(heart_zip, tmp_path):
+    draft = Draft(heart_zip)
+    draft.work["README.md"] += b"More."
+    one, other = Package.open(heart_zip), Package.open(draft.save(tmp_path / "a.zip"))
+    assert image_label(one, "judge") != image_label(other, "judge")
 
 
 def test_the_authors_words_stay_text_and_the_changes_come_newest_first(tmp_path):
@@ -206,7 +223,7 @@ def written(folder, printed, status=0, first="", **environment):
 
 
 SCORED = Result.scored(41.43, "fine", {"f1": 0.5}).marked()
-CRASHED = Result.invalid(InvalidSubmission("trial_run", "it crashed")).marked()
+CRASHED = Result.invalid(InvalidSubmission("trial_run", "MemoryError")).marked()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the script is for the container")
@@ -215,7 +232,7 @@ class TestTheResultFile:
         ("printed", "status", "expected"),
         [
             (SCORED, 0, (True, 41.43, "PASSED", "fine")),
-            (CRASHED, 0, (False, 0, "FAILED", "INVALID: it crashed")),
+            (CRASHED, 0, (False, 0, "FAILED", "INVALID: MemoryError")),
             (Result.judge_error("a").marked(), 1, (False, None, "ERROR", "JUDGE ERROR: a")),
             (SCORED[:60], 137, (False, None, "ERROR", "JUDGE ERROR: the judge ended with status")),
         ],
@@ -250,9 +267,9 @@ class TestTheResultFile:
         result, added = written(tmp_path, SCORED, **given)
         assert added == [f"--limit={each}" for each in limits] and result["score"] == 41.43
         result, _ = written(tmp_path, CRASHED, **given)
-        assert result["score"] == (None if limits else 0) and "it crashed" in result["summary"]
-        no_files = Result.invalid(InvalidSubmission("files", "empty")).marked()
-        assert written(tmp_path, no_files, **given)[0]["score"] == 0
+        assert result["score"] == (None if limits else 0) and "MemoryError" in result["summary"]
+        wrong = Result.invalid(InvalidSubmission("trial_run", "SyntaxError")).marked()
+        assert written(tmp_path, wrong, **given)[0]["score"] == 0
 
     @pytest.mark.parametrize("name", ["SFORGE_CPUS", "SFORGE_MEMORY"])
     def test_a_setting_that_is_no_size_is_a_fault(self, name, tmp_path):

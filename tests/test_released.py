@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from beatcommon.packages import parse_pins
+from beatforge._package.locks import Hashes
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatkit.records import read_record
@@ -184,3 +186,9 @@ def test_a_released_bounty_folder_builds_and_verifies(task, checkout, isolation,
     environment = {"BEATFORGE_TASKS": str(tasks)}
     package = build(task, source, tmp_path, env=environment)
     assert beatforge("verify", package, env=environment).stdout.count(": pass") == 3
+
+
+def test_the_hashes_of_its_packages_are_still_known(checkout):
+    """Its ZIPs have no lock. If this fails, keep the old lines in another file of hashes/."""
+    lists = [path for top in ("tasks", "families") for path in checkout.glob(f"{top}/*/req*.txt")]
+    assert lists and not Hashes().lacking(parse_pins("\n".join(p.read_text() for p in lists)))

@@ -50,6 +50,11 @@ def test_a_fault_of_the_judge_is_void_and_an_invalid_submission_is_0(tmp_path):
     assert {each.run.contestant[:3] for each in found} == {("m", "codex", "0.9.1")}
 
 
+def test_a_run_that_failed_in_its_set_up_is_of_sforge_2_too(tmp_path):
+    RunLog(tmp_path, task=TWO_DATABASES).end("", agent="codex@0.9.1")
+    assert entrants_in([tmp_path], TWO_DATABASES)[0].run.settings.harness_version == "2"
+
+
 def test_the_tokens_are_the_gateways(tmp_path):
     logged(tmp_path, "a", (50, {}))
     logged(tmp_path, "b", (50, {}), usage=TOTALS | {"missing_usage": 1})

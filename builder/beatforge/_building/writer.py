@@ -19,7 +19,7 @@ from beatforge._files import Contents, Files, digests, read_tree, to_json
 from beatforge._folders import PROJECT
 from beatforge._harness.sforge.task_json import Deployment, harness_files
 from beatforge._package.archives import write_zip
-from beatforge._package.card import CARD
+from beatforge._package.card import CARD, Card
 from beatforge._package.ledger import (
     FORMAT_VERSION,
     HARNESS,
@@ -51,7 +51,7 @@ def _write(
     files = {
         **harness_files(task, prompt, work.file, judge.file, deployment),
         **(read_tree(task.oracle, REFERENCE) if task.oracle else {}),
-        **({CARD: card.read_bytes()} if (card := task.folder / CARD).is_file() else {}),
+        **({CARD: Card.read(card).as_json()} if (card := task.folder / CARD).is_file() else {}),
         LOCK: task.lock.encode(),
         "ATTRIBUTION.md": render(TEMPLATES / "attribution.md.j2", task=task).encode(),
         "LICENSE": (PROJECT / "LICENSE").read_bytes(),

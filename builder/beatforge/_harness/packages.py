@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from beatcommon.installing import is_from_torch_index
+from beatcommon.installing import DEFAULT_TORCH_INDEX, is_from_torch_index
 from beatcommon.packages import Pin, parse_pins
 from beatforge._files import Files
 from beatforge._package.containers import JUDGE_PACKAGES
@@ -25,12 +25,14 @@ class Locks:
 
     of_both_images: Files
     of_the_judge: Files
+    listed: list[Pin]
     without_hashes: list[Pin]
 
     @classmethod
     def of(cls, package: Package) -> Self:
         hashes = Hashes(optional_file(package, LOCK).decode(errors="replace"))
         pins, judges = parse_pins(requirements(package)), parse_pins("\n".join(JUDGE_PACKAGES))
+        listed, pins = pins, [*pins, *hashes.beyond([*pins, *judges])]
         groups = {
             TORCH_LOCK: [pin for pin in pins if is_from_torch_index(pin)],
             LOCK: [pin for pin in pins if not is_from_torch_index(pin)],
@@ -42,14 +44,16 @@ class Locks:
             return (bare if hashes.lacking(group) else hashes.lock(group)).encode()
 
         shared = {name: written(group) for name, group in groups.items() if group}
-        return cls(shared, {"judge.lock": written(judges)}, hashes.lacking(pins))
+        return cls(shared, {"judge.lock": written(judges)}, listed, hashes.lacking(pins))
 
     @property
     def complaint(self) -> str | None:
         if not self.without_hashes:
             return None
+        needs_torch = any(map(is_from_torch_index, self.without_hashes))
+        index = f" --index {DEFAULT_TORCH_INDEX} --index-strategy unsafe-best-match" * needs_torch
         return (
             f"the ZIP has no hashes for {', '.join(map(str, self.without_hashes[:5]))}. Pin every"
-            " package in the task's requirements.txt, run `uv pip compile --generate-hashes"
-            f" requirements.txt -o {LOCK}` beside it, and build the ZIP again"
+            " package of the task, run `uv pip compile --python-version 3.11 --generate-hashes"
+            f" requirements*.txt -o {LOCK}{index}` in its folder, and build the ZIP again"
         )

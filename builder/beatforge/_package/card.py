@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from beatforge._errors import UserError
 from beatforge._files import digests, sha256, to_json
+from beatforge._package.ledger import SIDES
 from beatforge._package.operator_files import Terms, about, reference_solution, starter
 from beatforge._package.reader import Package
 from beatforge._templates import TEMPLATES, render
@@ -105,4 +106,11 @@ def subject_digest(package: Package) -> str:
     """Of what a card was measured on. The task's version stands for the judge's code."""
     solutions = digests(starter(package)), digests(reference_solution(package))
     task = package.task_id, about(package)["version"], package.ledger["provenance_sha256"]
-    return sha256(to_json([*task, asdict(Terms.of(package).limits), *solutions]))
+    # The provenance has the arrays, whatever bytes their files have.
+    other_data = {
+        f"{side}/{name}": digest
+        for side in SIDES
+        for name, digest in package.ledger["payloads"][side]["files"].items()
+        if name.startswith("data/") and not name.endswith(".npz")
+    }
+    return sha256(to_json([*task, other_data, asdict(Terms.of(package).limits), *solutions]))

@@ -9,31 +9,41 @@ from beatcommon.packages import Pin
 LOCK = "requirements.lock"
 """In a ZIP, and beside the requirements.txt of a task that has packages of its own."""
 _KNOWN = Path(__file__).with_name("hashes")
+_Key = tuple[str, str]
 
 
 class Hashes:
     """Those of the bundled tasks' packages, and those in `own_lock`, which come first."""
 
     def __init__(self, own_lock: str = "") -> None:
-        known = [path.read_text(encoding="utf-8") for path in sorted(_KNOWN.glob("*.lock"))]
-        lines = re.sub(r"\\\s*\n", " ", "\n".join([*known, own_lock])).splitlines()
-        self._by_pin = {
-            _key(pin): sorted(set(found))
-            for line in lines
-            if (pin := Pin.parse(re.sub(r"\[.*?\]", "", line)))
-            and (found := re.findall(r"--hash[= ]sha256:([0-9a-f]{64})", line))
-        }
+        known = "\n".join(
+            path.read_text(encoding="utf-8") for path in sorted(_KNOWN.glob("*.lock"))
+        )
+        self._own = _entries(own_lock)
+        self._all = _entries(known) | self._own
 
     def lacking(self, pins: Iterable[Pin]) -> list[Pin]:
-        return [pin for pin in pins if _key(pin) not in self._by_pin]
+        return [pin for pin in pins if _key(pin) not in self._all]
+
+    def beyond(self, pins: Iterable[Pin]) -> list[Pin]:
+        """What the task's own lock adds: the packages that those need."""
+        named = {_key(pin)[0] for pin in pins}
+        return [Pin(name, version, ()) for name, version in self._own if name not in named]
 
     def lock(self, pins: Iterable[Pin]) -> str:
-        entries = (
-            [str(pin), *(f"--hash=sha256:{each}" for each in self._by_pin.get(_key(pin), ()))]
-            for pin in pins
-        )
-        return "".join(" \\\n    ".join(entry) + "\n" for entry in entries)
+        return "".join(f"{pin}{self._all.get(_key(pin), '')}\n" for pin in pins)
 
 
-def _key(pin: Pin) -> tuple[str, str]:
+def _entries(lock: str) -> dict[_Key, str]:
+    """What follows each pin: any marker, and its hashes."""
+    entries = {}
+    for line in re.sub(r"\\\s*\n", " ", lock).splitlines():
+        pin, marker = Pin.parse(re.sub(r"\[.*?\]", "", line)), re.search(r";.*?(?=\s+--hash)", line)
+        if pin and (hashes := sorted(set(re.findall(r"--hash[= ]sha256:([0-9a-f]{64})", line)))):
+            parts = [f" {marker[0]}" if marker else "", *(f"--hash=sha256:{h}" for h in hashes)]
+            entries[_key(pin)] = " \\\n    ".join(parts)
+    return entries
+
+
+def _key(pin: Pin) -> _Key:
     return re.sub(r"[-_.]+", "-", pin.name).lower(), pin.version

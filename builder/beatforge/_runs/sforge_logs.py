@@ -140,7 +140,7 @@ def read_run(folder: Path, task_id: str) -> Run:
     settings = replace(
         (config or _Config()).settings,
         agent_version=version or None,
-        harness_version="2" if _is_of_sforge_2(folder) else None,
+        harness_version="2" if version or _is_of_sforge_2(folder) else None,
     )
     totals = final.usage if final else None
     began = start or (in_time[0][1].submitted_at if in_time else None)
@@ -207,7 +207,7 @@ def _whole_run(folder: Path, task_id: str) -> _WholeRun:
 
 
 def _is_of_sforge_2(folder: Path) -> bool:
-    """No file names the version, but sforge 1 writes none of these."""
+    """No file names the version, but sforge 1 writes none of these, and no agent's version."""
     marks = ("llm_requests.jsonl", "sessions", f"{ROUNDS}/*/judge_output.txt")
     with suppress(OSError):
         return any(any(folder.glob(mark)) for mark in marks)

@@ -126,7 +126,8 @@ class Task:
     def lock(self) -> str:
         """All that the images install, with the hashes that are known."""
         pins = [*self.package_pins, *parse_pins("\n".join(JUDGE_PACKAGES))]
-        return Hashes(self._requirements(LOCK)).lock(pins)
+        hashes = Hashes(self._requirements(LOCK))
+        return hashes.lock([*pins, *hashes.beyond(pins)])
 
     def named_packages(self, *, extra: bool) -> list[str]:
         """The pins of either list, without those that are there only because others need them."""

@@ -7,7 +7,7 @@ from beatcommon.environment import path_file_lines
 from beatcommon.installing import DEFAULT_TORCH_INDEX
 from beatcommon.limits import SPARE_MB
 from beatforge._errors import PackageError, UserError
-from beatforge._files import Files, in_folder
+from beatforge._files import Files, in_folder, sha256, to_json
 from beatforge._harness.packages import BASE_IMAGE, BASE_PLATFORM, TEMPLATES, Locks
 from beatforge._harness.sforge.run_commands import run_options
 from beatforge._harness.sforge2.blobs import split_for_git
@@ -31,7 +31,8 @@ _HERE = Path(__file__).parent
 
 def image_label(package: Package, side: Side) -> str:
     """By this the doctor finds an image. sforge's tags are hashes of its own making."""
-    return f"beatforge.{side}={package.ledger['files'][package.payload_name(side)]}"
+    held = [package.payload_name(each) for each in SIDES if side in (each, "judge")]
+    return f"beatforge.{side}={sha256(to_json([package.ledger['files'][n] for n in held]))}"
 
 
 def card_in(package: Package) -> Card | None:
@@ -100,6 +101,8 @@ def benchmark_folder(package: Package, card: Card | None) -> Files:
         "task.toml": filled("task.toml"),
         "instruction.md": spec["work"]["agent_query"].encode(),
         "NOTES.md": filled("NOTES.md"),
+        # Or git may change line ends, in scripts and in pinned data.
+        ".gitattributes": b"* -text\n",
         ".gitignore": "".join(f"/{t.blob_path}\n" for t in trees if t.blob).encode(),
         **{name: package.read(name) for name in ("ATTRIBUTION.md", "LICENSE")},
         "environment/Dockerfile": filled("work.Dockerfile"),

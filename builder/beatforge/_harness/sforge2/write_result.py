@@ -19,6 +19,8 @@ from typing import Any
 _START, _END = ">>>>> Start Structured Result", ">>>>> End Structured Result"
 _PR_SET_CHILD_SUBREAPER = 36
 _MB = 1_000_000
+# The judge does not tell why a solution failed on a hidden record.
+_MAY_BE_A_LIMIT = "[Mm]emory|ran for more than|hidden record"
 Result = dict[str, Any]
 
 
@@ -59,7 +61,7 @@ def _judged(options: argparse.Namespace) -> Result:
     del result["pass_rate"]
     if status:
         return result | {"score": None}
-    if lowered and not result["valid"] and result["details"][0]["name"] != "files":
+    if lowered and not result["valid"] and re.search(_MAY_BE_A_LIMIT, result["summary"]):
         needed = f"{options.cores} CPUs and {options.memory_mb + options.spare_mb:,} MB"
         return _fault(
             f"the judge's container has less than the task's {needed}, so this failure is no"
