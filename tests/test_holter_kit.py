@@ -78,7 +78,7 @@ def test_weights_are_scored_only_on_records_that_they_never_saw(noisy_kit):
     found = noisy_kit.json("score")
     assert (found["standing"], found["score"], found["caveat"]) == ("held-out", 0, None)
     assert [len(fold["records"]) for fold in found["folds"]] == [1, 1]
-    said = noisy_kit.make("score", "FOLD=1")
+    said = noisy_kit.make("score", "FOLD=1", "AGAINST=1")
     assert "counting only these records" in said and "too few S beats" in said
     for note in (noisy_kit / "solution").glob("*.trained-on.json"):
         note.unlink()
