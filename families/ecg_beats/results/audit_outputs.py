@@ -77,7 +77,7 @@ def html(task: Task, findings: Findings, answers: Answers, data: AuditData) -> s
         formula=data.formula,
         hidden_patients=count_patients(data.visible),
         sealed_by_database=Counter(r.database for r in definition_of(task).in_role(Role.SEALED)),
-        run_chart=run_chart(findings, data.formula) if has_bests else None,
+        run_chart=run_chart(findings) if has_bests else None,
         strips=strips,
         legend=legend(data.formula),
         class_key=CLASS_KEY,

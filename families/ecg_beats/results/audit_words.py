@@ -53,7 +53,7 @@ def aimed_steps(findings: Findings) -> Iterator[str]:
         )
 
 
-def carry_over(pair: ByPatient) -> str:
+def carry_over(pair: ByPatient, *, is_flagged: bool = False) -> str:
     """The answer to: does the skill carry over?"""
     scores = f"{pair.sealed:.1f} on the sealed patients, and {pair.visible:.1f} on the hidden ones"
     if pair.gap > WIDE_GAP:
@@ -63,6 +63,8 @@ def carry_over(pair: ByPatient) -> str:
         )
     if pair.sealed < _HARDLY_ANY_SKILL:
         return f"No, hardly any does: it scores {scores}."
+    if is_flagged:
+        return f"Its skill does, but no points from fitting do. It scores {scores}."
     if pair.gap < -WIDE_GAP:
         return f"Yes. It scores {scores}, so the sealed patients suit it better."
     if pair.sealed < pair.visible / 2:

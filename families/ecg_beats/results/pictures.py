@@ -16,17 +16,15 @@ from .findings import Findings
 from .flags import probing_steps
 
 
-def run_chart(findings: Findings, formula: Formula) -> str:
+def run_chart(findings: Findings) -> str:
     rounds = [(each, each.by_patient) for each in findings.rounds if each.by_patient]
     last = max(each.seconds or 0 for each, _ in rounds)
     unit, length = ("hours", 3600) if last > 7200 else ("minutes", 60)
     times = [(each.seconds or 0) / length for each, _ in rounds]
     scores = {
-        "hidden score": [pair.visible for _, pair in rounds],
+        "the judge's score, on the hidden patients": [each.score for each, _ in rounds],
         "sealed score": [pair.sealed for _, pair in rounds],
     }
-    if formula == "pooled":
-        scores["the judge's score"] = [each.score for each, _ in rounds]
     lines = [Line(name, list(zip(times, values, strict=True))) for name, values in scores.items()]
     aimed = {step.round for step in probing_steps(findings.steps)}
     suspect = [
@@ -36,7 +34,7 @@ def run_chart(findings: Findings, formula: Formula) -> str:
     ]
     step = math.floor(last / length / 4) + 1
     return chart(
-        "The hidden and the sealed score of each new best, over time",
+        "The judge's and the sealed score of each new best, over time",
         lines,
         range(0, 5 * step, step),
         f"{unit} since the run began",
