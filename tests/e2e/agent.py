@@ -78,7 +78,8 @@ def paste(commands, package, folder, environment, interrupt_when=None):
     del environment["SFORGE_LOG_DIR"]
     with (folder / "terminal").open("w") as terminal:
         shell = subprocess.Popen(
-            ["bash", "-ec", commands],
+            # As on a terminal, also if the tests were started in the background.
+            ["env", "--default-signal=INT", "bash", "-ec", commands],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
