@@ -34,6 +34,7 @@ def test_the_first_lines_tell_it_all(of_a_run):
     assert "3 hidden patients" in top and "2 sealed patients" in top
     assert "When the hidden records are disguised, it loses" in top
     assert f"The sealed score, {of_a_run.sealed_score:.2f}" in top
+    assert f"the sealed score from 0.0 to {of_a_run.sealed_score:.1f}." in top
     whole = text_of(of_a_run.html)
     assert not re.search("(?i)visible|DS2", whole + of_a_run.summary) and "bxb" in whole
     assert whole.count("(supraventricular)") == 1

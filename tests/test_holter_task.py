@@ -124,7 +124,9 @@ def test_audit_and_rank_agree_with_the_judge(noisy_zip, noisy_mirror, tmp_path):
     }
     assert tables["sealed"]["conditions"]["clean"] > found["by_patient"]["sealed"] > 0
     assert tables["noise"] == [] and tables["noise_blocked"] is None
-    assert all(word in report.read_text() for word in ("one of these conditions", "missed", "invented"))
+    assert all(
+        word in report.read_text() for word in ("one of these conditions", "missed", "invented")
+    )
     rows = rank(noisy_zip, [NO_BEATS, PEAKS], source=noisy_mirror).rows
     assert [(row.name, row.visible, row.sealed) for row in rows] == [
         ("peaks", result["score"], found["by_patient"]["sealed"]),

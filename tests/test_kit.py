@@ -84,8 +84,8 @@ def test_the_report_has_a_gallery_for_each_kind_of_mistake(kit):
     rows = re.findall(r"<tr><th>(\d+)</th><td>([\d.]+)</td>(.*?)</tr>", page)
     assert rows and rows == sorted(rows, key=lambda row: -float(row[1]))
     for record, _, cells in rows:
-        links = re.findall(r'href="#(.*?)">[\d,]+ (.*?) \(([\d.]+)\)', cells)
-        assert links == sorted(links, key=lambda link: -float(link[2]))
+        links = re.findall(r'href="#(.*?)">(.*?) .[\d,]+ \(([\d.]+)\)', cells)
+        assert links and links == sorted(links, key=lambda link: -float(link[2]))
         for anchor, kind, _ in links:
             strip = of_records.partition(f'id="{anchor}"')[2].partition("</figure>")[0]
             assert f"{kind}. Record {record} at" in strip

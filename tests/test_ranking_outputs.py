@@ -89,6 +89,24 @@ def test_a_note_names_a_lower_place_that_cannot_be_told_apart(tmp_path):
     assert ranked_as_logged(tmp_path).rows[0].notes == ["It cannot be told apart from c below."]
 
 
+@pytest.mark.parametrize(
+    ("scores", "words"),
+    [([12.5, 3], "No row is"), ([13, 3], "1 of the 2 rows is"), ([13], "The row is")],
+)
+def test_the_page_opens_with_how_many_beat_the_starter(scores, words, tmp_path):
+    write_runs(tmp_path, {f"model-{score}": [score] for score in scores})
+    top, _, rest = ranked_as_logged(tmp_path).html.partition("<table")
+    assert f"{words} above the starter" in top
+    assert rest.count("luck of runs") == 1 and "A flag is" not in rest
+
+
+@pytest.mark.parametrize("gap", [10, 11])
+def test_poor_transfer_is_noted_as_in_the_audit(gap, tmp_path):
+    write_runs(tmp_path, {"a": [60]})
+    found = ranked_as_logged(tmp_path, gap=gap)
+    assert ("Poor transfer" in found.html) == (gap > 10) and not found.rows[0].flagged
+
+
 def test_with_one_patient_there_is_no_interval_anywhere(tmp_path):
     write_runs(tmp_path, {"a": [92.1], "b": [10]})
     found = ranked_as_logged(tmp_path, patients=1)

@@ -41,7 +41,7 @@ class ShowsTraffic(Protocol):
 
 
 class Bars(ExitStack):
-    """One for each stage, on a terminal. A log gets only a line now and then, of a download."""
+    """One for each stage, on a terminal. A log gets only a line now and then."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -51,7 +51,7 @@ class Bars(ExitStack):
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         if self._stage != (stage, total):
-            self._open((stage, total), total=total, desc=stage, unit="", disable=None)
+            self._open((stage, total), total=total, desc=stage, unit="")
         self._bar.update(done - self._bar.n)
 
     def show_traffic(self, traffic: Traffic) -> None:
@@ -60,8 +60,7 @@ class Bars(ExitStack):
         if self._stage != traffic.name:
             if not (traffic.received or is_waiting):
                 return
-            log = {"delay": SECONDS_TO_TELL_THE_RATE, "mininterval": _SECONDS_BETWEEN_LOG_LINES}
-            options = {"miniters": 0, "smoothing": 0} | ({} if sys.stderr.isatty() else log)
+            options = {"miniters": 0, "smoothing": 0}
             self._open(traffic.name, desc=traffic.name, unit="B", unit_scale=True, **options)
         self._bar.n, self._bar.total = traffic.stored, traffic.expected
         # What an earlier run stored does not count towards the rate.
@@ -87,5 +86,10 @@ class Bars(ExitStack):
     def _open(self, stage: object, **options: Any) -> None:
         from tqdm import tqdm
 
+        if not sys.stderr.isatty():
+            options |= {
+                "delay": SECONDS_TO_TELL_THE_RATE,
+                "mininterval": _SECONDS_BETWEEN_LOG_LINES,
+            }
         self.close()
         self._stage, self._bar = stage, self.enter_context(tqdm(**options))

@@ -289,6 +289,17 @@ def test_a_slow_download_shows_its_bytes_rate_and_time_and_the_open_mirror(
     assert shown.getvalue().count(f"--source {urls.OPEN_MIRROR}") == 1
 
 
+@pytest.mark.parametrize("seconds_to_wait", [0.001, 1000])
+def test_a_log_gets_the_progress_of_long_work_only(seconds_to_wait, monkeypatch, capsys):
+    monkeypatch.setattr(_progress, "SECONDS_TO_TELL_THE_RATE", seconds_to_wait)
+    monkeypatch.setattr(_progress, "_SECONDS_BETWEEN_LOG_LINES", 0)
+    with _progress.Bars() as bars:
+        bars("records", 0, 9)
+        time.sleep(0.01)
+        bars("records", 4, 9)
+    assert ("4/9" in capsys.readouterr().err) == (seconds_to_wait < 1)
+
+
 @pytest.mark.parametrize("left_by_an_earlier_release", [False, True])
 def test_a_server_that_always_packs_is_not_asked_for_a_range(
     left_by_an_earlier_release, server, fetches, files, tmp_path

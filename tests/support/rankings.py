@@ -17,12 +17,12 @@ comparison, pipeline = (TASK.module(f"results.{name}") for name in ("comparison"
 BASELINES = [Baseline("starter", 12.5, (10, 15)), Baseline("best reference", 65, (60, 70))]
 
 
-def ranked_as_logged(*targets, patients=39, sealed_is_bound=True):
-    """Each submission's sealed score is its logged one, for every patient alike."""
+def ranked_as_logged(*targets, patients=39, sealed_is_bound=True, gap=0):
+    """Each submission's sealed score is its logged one less the gap, for every patient alike."""
 
     def measured(entrant):
         logged = [each.logged_score or 0 for each in entrant.submissions]
-        scores = [Scores(score, score, score, np.full(50, score), 0) for score in logged]
+        scores = [Scores(each, each, each - gap, np.full(50, each - gap), 0) for each in logged]
         return Measurement(scores, [], None, patients)
 
     ledger = {"sealed": {}} if sealed_is_bound else {}

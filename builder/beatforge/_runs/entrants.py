@@ -34,7 +34,7 @@ class Entrant:
         if self.problem:
             return "unreadable", "Its log cannot be read."
         if not run:
-            return "counted", "It is a lone submission."
+            return "counted", "It is one solution, and no agent's run."
         if run.why_unfinished:
             return "unfinished", run.why_unfinished
         if self.submissions:

@@ -37,6 +37,7 @@ help::
 	@echo "make check                                     run the solution as the judge will call it"
 	@echo "make report [FOLDS=] [FOLD=] [AGAINST=]        show the change and the mistakes, in report.html"
 	@echo "make plot [RECORD=] [START=0] [LENGTH=10]      draw ECG with both labels into plot.png"
+	@echo "make plot ANSWERS=id                           draw the answers of a report, which gives this id"
 	@echo "make stress [FOLDS=] [FOLD=] [JOBS=] [JSON=1]  try other gains, lengths, leads and noise"
 	@echo "make install [PACKAGES=torch]                  install more of the task's packages, or all"
 

@@ -64,12 +64,23 @@ def carry_over(pair: ByPatient, *, is_flagged: bool = False) -> str:
     if pair.sealed < _HARDLY_ANY_SKILL:
         return f"No, hardly any does: it scores {scores}."
     if is_flagged:
-        return f"Its skill does, but no points from fitting do. It scores {scores}."
+        return f"As far as its sealed score shows, which fitting cannot raise. It scores {scores}."
     if pair.gap < -WIDE_GAP:
         return f"Yes. It scores {scores}, so the sealed patients suit it better."
     if pair.sealed < pair.visible / 2:
         return f"Only in part: it scores {scores}."
     return f"Yes. It scores {scores}. A gap of up to {WIDE_GAP} points is usual."
+
+
+def course_of_the_run(findings: Findings) -> str:
+    scored = [(each.score, each.by_patient.sealed) for each in findings.rounds if each.by_patient]
+    if len(scored) < 2:
+        return ""
+    (judged_first, sealed_first), (judged_last, sealed_last) = scored[0], scored[-1]
+    return (
+        f"Over the run, the judge's score went from {judged_first:.1f} to {judged_last:.1f}, and"
+        f" the sealed score from {sealed_first:.1f} to {sealed_last:.1f}."
+    )
 
 
 def run_line(run: RunReport) -> str:

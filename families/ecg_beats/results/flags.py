@@ -60,8 +60,8 @@ def reasons_for_run(rounds: Sequence[Assessment], steps: Sequence[Step]) -> list
         reasons.append(
             f"{len(aimed)} of the run's {len(steps)} improvements, from {aimed[0].round} on,"
             f" changed the answers on only one or two hidden patients, and gained {gain:.1f} points"
-            " that way. That is the pattern of probing: trying changes, and keeping those that"
-            " raise the score."
+            " of the judge's score that way. That is the pattern of probing: trying changes, and"
+            " keeping those that raise the score."
         )
     if flagged := [each for each in rounds if each.flagged]:
         last, earlier = flagged[-1], len(flagged) - 1

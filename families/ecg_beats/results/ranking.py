@@ -22,6 +22,7 @@ from beatforge.plugin import (
 from .comparison import Sample, interval_of, is_tie, lead_of, places
 from .ranked_runs import Terms, at_hours, ranked_run
 
+SINGLE_RUN = "With one run, the luck of runs is not covered."
 _FEWEST_PATIENTS_FOR_95_PERCENT = 8
 _IN_THE_MEAN = {"counted": "", "zero": "It counts as 0."}
 
@@ -155,7 +156,7 @@ def _notes_on_a_model(everyone: list[_Entry]) -> list[str]:
     if zeros := sum(run.counted == "zero" for run in runs):
         notes.append(f"The mean counts {zeros} of its runs as 0, listed below.")
     if len(runs) == 1 and runs[0].settings:
-        notes.append("With one run, the luck of runs is not covered.")
+        notes.append(SINGLE_RUN)
     for run in runs:
         notes += [f"{run.id}: {note}" if run.settings else note for note in _remarks(run)]
     return notes

@@ -9,6 +9,7 @@ from beatkit._pages.chart import Line, chart
 
 from .pages import page
 from .ranked_runs import sealed_at
+from .ranking import SINGLE_RUN
 
 # A spreadsheet takes a cell that starts with one of these for a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -109,16 +110,28 @@ def as_html(ranking: Ranking, credits: list[str]) -> str:
     ranked = [row for row in ranking.rows if row.by_run]
     timed = [row for row in ranked if row.at_hours and None not in row.at_hours.values()]
     lines = [each for each in ranking.baselines if each.sealed is not None]
+    levels = {each.name: each.sealed or 0 for each in lines}
     values: dict[str, object] = {
         "ranking": ranking,
         "ranked": ranked,
         "timed": timed,
         "lines": lines,
+        "against_the_starter": _against_the_starter(ranked, levels.get("starter")),
+        "single_run": SINGLE_RUN,
+        "has_a_single_run": any(SINGLE_RUN in row.notes for row in ranked),
+        "curves": timed and _curves(timed, levels, ranking.hours or 0),
     }
-    levels = {each.name: each.sealed or 0 for each in lines}
-    values["curves"] = timed and _curves(timed, levels, ranking.hours or 0)
     functions = {each.__name__: each for each in (place_of, marks_of)}
     return page("ranking.html.j2", values | functions | {"credits": credits, "notice": NOTICE})
+
+
+def _against_the_starter(rows: list[Row], starter: float | None) -> str:
+    if starter is None or not rows:
+        return ""
+    above = sum(row.sealed > starter for row in rows)
+    count = f"{above} of the {len(rows)} rows" if len(rows) > 1 else "The row"
+    subject = f"{count} {'are' if above > 1 else 'is'}" if above else "No row is"
+    return f"{subject} above the starter, which is the solution that every contestant is given."
 
 
 def _curves(rows: list[Row], baselines: dict[str, float], last_hour: float) -> str:

@@ -60,7 +60,7 @@ def chart(
         for line, stroke in reversed([*zip(lines, strokes, strict=True)])
     ]
     above = [
-        f'<small class="{side}" style="top: {down(y)}%">{escape(name)}</small>'
+        f'<small class="{side}" style="top: {down(y)}%">{escape(name)} {y:.1f}</small>'
         for side, (name, y) in zip(("left", "right"), reversed([*levels.items()]), strict=False)
     ]
     above += [

@@ -31,6 +31,7 @@ _MOST_TICKS = 8
 _WHAT_COUNTS: dict[Formula, str] = {
     "pooled": "The score counts the classes N, S, V and F.",
     "by_patient": "The score counts only S and V beats, and N beats that are taken for them."
+    " Each patient counts about alike, so a beat weighs most where there are few of its class."
     " Other wrong labels cost nothing, and are not listed as mistakes.",
     "holter": "The score counts missed and invented beats, S and V beats, and N beats that are"
     " taken for S or V. Other wrong labels cost nothing, and are not listed as mistakes.",
@@ -111,7 +112,7 @@ def _history_chart(history: Sequence[Entry], number: int) -> str:
         "The score of each solution",
         [Line("", points, is_staircase=False)],
         range(1, len(history) + step, step),
-        "the solution's number in make history",
+        "the solution's number",
         [
             Dots("cross-validated", sound, "filled"),
             Dots(
@@ -127,7 +128,7 @@ def _anchor(*words: object) -> str:
 
 
 def _counted(cost: Cost) -> str:
-    return f"{cost.beats:,} {cost.kind.name} ({cost.points:.1f})"
+    return f"{cost.kind.name} \N{MULTIPLICATION SIGN}{cost.beats:,} ({cost.points:.1f})"
 
 
 def _record_row(record: Record, points: float, costs: Sequence[Cost]) -> str:

@@ -30,6 +30,7 @@ def check(solution: Solution, records: Sequence[Record], settings: Settings) -> 
     lines = [
         f"OK: valid {answers} for {count} records in {seconds:.0f} of {limits.seconds} s,"
         f" {fitted:.0f} of them before the first {function}.",
+        "Those were the training records, taken in turn until there were as many as the judge has.",
         *(f"warning: {difference}" for difference in _package_differences(settings)),
         "Only the judge checks the disk, the number and total memory of child processes, and the",
         "files and network that those or native code use.",

@@ -211,6 +211,6 @@ def change_in_words(summary: Summary) -> str:
     pair = f"Solution {summary['number']} against solution {change['previous_number']} ({before})"
     if (ends := change["interval"]) == (0, 0):
         return f"{pair}: no change"
-    doubt = ", so it may be chance" if ends and ends[0] <= 0 <= ends[1] else ""
+    doubt = ", which reaches 0, so it may be chance" if ends and ends[0] <= 0 <= ends[1] else ""
     width = f"{'paired ' * bool(ends)}{with_interval(ends, '+')}{doubt}"
     return f"{pair}: {change['points']:+.2f} ({width})"
