@@ -1,4 +1,4 @@
-"""Make finder.pt and labeller.pt from nothing, in about 42 minutes on one core."""
+"""Make finder.pt and labeller.pt from nothing, in about 95 minutes on one core."""
 
 import argparse
 import math
@@ -30,13 +30,13 @@ class Checkpoint(NamedTuple):
     seed: int
 
 
-FINDER_STEPS, FINDER_SEED = 14_000, 1
-LABELLER_STEPS, LABELLER_SEED = 7_000, 0
+FINDER_STEPS, FINDER_SEED = 42_000, 1
+LABELLER_STEPS, LABELLER_SEED = 14_000, 0
 # A half-trained finder makes more mistakes, as the finished one will in a patient who is new to it.
 CHECKPOINTS = (
-    Checkpoint(progress=0.25, records=900, seed=12),
-    Checkpoint(progress=0.65, records=1200, seed=13),
-    Checkpoint(progress=1, records=600, seed=14),
+    Checkpoint(progress=0.25, records=1800, seed=12),
+    Checkpoint(progress=0.65, records=2400, seed=13),
+    Checkpoint(progress=1, records=1200, seed=14),
 )
 
 _REPORT_INTERVAL = 500  # steps
