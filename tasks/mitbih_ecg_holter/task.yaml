@@ -47,7 +47,7 @@ ladder:
   empty: {local: 0, hidden: 0, method: no beat is found}
   starter: {local: 9.75, hidden: 12.77, method: peaks of energy and a decision tree}
   small_net: {local: 13.09, hidden: 24.64, method: a small network with half a minute of training}
-  strongest: {local: null, hidden: 63.55, method: larger networks with 95 minutes of training}
+  strongest: {local: null, hidden: 66.95, method: larger networks with 95 minutes of training}
 
 provenance:
   caveat: >-
