@@ -9,7 +9,7 @@ from beatkit.scoring import Formula
 
 from .findings import Assessment, ByPatient, Memorisation, Step
 
-MAX_DISGUISE_DROP: dict[Formula, float] = {"pooled": 8, "by_patient": 3, "holter": 6}
+MAX_DISGUISE_DROP: dict[Formula, float] = {"pooled": 8, "by_patient": 3, "holter": 5}
 NEAR_PERFECT = 95
 # By patient. Alone it is poor transfer, and no flag: an honest model can be weak.
 WIDE_GAP = 10
