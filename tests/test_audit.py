@@ -67,9 +67,9 @@ def test_the_figures_of_all_n(ecg_zip, isolation, tmp_path):
     order = [
         "Not flagged",
         "Does the skill carry over",
+        "MLII and V1",
         "Typical mistakes",
         'class="strip"',
-        "MLII and V1",
     ]
     assert sorted(order, key=html.index) == order
     assert not re.search("(?:src|href)=", html)
