@@ -177,8 +177,7 @@ def test_jobs_are_ranked_beside_sforges_runs(other_zip, other_mirror, isolation,
     }
     ranked = {row.name: row.by_run[0] for row in rows if row.by_run}
     assert set(ranked) == {"m (codex)", "n (codex)", "first"}
-    (note,) = ranked["m (codex)"].notes
-    assert ranked["m (codex)"].visible == score and note.startswith("Poor transfer")
+    assert (ranked["m (codex)"].visible, ranked["m (codex)"].notes) == (score, [])
     assert "does not confirm the logged score" in ranked["n (codex)"].notes[0]
     assert library.audit(other_zip, job / "good", source=other_mirror).score == score
     for target, cause in ((job, "several runs"), (job / "other", f"not of {TWO_DATABASES}")):

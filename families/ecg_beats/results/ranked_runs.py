@@ -29,7 +29,6 @@ from beatkit.statistics import resampled_scores
 from .answers import AuditData, confusions, count_patients
 from .assess import Assessed
 from .findings import Assessment
-from .flags import WIDE_GAP
 
 _STEPS = 6
 # A harness's clock runs a little past the limit, and the last round is the run's all the same.
@@ -79,8 +78,6 @@ def ranked_run(entrant: Entrant, found: Measurement | None, terms: Terms) -> Ran
     notes = report_on(run, rescored, terms.limits, terms.recommended).notes if run else []
     if final and final.failed_records:
         notes.append(f"It failed on {final.failed_records} sealed records, which count as missed.")
-    if final and final.visible_as_sealed - final.sealed > WIDE_GAP:
-        notes.append("Poor transfer: it does far worse on sealed patients than on hidden ones.")
     counted, why = _counting(entrant, found)
     reasons = reasons_in_the_log(run) + (found.reasons if found else [])
     return RankedRun(

@@ -20,6 +20,7 @@ from beatforge.plugin import (
 )
 
 from .comparison import Sample, interval_of, is_tie, lead_of, places
+from .flags import WIDE_GAP
 from .ranked_runs import Terms, at_hours, ranked_run
 
 SINGLE_RUN = "With one run, the luck of runs is not covered."
@@ -157,6 +158,9 @@ def _notes_on_a_model(everyone: list[_Entry]) -> list[str]:
         notes.append(f"The mean counts {zeros} of its runs as 0, listed below.")
     if len(runs) == 1 and runs[0].settings:
         notes.append(SINGLE_RUN)
+    finals = [each.final for each in _in_the_mean(everyone) if each.final]
+    if finals and fmean(each.visible_as_sealed - each.sealed for each in finals) > WIDE_GAP:
+        notes.append("Poor transfer: it does far worse on sealed patients than on hidden ones.")
     for run in runs:
         notes += [f"{run.id}: {note}" if run.settings else note for note in _remarks(run)]
     return notes
