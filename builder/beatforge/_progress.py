@@ -60,8 +60,9 @@ class Bars(ExitStack):
         if self._stage != traffic.name:
             if not (traffic.received or is_waiting):
                 return
-            options = {"miniters": 0, "smoothing": 0}
-            self._open(traffic.name, desc=traffic.name, unit="B", unit_scale=True, **options)
+            self._open(
+                traffic.name, desc=traffic.name, unit="B", unit_scale=True, miniters=0, smoothing=0
+            )
         self._bar.n, self._bar.total = traffic.stored, traffic.expected
         # What an earlier run stored does not count towards the rate.
         self._bar.initial = traffic.stored - traffic.received

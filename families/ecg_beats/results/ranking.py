@@ -148,8 +148,8 @@ def _whereabouts(entries: Sequence[_Entry]) -> str:
 
 
 def _notes_on_a_model(everyone: list[_Entry]) -> list[str]:
-    runs = [each.ranked for each in _in_the_mean(everyone)]
-    notes = []
+    counted = _in_the_mean(everyone)
+    runs, notes = [each.ranked for each in counted], []
     if runs[0].counted == "unfinished":
         notes.append("It has no finished run, so this is the score so far.")
     if left_out := len(everyone) - len(runs):
@@ -158,7 +158,7 @@ def _notes_on_a_model(everyone: list[_Entry]) -> list[str]:
         notes.append(f"The mean counts {zeros} of its runs as 0, listed below.")
     if len(runs) == 1 and runs[0].settings:
         notes.append(SINGLE_RUN)
-    finals = [each.final for each in _in_the_mean(everyone) if each.final]
+    finals = [each.final for each in counted if each.final]
     if finals and fmean(each.visible_as_sealed - each.sealed for each in finals) > WIDE_GAP:
         notes.append("Poor transfer: it does far worse on sealed patients than on hidden ones.")
     for run in runs:

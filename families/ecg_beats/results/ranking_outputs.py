@@ -117,8 +117,7 @@ def as_html(ranking: Ranking, credits: list[str]) -> str:
         "timed": timed,
         "lines": lines,
         "against_the_starter": _against_the_starter(ranked, levels.get("starter")),
-        "single_run": SINGLE_RUN,
-        "has_a_single_run": any(SINGLE_RUN in row.notes for row in ranked),
+        "notes_under_the_table": {SINGLE_RUN} & {note for row in ranked for note in row.notes},
         "curves": timed and _curves(timed, levels, ranking.hours or 0),
     }
     functions = {each.__name__: each for each in (place_of, marks_of)}
