@@ -13,6 +13,8 @@ import pytest
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatkit.detections import is_mistake
+from beatkit.plots import plot_strip
+from beatkit.records import Record
 from beatkit.scoring import FORMULAS, labels_of
 from support import ECG, FAMILY, browser, into_a_closed_pipe
 from support.kit import Kit
@@ -45,6 +47,18 @@ def test_the_starter_scores_checks_and_plots(kit):
     assert "too high" not in output and "This is solution 1" in output
     assert (kit / "plot.png").read_bytes().startswith(b"\x89PNG")
     assert not (kit / ".venv").exists()
+
+
+@pytest.mark.parametrize(("formula", "red"), [("pooled", "FNVN"), ("by_patient", "VN")])
+def test_a_plot_names_its_record_and_marks_only_what_costs_points(formula, red):
+    beats, labels = np.array([100, 400, 700]), np.array(list("NFV"))
+    signal = np.zeros((1000, 2), np.float32)
+    record = Record(signal=signal, fs=360, leads=("II", "V1"), beats=beats, labels=labels, name="a")
+    figure = plot_strip(record, np.array(list("NNN")), 0, 3, formula)
+    title, legend = figure.texts
+    assert title.get_text() == "Record a, from 0 s"
+    marked = [text for text in figure.axes[0].texts if text.get_color() == legend.get_color()]
+    assert "".join(text.get_text() for text in marked) == red
 
 
 @pytest.mark.slow

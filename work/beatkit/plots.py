@@ -20,6 +20,7 @@ def plot_strip(
     figure = Figure(figsize=(10, 3.5))
     name = "A record" if record.name is None else f"Record {record.name}"
     figure.suptitle(f"{name}, from {start:g} s", parse_math=False)
+    figure.text(0.99, 0.02, "Red: a mistake that costs points", _WRONG, ha="right", fontsize=9)
     figure.subplots_adjust(left=0.09, right=0.99, top=0.78, bottom=0.14, hspace=0.08)
     axes = figure.subplots(len(strip.leads), sharex=True)
     for axis, (lead, wave) in zip(axes, strip.leads, strict=True):
