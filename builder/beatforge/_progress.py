@@ -11,6 +11,8 @@ Progress = Callable[[str, int, int], object]
 SECONDS_TO_TELL_THE_RATE = 10.0
 _SLOW_BYTES_A_SECOND = 100_000
 _SECONDS_BETWEEN_LOG_LINES = 30
+# Many logs show nothing of a line until it ends.
+_LOG_LINE = "{desc}: {n_fmt}/{total_fmt} [{elapsed}<{remaining}, {rate_fmt}{postfix}]\n"
 
 
 def silent(stage: str, done: int, total: int) -> None:
@@ -91,6 +93,7 @@ class Bars(ExitStack):
             options |= {
                 "delay": SECONDS_TO_TELL_THE_RATE,
                 "mininterval": _SECONDS_BETWEEN_LOG_LINES,
+                "bar_format": _LOG_LINE,
             }
         self.close()
         self._stage, self._bar = stage, self.enter_context(tqdm(**options))

@@ -297,7 +297,8 @@ def test_a_log_gets_the_progress_of_long_work_only(seconds_to_wait, monkeypatch,
         bars("records", 0, 9)
         time.sleep(0.01)
         bars("records", 4, 9)
-    assert ("4/9" in capsys.readouterr().err) == (seconds_to_wait < 1)
+        logged = capsys.readouterr().err
+    assert bool(re.search(r"records: 4/9 \[.*\]\n", logged)) == (seconds_to_wait < 1)
 
 
 @pytest.mark.parametrize("left_by_an_earlier_release", [False, True])
