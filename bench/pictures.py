@@ -7,7 +7,7 @@ from beatforge._folders import PROJECT
 from bench.tables import TableRow
 from support import browser, tutorial
 
-_PAGES = {"report": ("mitbih_ecg_cohort-work/report.html", 710), "ranking": ("ranking.html", 450)}
+_PAGES = {"report": ("mitbih_ecg_cohort-work/report.html", 735), "ranking": ("ranking.html", 470)}
 
 
 def measure(source: Path, out: Path) -> Iterator[TableRow]:

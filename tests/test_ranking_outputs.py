@@ -67,6 +67,7 @@ def test_all_agree_on_flags_and_notes(ranking):
 def test_the_page_says_what_it_compares_and_lists_every_run(ranking):
     for fact in ("5a" * 32, "beatforge 0.", "sforge 1.1.0", "1,234,567 tokens in, $212.50"):
         assert fact in ranking.html
+    assert not re.search(r"[a-z]\.[A-Z][a-z]", ranking.html), "two sentences run together"
     listed = html.unescape(ranking.html.partition("What is compared")[2])
     assert len(ranking.runs) == 12 and all(
         f">{run.id}<" in listed.replace(" <", "<") for run in ranking.runs
