@@ -55,12 +55,10 @@ def test_the_images_share_their_packages(holter, engine):
 
 
 def test_the_agent_is_root_and_has_the_kit_and_no_judge(holter):
-    seen = in_the_work_image(
-        holter,
-        "id -u; make check; cd /; python -c 'import beatkit, torch'; ls -A /tmp; ls /judge; :",
-    )
-    assert seen.startswith("0\nOK: ") and seen.endswith("'/judge': No such file or directory\n")
-    assert "Error" not in seen and len(seen.splitlines()) < 6
+    script = """id -u; make check | grep -o ^OK
+        cd /; python -c 'import beatkit, torch'; ls -A /tmp; ls /judge; :"""
+    seen = in_the_work_image(holter, script)
+    assert seen == "0\nOK\nls: cannot access '/judge': No such file or directory\n"
 
 
 @pytest.mark.parametrize("case", cases.parameters([FORGER, *cases.MISBEHAVING]))
