@@ -18,7 +18,7 @@ WORSE = (
     + """
 plain = predict
 def predict(record):
-    return [label.replace("S", "N") for label in plain(record)]
+    return ["Q" if beat % 10 == 0 else label for beat, label in enumerate(plain(record))]
 """
 )
 BY_CHANCE = """
@@ -42,7 +42,7 @@ def test_a_loss_is_still_shown_after_another_command_has_scored_it(kit):
     second = kit.json("score", "FOLDS=2")
     change, loss = second["change"], round(second["score"] - first["score"], 2)
     assert (second["number"], change["previous_number"], change["points"]) == (2, 1, loss)
-    assert change["interval"][0] < loss < min(0, change["interval"][1])
+    assert change["interval"][0] < loss < change["interval"][1] < 0
     listed = kit.json("history")["solutions"]
     assert [(each["number"], each["score"]) for each in listed] == [
         (1, first["score"]),

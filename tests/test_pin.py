@@ -197,9 +197,7 @@ def test_a_task_without_a_family_pins_the_files_that_it_lists(tmp_path):
 @pytest.mark.parametrize("task_id", [ECG, COHORT, HOLTER])
 def test_the_stored_pins_are_what_pin_writes(task_id, tmp_path):
     write_tree(tmp_path / "mine", {"task.yaml": (task_folder(task_id) / "task.yaml").read_bytes()})
-    checked = re.findall(
-        r"(\w+)\.sha256: \d+ pins; as in SHA256SUMS", pin(tmp_path / "mine", SOURCE)
-    )
     # Not every copy of nstdb has PhysioNet's list of digests.
-    assert set(checked) - {"nstdb"} == {"mitdb", "svdb"}
+    checks_the_noise = task_id == HOLTER and any(SOURCE.glob("nstdb/*/SHA256SUMS.txt"))
+    assert pin(tmp_path / "mine", SOURCE).count("as in SHA256SUMS.txt") == 2 + checks_the_noise
     assert read_tree(tmp_path / "mine/pins") == read_tree(task_folder(task_id) / "pins")
