@@ -13,7 +13,7 @@ ifdef SOURCE
 export BEATFORGE_SOURCE := $(SOURCE)
 endif
 
-.PHONY: help package test lint source release-check e2e containers kubernetes arm64 bench figures extras ladder card lock
+.PHONY: help package test lint source release-check bench figures extras ladder card lock
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-19s %s\n", $$1, $$2}'
@@ -83,10 +83,7 @@ EXTRAS_IF_NEEDED = $(if $(filter-out processes records arm64,$(or $(PARTS),all))
 release-check: source $(DEV) $(EXTRAS_IF_NEEDED) ## Run all the tests that CI leaves out: SOURCE= [PARTS=] (needs root)
 	@PYTHONPATH=tests WORKERS=$(WORKERS) $(BIN)/python -m release_check $(PARTS)
 
-e2e containers kubernetes arm64:
-	@$(MAKE) --no-print-directory release-check PARTS="$(subst e2e,containers harbor edgebench,$@)"
-
-bench: source $(DEV) extras ## Time the commands beside plain scripts and the first release (needs SOURCE=)
+bench: source $(DEV) extras ## Time the commands beside plain scripts (needs SOURCE=)
 	PYTHONPATH=tests $(BIN)/python -m bench
 
 figures: source $(DEV) extras ## Measure the docs' tables, and write them: SOURCE= [ONLY=scores, holter, ties, speed or pictures]

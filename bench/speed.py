@@ -1,8 +1,7 @@
-"""beatforge beside plain scripts and the first release, as ratios from one run."""
+"""beatforge beside plain scripts, as ratios from one run."""
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -18,11 +17,11 @@ from bench.measure import ROUNDS_OF_A_LONG_JOB, Command, medians, peak_megabytes
 from bench.tables import TableRow
 from bench.tenfold import write_tenfold_task
 from e2e.engine import build_stand_in, private_engine, torch_mirror
-from support import COHORT, HOLTER, released
+from support import COHORT, HOLTER
 from support.kit import Kit
 
 HERE = Path(__file__).parent
-PLAIN, RELEASE = "Beside a plain script", "Beside the first release"
+PLAIN = "Beside a plain script"
 LONG_CLIMB = "The Holter task beside the cohort"
 TENFOLD = "With ten times the records:"
 TASK = "mitbih_ecg_classification"
@@ -67,38 +66,6 @@ def judge_in_container(package: Path) -> Iterator[Callable[[], float]]:
             return float(output.split()[-1])
 
         yield timer
-
-
-def fresh_clone(folder: Path) -> Path:
-    """With the changes that are not committed yet."""
-    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    for name in subprocess.check_output(listing, cwd=HERE.parent, text=True).split("\0")[:-1]:
-        if (HERE.parent / name).exists():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(HERE.parent / name, folder / name)
-    return folder
-
-
-def beside_the_release(out: Path) -> Iterator[TableRow]:
-    """Each side runs in the environment that its own `make package` has set up."""
-    if not released.is_in_the_history(released.FIRST):
-        print(f"{RELEASE}: blocked, as it needs git and the repository's history")
-        return
-    clones = fresh_clone(out / "clone"), released.check_out(released.FIRST, out / "released")
-    uncached = ["env", "-u", "PYTHONPATH", "PIP_NO_CACHE_DIR=1", f"BEATFORGE_CACHE={out}/empty"]
-    make = [*uncached, "make", f"PYTHON={sys.base_prefix}/bin/python3", "package", "--directory"]
-    yield _speed(RELEASE, "A fresh clone", [seconds([*make, clone]) for clone in clones], 3)
-
-    packages = [clone / f"dist/{TASK}.zip" for clone in clones]
-    programs = [clone / ".venv/bin/beatforge" for clone in clones]
-    build = [[program, "package", "--out", out / "again"] for program in programs]
-    verify = [[program, "verify", each] for program, each in zip(programs, packages, strict=True)]
-    kits = [Kit(each, each.with_name("kit")).folder for each in packages]
-    score = list(map(_make_score, kits))
-    jobs = ("package", build, 1), ("verify", verify, 2), ("The starter's make score", score, 2.5)
-    for job, commands, target in jobs:
-        timers = (partial(seconds, command) for command in commands)
-        yield _speed(RELEASE, job, medians(*timers, count=ROUNDS_OF_A_LONG_JOB), target)
 
 
 def beside_the_cohort(out: Path) -> Iterator[TableRow]:
@@ -150,7 +117,6 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
     times = medians(first_audit, plain("audit"), count=ROUNDS_OF_A_LONG_JOB)
     yield _speed(PLAIN, "audit", times, 0.5)
 
-    yield from beside_the_release(out)
     yield from beside_the_cohort(out)
 
     folder, mirror = write_tenfold_task(TASK, source, out / "ten")

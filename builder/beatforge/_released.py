@@ -1,26 +1,9 @@
-"""What earlier releases promised to families and tasks, and the core itself has no use for."""
-
-from enum import StrEnum
-from typing import TYPE_CHECKING
+"""Ranks the runs of a family that has the step `measure` and no `rank`."""
 
 from beatforge._folders import PROJECT
 from beatforge._runs.outcomes import Ranking
-from beatforge._task import checks
 from beatforge._task.family import AuditRequest, RankRequest
 from beatforge._task.modules import import_from
-
-_OF_THE_ECG_FAMILY = {
-    "DE_CHAZAL_SPLIT": "R06",
-    "VERIFIED_ECG": "R07",
-    "DISJOINT_RECORDS": "R08",
-    "POOLED_FORMULA": "R09",
-}
-
-if TYPE_CHECKING:
-    Requirement = checks.Requirement
-else:
-    _IDS = {each.name: each.value for each in checks.Requirement} | _OF_THE_ECG_FAMILY
-    Requirement = StrEnum("Requirement", _IDS, module=__name__)
 
 
 def rank_by_measure(request: RankRequest, source: str | None) -> Ranking:

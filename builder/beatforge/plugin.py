@@ -12,7 +12,6 @@ from beatforge._package.ledger import NOTICE
 from beatforge._package.reader import MAX_UNPACKED_BYTES
 from beatforge._parallel import map_in_processes
 from beatforge._progress import Progress
-from beatforge._released import Requirement
 from beatforge._runs.entrants import Entrant
 from beatforge._runs.outcomes import (
     AtHours,
@@ -38,7 +37,7 @@ from beatforge._runs.report import (
 from beatforge._runs.run import Contestant, Run, Submission, Usage
 from beatforge._sources.database import Database
 from beatforge._sources.source import fetch
-from beatforge._task.checks import Blocked, Failed, Secrets, Verdict, require
+from beatforge._task.checks import Blocked, Failed, Requirement, Secrets, Verdict, require
 from beatforge._task.definition import DatabaseSection, Section, TaskDefinition
 from beatforge._task.family import AuditRequest, Family, Obtain, Prepared, RankRequest
 from beatforge._task.inspection import Check, Inspection

@@ -11,6 +11,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from beatkit.patients import per_patient
+
 CLASSES = ("N", "S", "V", "F")
 LABELS = (*CLASSES, "Q")
 NO_BEAT = "-"
@@ -64,9 +66,6 @@ def score(
     patients = [None] * len(references) if patients is None else patients
     rows = zip(references, predictions, patients, strict=True)
     by_record = [confusion(known, given, labels_of(formula)) for known, given, _ in rows]
-    # Not at the top: an earlier release's audit loads this file alone, out of the ZIP.
-    from beatkit.patients import per_patient
-
     return FORMULAS[formula](per_patient(by_record, patients))
 
 

@@ -50,9 +50,6 @@ class Judgement:
             raise JudgeFault(self.summary, self)
         return self.result
 
-    verdict = result_or_raise
-    """The name under which task folders may know it."""
-
 
 class JudgeFault(UserError):
     """The judge or its machine failed, which says nothing of the submission."""
