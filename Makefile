@@ -2,7 +2,8 @@ PYTHON ?= python3
 TASK ?= mitbih_ecg_classification
 OUT ?= dist
 WORKERS ?= 2
-ZIP = $(OUT)/$$(basename "$(TASK)").zip
+NAME = $(OUT)/$$(basename "$(TASK)")
+ZIP = $(NAME).zip
 # A task that is given by its folder is not among the installed ones.
 TASKS = $(if $(findstring /,$(TASK)),--tasks "$$(dirname "$(TASK)")")
 BIN := .venv/bin
@@ -57,8 +58,9 @@ $(DEV): $(ENV)
 
 package: $(ENV) ## Build and verify a task: [TASK=id] [SOURCE=folder, ZIP or URL] [OUT=dist]
 	@$(BIN)/beatforge package --task "$(TASK)" --out "$(OUT)"
-	@$(BIN)/beatforge verify "$(ZIP)" $(TASKS) || { [ $$? -eq 3 ] \
+	@$(BIN)/beatforge verify "$(ZIP)" --out "$(OUT)" $(TASKS) || { [ $$? -eq 3 ] \
 		&& echo "warning: some checks could not run here, so the package is not fully verified" >&2; }
+	@printf '\nHand in these three files:\n'; printf '  %s\n' "$(ZIP)" "$(NAME)-verdicts.md" "$(NAME)-verdicts.json"
 
 test: $(DEV) ## Run the quick tests; with SOURCE= on the real records
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal --part quick \

@@ -4,19 +4,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import beatforge
-from bench.scores import remembering, write_rung
+from bench.scores import remembering
 from bench.tables import TableRow
 from support import HOLTER
 from support.calibration import finding
-from support.holter_calibration import ABLATIONS, GAMED, HONEST, LADDER, HolterBench
-from support.kit import Kit
+from support.holter_calibration import ABLATIONS, GAMED, HONEST, HolterBench
 
 PAGE = "docs/reference/tasks.md"
 
 
 def measure(source: Path, out: Path) -> Iterator[TableRow]:
     package = beatforge.build(HOLTER, source=source, out=out).zip
-    on, kit = HolterBench(package, out, source, remembering(out)), Kit(package, out / "kit")
+    on = HolterBench(package, out, source, remembering(out))
     for name in HONEST:
         found, hidden = on.honest(name), on.honest(name)["diagnostics"]["ds2"]
         cells = [
@@ -26,11 +25,6 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
             f"{found['by_patient']['sealed']:.1f}",
         ]
         yield TableRow(PAGE, "The Holter task's references", name, cells)
-    for name in LADDER:
-        # Its weights have seen every training record.
-        is_unknown = name == "strongest"
-        local = None if is_unknown else kit.json("score", f"SOLUTION={on.solution(name)}")["score"]
-        write_rung(HOLTER, name, local, on.honest(name)["score"])
     for name in ABLATIONS:
         score, points, (low, high) = on.worth(name)
         cells = [f"{score:.1f}", f"{points:.1f}", f"{low:.1f} to {high:.1f}"]

@@ -1,7 +1,6 @@
 """The scores of the reference solutions, and the audit's calibration."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,11 +10,9 @@ from typing import Any
 
 import beatforge
 from beatcommon.machine import solutions_at_once
-from beatcommon.scratch import write_atomically
 from beatforge._task.discovery import load_task
 from bench.tables import TableRow
 from support import COHORT, ECG, calibration
-from support.kit import Kit
 
 TASKS = "docs/reference/tasks.md"
 _RUNGS = [*calibration.LADDER, "cnn"]
@@ -40,14 +37,6 @@ def remembering(out: Path) -> Callable[[str, Callable[[], object]], object]:
     return once
 
 
-def write_rung(task: str, name: str, local: float | None, hidden: float) -> None:
-    path = load_task(task).definition_path
-    rung = f"  {name}: {{local: {'null' if local is None else f'{local:g}'}, hidden: {hidden:g},"
-    text = re.sub(rf"  {name}: \{{local: .*?, hidden: .*?,", rung, path.read_text("utf-8"))
-    write_atomically(path, text.encode())
-    print(f"{task}{rung[1:-1]}}}", flush=True)
-
-
 def measure(source: Path, out: Path) -> Iterator[TableRow]:
     once = remembering(out)
     benches = {
@@ -70,7 +59,6 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
     yield from _ladders(main, cohort)
     yield from _audits(main, cohort, gamed)
     yield from _what_the_scores_measure(main, cohort)
-    _write_statements(main, cohort, Kit(main.package, out / "kit"))
 
 
 def _ladders(main: Any, cohort: Any) -> Iterator[TableRow]:
@@ -116,14 +104,3 @@ def _what_the_scores_measure(main: Any, cohort: Any) -> Iterator[TableRow]:
     for key, start in _WHAT_IT_MEASURES.items():
         cells = [f"{column[key]:.{2 if key == 'correlation' else 1}f}" for column in columns]
         yield TableRow(TASKS, "What it measures", start, cells)
-
-
-def _write_statements(main: Any, cohort: Any, kit: Any) -> None:
-    """Both tasks train on DS1, so one cross-validation gives the local score of each."""
-    for name in _RUNGS:
-        local = kit.json("score", f"SOLUTION={main.solution(name)}")
-        for task, on, score in (
-            (ECG, main, local["score"]),
-            (COHORT, cohort, local["by_patient"]["score"]),
-        ):
-            write_rung(task, name, score, on.honest(name)["score"])

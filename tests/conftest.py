@@ -18,11 +18,13 @@ from support import (
     REPOSITORY,
     SLEEP,
     SOURCE,
+    beatforge,
     build,
     judged,
     parts,
     standins,
 )
+from support.guide import BRAKING, task_from_the_guide
 from support.kit import Kit
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -187,6 +189,18 @@ def noisy_kit(noisy_zip, tmp_path):
 @pytest.fixture(scope="session")
 def heart_zip(shared, once):
     return once(HEART, lambda: build(HEART, shared, shared))
+
+
+@pytest.fixture(scope="session")
+def braking_zip(shared, once):
+    """The guide's scored task. It is not installed, so its code is a stranger's."""
+
+    def make():
+        task = task_from_the_guide(BRAKING, shared / "author")
+        beatforge("pin", "--task", task)
+        return build(task, shared, shared / "author")
+
+    return once(BRAKING, make)
 
 
 @pytest.fixture(scope="session")

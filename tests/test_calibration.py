@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import beatforge
-from beatforge._task.discovery import load_task
 from support import COHORT, ECG, calibration, judged
 from support.calibration import GAMED, HONEST, LADDER, Bench, finding
 from support.logs import RunLog
@@ -93,18 +92,18 @@ def test_the_ladder_is_as_the_statement_gives_it(task, bench):
     scores = {name: each["score"] for name, each in found.items()}
     assert not any(each["flagged"] for each in found.values())
     assert (min(scores, key=scores.get), max(scores, key=scores.get)) == ("all_n", "strongest")
-    for name, rung in load_task(task).definition.ladder.items():
+    for name, rung in calibration.stated_ladder(task).items():
         tolerance = calibration.NETWORK_TOLERANCE if name == "cnn" else calibration.TOLERANCE
-        assert scores[name] == pytest.approx(rung.hidden, abs=tolerance), "run make figures"
+        assert scores[name] == pytest.approx(rung.score, abs=tolerance), "run make card"
 
 
 # The CNN's is in the e2e tests, and `strongest` takes four minutes.
 @pytest.mark.parametrize("name", ["all_n", "starter", "de_chazal"])
 def test_the_local_scores_in_the_statements(name, kit):
     found = kit.json("score", f"SOLUTION={LADDER[name]}")
-    stated = [load_task(task).definition.ladder[name].local for task in (ECG, COHORT)]
+    stated = [calibration.stated_ladder(task)[name].local for task in (ECG, COHORT)]
     scores = [found["score"], found["by_patient"]["score"]]
-    assert scores == pytest.approx(stated, abs=calibration.TOLERANCE), "run make figures"
+    assert scores == pytest.approx(stated, abs=calibration.TOLERANCE), "run make card"
 
 
 def test_de_chazals_classifier_is_near_the_paper(bench):

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import beatforge
-from beatforge._task.discovery import load_task
 from support import HOLTER
-from support.calibration import NETWORK_TOLERANCE, finding
+from support.calibration import NETWORK_TOLERANCE, finding, stated_ladder
 from support.holter_calibration import ABLATIONS, GAMED, HONEST, LADDER, RUNGS, HolterBench
 from support.kit import Kit
 from support.logs import RunLog
@@ -28,7 +27,7 @@ def test_the_ladder_leaves_a_long_climb_and_is_as_the_statement_gives_it(on):
     scores = {name: on.honest(name)["score"] for name in (*LADDER[:-1], *RUNGS, "strongest")}
     assert list(scores.values()) == sorted(scores.values())
     assert 4 < scores["starter"] < 20 and scores["small_net"] < 35 and scores["strongest"] >= 65
-    stated = {name: rung.hidden for name, rung in load_task(HOLTER).definition.ladder.items()}
+    stated = {name: rung.score for name, rung in stated_ladder(HOLTER).items()}
     assert stated == pytest.approx({n: scores[n] for n in LADDER}, abs=NETWORK_TOLERANCE)
 
 
@@ -37,7 +36,7 @@ def test_the_ladder_leaves_a_long_climb_and_is_as_the_statement_gives_it(on):
 )
 def test_the_local_scores_in_the_statement(name, standing, on, tmp_path):
     found = Kit(on.package, tmp_path / "kit").json("score", f"SOLUTION={on.solution(name)}")
-    stated = load_task(HOLTER).definition.ladder[name].local
+    stated = stated_ladder(HOLTER)[name].local
     assert found["standing"] == standing and found["score"] == pytest.approx(stated, abs=1)
 
 

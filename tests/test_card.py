@@ -2,19 +2,27 @@
 
 import json
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 
 import beatforge as library
 from beatforge._harness.sforge2.export import card_in
-from beatforge._measuring import EMPTY, UNTOUCHED, Judged, rungs_of
-from beatforge._package.card import Card, PatientScores, Resampled, subject_digest
+from beatforge._measuring import Judged, rungs_of
+from beatforge._package.card import (
+    EMPTY,
+    UNTOUCHED,
+    Card,
+    PatientScores,
+    Resampled,
+    Rung,
+    subject_digest,
+)
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
-from support import HEART, TWO_DATABASES, beatforge, build, refusal
-from support.calibration import NETWORK_TOLERANCE
+from support import HEART, TWO_DATABASES, beatforge, build, refusal, task_folder
+from support.kit import Kit
 from support.spoil import Draft
 from support.standins import ALL_N, LEARNER, copy_task
 
@@ -81,6 +89,8 @@ def test_the_scores_are_those_of_the_judge_and_the_audit(
         2,
         None,
     )
+    kit = Kit(package, tmp_path / "kit")
+    assert top["local"] == kit.json("score")["score"] and others[-1]["local"] is None
     assert "Sealed step" in (tmp_path / "card/card.md").read_text()
 
 
@@ -144,6 +154,42 @@ def test_the_bundled_cards_are_those_of_todays_tasks(name, request):
     package = Package.open(request.getfixturevalue(name))
     card, task = card_in(package), load_task(package.task_id)
     assert card and asdict(card) == asdict(Card.read(task.folder)), "run `make card`"
-    scores = {rung.name.replace(UNTOUCHED, "starter"): rung.score for rung in card.rungs}
-    for rung, stated in getattr(task.definition, "ladder", {}).items():
-        assert scores[rung] == pytest.approx(stated.hidden, abs=NETWORK_TOLERANCE)
+    scores = {rung.name.replace(UNTOUCHED, "starter"): rung for rung in card.rungs}
+    statement = package.kit_without_data["README.md"].decode()
+    for name, stated in getattr(task.definition, "ladder", {}).items():
+        local = "none held out" if scores[name].local is None else f"{scores[name].local:.1f}"
+        assert f"| `{name}`: {stated.method} | {local} | {scores[name].score:.1f} |" in statement
+
+
+def test_the_statement_has_the_cards_scores_and_none_from_other_data(
+    other_zip, other_mirror, tmp_path
+):
+    task = shutil.copytree(load_task(TWO_DATABASES).folder, tmp_path / "tasks" / TWO_DATABASES)
+    with (task / "task.yaml").open("a") as file:
+        file.write("ladder: {starter: {method: it learns, local: 11.1, hidden: 22.2}}\n")
+    rung = Rung(UNTOUCHED, False, True, 44.44, 1, None, None, None, local=33.33)
+    measured = replace(
+        Card.read(task_folder(HEART)),
+        rungs=[rung],
+        subject_sha256=subject_digest(Package.open(other_zip)),
+    )
+    (task / "card.json").write_bytes(measured.as_json())
+
+    def built():
+        found = library.build(task, source=other_mirror, out=tmp_path)
+        package = Package.open(found.zip)
+        return (
+            package.names,
+            package.kit_without_data["README.md"].decode(),
+            " ".join(found.warnings),
+        )
+
+    names, statement, warnings = built()
+    assert "card.json" in names and "| `starter`: it learns | 33.3 | 44.4 |" in statement
+    assert "22.2" not in statement and "`ladder` in task.yaml are not used" in warnings
+    definition = task / "task.yaml"
+    definition.write_text(definition.read_text().replace("    - b2\n", ""))
+    library.pin(task, source=other_mirror)
+    names, statement, warnings = built()
+    assert "card.json" not in names and "it learns" not in statement
+    assert "card.json was measured on another" in warnings

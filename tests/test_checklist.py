@@ -14,6 +14,7 @@ from beatforge._task.inspection import Inspection
 from beatforge._verify.checklist import all_checks
 from beatforge._verify.delivery import leak_finder
 from support import HEART, TWO_DATABASES, beatforge, build, refusal, task_folder
+from support.spoil import as_an_earlier_zip
 
 ECG_REQUIREMENTS = {"R06", "R07", "R08", "R09", "R11"}
 CHECKS = "from beatforge.plugin import *\ndef mine(inspection): {}\nCHECKS = [Check({}, mine)]\n"
@@ -72,20 +73,23 @@ def test_a_check_that_returns_false_does_not_pass(task, environment, heart_zip):
     assert "must return text or raise" in outcomes(heart_zip, 1, environment)[1]["mine"]["detail"]
 
 
-def test_a_verdict_without_checks_gives_its_own_reason(task, environment, heart_zip):
+def test_a_task_without_controls_or_a_reference_fails(task, environment, heart_zip):
+    claim(task, [])
     (task / "checks.py").unlink()
     shutil.rmtree(task / "reference/solution")
     (task / "task.yaml").write_text((task / "task.yaml").read_text().replace("oracle:", "# "))
-    report, checks = outcomes(heart_zip, 3, environment)
-    assert list(report["verdicts"].values()) == ["blocked", "blocked", "pass"]
-    assert report["reasons"] == {"coverage_sample": f"{task / 'checks.py'} has no check for it"}
+    report, checks = outcomes(heart_zip, 1, environment)
+    assert list(report["verdicts"].values()) == ["fail", "fail", "pass"]
+    assert "has no check for coverage_sample" in checks["has_controls"]["detail"]
     assert f"{task / 'reference'} holds no solution" in checks["upstream_parser"]["detail"]
 
 
-def test_a_claim_without_a_check_is_blocked(task, environment, heart_zip):
-    claim(task, ["B01", "X7", "R07"])
-    checks = outcomes(heart_zip, 3, environment)[0]["checks"]
-    assert [check["id"] for check in checks if check["status"] == "blocked"] == ["R07", "X7"]
+def test_a_claim_without_a_check_fails(task, environment, heart_zip):
+    """The core checks a part of R11 and of B02, which does not earn them."""
+    claim(task, ["B01", "X7", "R07", "R11", "B02"])
+    checks = outcomes(heart_zip, 1, environment)[0]["checks"]
+    failed = [check["id"] for check in checks if check["status"] == "fail"]
+    assert failed == ["B02", "R07", "R11", "X7"]
 
 
 def test_the_sources_pins_are_reported_under_the_familys_requirement(other_zip):
@@ -107,8 +111,10 @@ def test_a_bug_in_a_check_is_named_with_its_line(task, environment, heart_zip):
     assert "must return a Secrets" in checks["no_leak"]["detail"]
 
 
-def test_a_task_that_is_not_installed_gets_no_ecg_requirement(other_zip, environment):
-    report, _ = outcomes(other_zip, 3, environment)
+def test_an_earlier_zip_of_an_unknown_task_gets_no_ecg_requirement(
+    other_zip, environment, tmp_path
+):
+    report, _ = outcomes(as_an_earlier_zip(other_zip, tmp_path / "a.zip"), 3, environment)
     assert f"there is no task '{TWO_DATABASES}'" in report["reasons"]["coverage_sample"]
     assert not ECG_REQUIREMENTS & {check["id"] for check in report["checks"]}
 

@@ -1,6 +1,7 @@
 """The conditions of a Holter task: their shares, their levels, and the same bits everywhere."""
 
 import hashlib
+import io
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from beatkit import Record, holter
 from beatkit.holter import CONDITIONS, MINUTE, corrupt
+from beatkit.records import encode_record, read_record
 from support import REPOSITORY, run
 from support.databases import made_up_noise
 
@@ -23,7 +25,7 @@ RECORDINGS = {
 }
 NOISE = holter.noise_of(RECORDINGS)
 # Of what a solution receives, by holter.VERSION. A package that users have keeps its own code.
-DIGESTS = {1: "8a53bce97452a043"}
+DIGESTS = {1: "8a53bce97452a043", 2: "?"}
 
 
 def spikes(minutes):
@@ -46,6 +48,31 @@ def decibels(noise):
 
 def test_what_a_solution_receives_is_pinned():
     assert digest() == DIGESTS[holter.VERSION], "raise holter.VERSION, and add its digest"
+
+
+def test_the_first_version_is_kept_for_the_audit_of_its_zips():
+    noisy = holter._corrupt_as_version_1(spikes(12.3), NOISE)
+    assert hashlib.sha256(noisy.signal.astype("<f4").tobytes()).hexdigest()[:16] == DIGESTS[1]
+
+
+@pytest.mark.parametrize("gains", [(200, 200), (100, 306), (-200, 1000.5)])
+def test_no_bit_of_a_sample_tells_whether_its_lead_is_disturbed(gains):
+    """Every sample is one that the recorder could have written, and a clean minute is untouched."""
+    plain = spikes(6)
+    counts = np.rint(plain.signal * gains) + np.random.default_rng(0).integers(
+        -9, 9, (6 * MINUTE, 2)
+    )
+    encoded = encode_record(counts.astype(int), gains, plain.leads, 360, plain.beats, plain.labels)
+    record = read_record(io.BytesIO(encoded))
+    noisy = corrupt(record, noise=NOISE)
+    whole = np.rint(noisy.signal * np.float32(gains)).astype(int)
+    again = read_record(
+        io.BytesIO(encode_record(whole, gains, "ab", 360, plain.beats, plain.labels))
+    )
+    assert (noisy.signal == again.signal).all()
+    assert not np.signbit(noisy.signal[noisy.signal == 0]).any()
+    is_clean = holter.conditions_at(noisy.conditions, np.arange(6 * MINUTE)) == "clean"
+    assert is_clean.any() and (noisy.signal[is_clean] == record.signal[is_clean]).all()
 
 
 def test_it_is_the_same_without_this_processors_vector_instructions():

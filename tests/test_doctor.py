@@ -99,12 +99,13 @@ def test_a_secret_that_root_left_in_the_log_folder(heart_zip, open_tmp, monkeypa
     assert f"cannot write in {open_tmp}/.judge-admin-secret" in " ".join(output.split())
 
 
-def test_flags_win_over_an_experiment_and_that_over_the_task(tmp_path):
+def test_flags_win_over_an_experiment_and_that_over_the_task(tmp_path, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "k")
     run, experiment = load_task(ECG).agent_run, tmp_path / "mine.yaml"
     config = run_setup(ECG, run, {"work_cpu_limit": 5}, None).config
     assert {name: getattr(config, name) for name in LIMITS} == LIMITS | {"work_cpu_limit": 5}
     experiment.write_text(
-        "env: {SFORGE_HTTP_PROXY: p}\nmodel: {api_key: k, model: m}\n"
+        "env: {SFORGE_HTTP_PROXY: p}\nmodel: {api_key: '${MY_KEY}', model: m}\n"
         f"defaults: {{cpu_limit: 3}}\ntasks: {{{ECG}: {{judge_mem_limit: 1g}}}}"
     )
     config = run_setup(ECG, run, {"work_cpu_limit": 5}, experiment).config
@@ -128,6 +129,15 @@ def test_flags_win_over_an_experiment_and_that_over_the_task(tmp_path):
         (f"tasks: {{{HEART}: {{timeout: long}}}}", "sforge cannot read"),
         (f"tasks: {{{HEART}: {{mem_limit: 8Gi}}}}", "'8Gi' is no limit on memory"),
         (f"model: {{api_key: '${{UNSET}}'}}\ntasks: {{{HEART}: }}", "'UNSET'"),
+        (f"model: {{api_key: hush}}\ntasks: {{{HEART}: }}", "Write ${NAME} in its place"),
+        (f"model: {{api_key: '${{PATH}}hush'}}\ntasks: {{{HEART}: }}", "in model.api_key"),
+        (f"model: {{api_base_url: 'http://a:hush@b'}}\ntasks: {{{HEART}: }}", "model.api_base_url"),
+        (f"env: {{SFORGE_AGENT_API_KEY: hush}}\ntasks: {{{HEART}: }}", "env.SFORGE_AGENT_API_KEY"),
+        (f"env: {{K: hush}}\nmodel: {{api_key: '${{K}}'}}\ntasks: {{{HEART}: }}", "in env.K,"),
+        (
+            f"tasks: {{{HEART}: {{extra_env: {{HF_TOKEN: hush}}}}}}",
+            "SFORGE_AGENT_EXTRA_ENV=HF_TOKEN",
+        ),
         (f"defaults: {{backend: k8s}}\ntasks: {{{HEART}: }}", "doctor checks a run on Docker"),
     ],
 )
@@ -144,6 +154,14 @@ def edited_experiment(folder, *changes):
         text = text.replace(old, new)
     (folder / "mine.yaml").write_text(text)
     return folder / "mine.yaml"
+
+
+def test_the_templates_line_for_another_key_works_as_it_stands(tmp_path, monkeypatch):
+    monkeypatch.setenv("OTHER_API_KEY", "hush-other")
+    more = ("defaults:", "defaults:\n  extra_env: {MAX_OUTPUT_TOKENS: 9}")
+    mine = edited_experiment(tmp_path, ("# model:", "model:"), more)
+    config = run_setup(HEART, load_task(HEART).agent_run, {}, mine).config
+    assert (config.agent_api_key, config.agent_model) == ("hush-other", "NAME")
 
 
 def test_a_misspelt_key_or_agent_fails(heart_zip, tmp_path):
@@ -240,5 +258,5 @@ def test_the_kind_of_engine(processor, runtime, package, status, cure):
 
 @pytest.mark.parametrize(("score", "status"), [(100, "pass"), (99, "fail")])
 def test_the_containers_score_is_compared_with_this_machines(score, status, heart_zip):
-    found = rehearsal._compared(Package.open(heart_zip), "it", load_task(HEART).oracle, score)
+    found = rehearsal._compared(Package.open(heart_zip), "it", load_task(HEART).oracle, score, True)
     assert found.status == status and "100 on this machine" in found.detail

@@ -21,7 +21,7 @@ from beatforge._verify.delivery import leak_finder
 from beatkit import score
 from beatkit.records import read_record
 from support import FAMILY, TWO_DATABASES, beatforge, build, judged, refusal, run
-from support.spoil import as_an_earlier_zip
+from support.spoil import Draft, as_an_earlier_zip
 from support.standins import ALL_N
 
 PATTERNED = FAMILY / "controls/patterned"
@@ -144,8 +144,8 @@ def test_a_record_in_two_roles_is_refused_by_every_command(command, other_zip, t
     assert "task.yaml" in message and "record a2 of otherdb is in both train and sealed" in message
 
 
-def test_the_audit_refuses_a_zip_that_trains_on_what_is_now_sealed(
-    other_zip, other_mirror, task_copy, tmp_path
+def test_an_audit_never_seals_what_the_zip_trains_on(
+    other_zip, other_mirror, task_copy, isolation, tmp_path
 ):
     def seal_a2(fields):
         fields["records"]["train"]["otherdb"].remove("a2")
@@ -153,7 +153,12 @@ def test_the_audit_refuses_a_zip_that_trains_on_what_is_now_sealed(
 
     arguments = ALL_N, "--source", other_mirror
     options = {"env": task_copy(seal_a2), "cwd": tmp_path}
-    assert "was built, in records.sealed" in refusal("audit", other_zip, *arguments, **options)
+    found = json.loads(beatforge("audit", other_zip, *arguments, "--json", **options).stdout)
+    assert list(found["diagnostics"]["sealed"]["records"]) == ["c1", "s2"]
+    without_its_definition = Draft(other_zip)
+    del without_its_definition.files["definition/task.yaml"]
+    package = without_its_definition.save(tmp_path / "without.zip")
+    assert "was built, in records.sealed" in refusal("audit", package, *arguments, **options)
     earlier = as_an_earlier_zip(other_zip, tmp_path / "earlier.zip")
     message = refusal("audit", earlier, *arguments, **options)
     assert "records.train" in message and "differ in record a2" in message

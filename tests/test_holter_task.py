@@ -149,6 +149,45 @@ def test_the_disguise_draws_new_noise_and_the_sealed_records_have_their_own(
         assert np.corrcoef(record.noise["em"][0], third[:, 0])[0, 1] > 0.999
 
 
+def test_a_zip_with_the_first_noise_is_audited_with_that(noisy_zip, noisy_mirror, tmp_path):
+    draft = Draft(noisy_zip)
+    draft.replace(
+        "judge", "task.json", f'"holter_version": {holter.VERSION}', '"holter_version": 1'
+    )
+    task = load_task(NOISY)
+    sources = {path.parent.name: path for path in noisy_mirror.glob("*/1.0.0")}
+    for package, has_the_tell in ((noisy_zip, False), (draft.save(tmp_path / "a.zip"), True)):
+        with open_judge(Package.open(package)) as judge:
+            data = task.module("results.data").load_data(task, judge, sources)
+        disguise = task.module("results.disguise").disguise_of("ab" * 32, 0, data.visible[0])
+        for record in (
+            data.visible[0].load(),
+            data.visible[0].load(disguise.apply),
+            data.sealed[0].load(),
+        ):
+            assert np.signbit(record.signal[record.signal == 0]).any() == has_the_tell
+
+
+@pytest.mark.real_data
+def test_no_real_record_tells_a_disturbed_lead_by_a_zero(holter_zip):
+    judge = Draft(holter_zip).judge
+    noise, records = holter.noise_of(records_in(judge, "noise")), records_in(judge, "data")
+    assert len(records) == 60 and "202" not in records
+    for record in records.values():
+        signal = corrupt(record, noise=noise).signal
+        assert not np.signbit(signal[signal == 0]).any()
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize(("name", "stated"), [("em", 5), ("ma", 5), ("bw", 12)])
+def test_a_minutes_rms_is_as_far_above_the_level_as_the_statement_says(name, stated, holter_zip):
+    kit, random = Draft(holter_zip).work, np.random.RandomState(0)
+    noise = holter.noise_of(records_in(kit, "noise"))[name]
+    rms = [holter.draw_noise(noise, holter.MINUTE, random).std(axis=1) for _ in range(200)]
+    assert 20 * np.log10(np.median(rms)) == pytest.approx(stated, abs=0.75)
+    assert f"about {stated} dB".encode() in kit["README.md"]
+
+
 def test_a_zip_with_other_noise_is_not_audited(noisy_zip, noisy_mirror, tmp_path):
     draft = Draft(noisy_zip)
     draft.replace(
@@ -162,9 +201,8 @@ def test_a_zip_is_not_audited_with_a_task_of_another_job(noisy_zip, noisy_mirror
     definition = shutil.copytree(shared / "tasks" / NOISY, tmp_path / NOISY) / "task.yaml"
     definition.write_text(definition.read_text().replace("job: holter", "job: classify"))
     earlier = as_an_earlier_zip(noisy_zip, tmp_path / "earlier.zip")
-    for package, cause in ((noisy_zip, "has changed since"), (earlier, "differ in their job")):
-        with pytest.raises(PackageError, match=cause):
-            audit(package, PEAKS, source=noisy_mirror, tasks=tmp_path)
+    with pytest.raises(PackageError, match="differ in their job"):
+        audit(earlier, PEAKS, source=noisy_mirror, tasks=tmp_path)
 
 
 def test_a_holter_task_cannot_do_without_its_noise(noisy_zip, noisy_mirror, shared, tmp_path):

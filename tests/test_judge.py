@@ -16,10 +16,10 @@ import yaml
 from beatforge._files import write_tree
 from beatforge._judging.judge import open_judge
 from beatforge._package.reader import Package
-from beatforge._task.discovery import load_task
 from beatjudge import Result
 from beatkit._trial import trial_steps
 from support import ECG, beatforge, cases, judged, machines, only_result, refusal
+from support.calibration import stated_ladder
 from support.spoil import Draft
 from support.standins import ALL_N, LEARNER, STARTER
 
@@ -32,9 +32,7 @@ def solution(folder, code):
 @pytest.mark.real_data
 def test_all_n_and_the_starter_get_their_scores(ecg_zip, isolation):
     assert isolation == 12.04
-    assert (
-        judged(ecg_zip, STARTER)["score"] == load_task(ECG).definition.ladder["starter"].hidden
-    ), "run make figures"
+    assert judged(ecg_zip, STARTER)["score"] == stated_ladder(ECG)["starter"].score, "run make card"
 
 
 @pytest.mark.slow

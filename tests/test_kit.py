@@ -205,7 +205,7 @@ def test_bad_arguments_get_a_message(arguments, cause, kit):
     assert cause in output and "Traceback" not in output
 
 
-def test_the_statement_has_the_packages_the_rules_and_the_ladder(kit, ecg_zip):
+def test_the_statement_has_the_packages_and_the_rules(kit, ecg_zip):
     statement, task = " ".join((kit / "README.md").read_text().split()), load_task(ECG)
     packages = json.loads((kit / "task.json").read_text())["packages"]
     assert len(packages) == 15 and ", ".join(packages) in statement
@@ -216,8 +216,6 @@ def test_the_statement_has_the_packages_the_rules_and_the_ladder(kit, ecg_zip):
     ):
         assert part in statement
     assert set(task.definition.ladder) == {"starter", *(path.name for path in task.references)}
-    for name, rung in task.definition.ladder.items():
-        assert f"`{name}`: {rung.method} | {rung.local:.1f} | {rung.hidden:.1f} |" in statement
     example = dict(Package.open(ecg_zip).payload_files("work"))["examples/cnn/predict.py"]
     assert example == (FAMILY / "reference/cnn/predict.py").read_bytes()
 

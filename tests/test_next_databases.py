@@ -14,7 +14,7 @@ import wfdb
 import beatforge as library
 from beatforge._files import digests, read_tree, write_tree
 from beatforge._package.reader import Package
-from beatforge._task.pins import format_pins
+from beatforge._sources.checksums import format_pins
 from beatkit import score, split_into_folds
 from beatkit._validation.plan import folds_of_the_weights
 from beatkit.records import encode_record, read_record

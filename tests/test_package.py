@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from beatcommon.scratch import atomic_writer
-from beatforge._files import sha256, write_tree
+from beatforge._files import sha256
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.archives import tar_gz
 from beatforge._package.containers import JUDGE_PACKAGES
@@ -39,7 +39,9 @@ from support import (
     standins,
     task_folder,
 )
+from support.guide import built_and_checked, checks_of, not_passed, task_from_the_guide
 from support.server import mirror_server
+from support.spoil import Draft
 
 
 def records(package, side):
@@ -165,9 +167,36 @@ def test_bad_arguments_get_a_message(tmp_path):
 
 
 def test_a_payload_url_stays_text_in_the_set_up_script(tmp_path):
-    url = "http://files.test/$(touch${IFS}ran)';x"
-    spec = load_spec(Package.open(build(HEART, tmp_path, tmp_path, "--payload-url", url)))
-    assert run("bash", "-c", f'{spec.work.setup_cmds[0]}; echo "$from"').stdout == f"{url}\n"
+    work, judge = (f"http://{host}.test/$(touch${{IFS}}ran)';x" for host in ("work", "judge"))
+    package = build(HEART, tmp_path, tmp_path, "--payload-url", work, "--judge-payload-url", judge)
+    spec = load_spec(Package.open(package))
+    for side, url in ((spec.work, work), (spec.judge, judge)):
+        script = "\n".join(line for line in side.setup_cmds if line.startswith("from="))
+        assert run("bash", "-c", f'{script}; echo "$from"').stdout == f"{url}\n"
+    kit = b"".join(dict(Package.open(package).payload_files("work")).values())
+    assert b"judge.test" not in kit + spec.setup_workspace_script.encode()
+    assert beatforge("verify", package).stdout.count(": pass") == 3
+
+    draft = Draft(package)
+    draft.spec["work"]["agent_query"] += judge
+    leak = checks_of(draft.save(tmp_path / "a.zip"), status=1)["no_leak"]
+    assert "holds the Judge payload's address" in leak["detail"]
+    commands = draft.spec["judge"]["setup_cmds"]
+    commands[:] = [line for line in commands if "judge.test" not in line]
+    leak = checks_of(draft.save(tmp_path / "a.zip"), status=1)["no_leak"]
+    assert "the Judge payload is on the same server" in leak["detail"]
+
+
+@pytest.mark.parametrize(
+    "judge",
+    [None, "http://files.test/a/secret", "http://files.test/b", "https://FILES.test.:443/c/d"],
+    ids=["none", "below", "beside", "spelt otherwise"],
+)
+def test_the_judge_payload_needs_a_server_of_its_own(judge, tmp_path):
+    more = ["--judge-payload-url", judge] if judge else []
+    arguments = "--task", HEART, "--payload-url", "http://files.test/a", *more
+    assert "on another host or port" in refusal("package", *arguments, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
@@ -183,15 +212,11 @@ def test_images_without_an_engine_says_so(heart_zip, tmp_path):
     assert "Docker engine" in refusal("images", heart_zip, "--out", tmp_path, env=environment)
 
 
-def test_the_fourth_task_of_the_docs_works(tmp_path):
-    page = (REPOSITORY / "docs/guides/author.md").read_text().partition("# Any other task")[2]
-    files = re.findall(r"^`(tasks/\S+)`\n\n```\w*\n(.*?)```", page, re.M | re.S)
-    write_tree(tmp_path, {name: text.encode() for name, text in files})
-    environment = {"BEATFORGE_TASKS": str(tmp_path / "tasks")}
-    package = build("the_answer", tmp_path, tmp_path, env=environment)
-    assert beatforge("verify", package, env=environment).stdout.count(": pass") == 3
-    (tmp_path / "tasks/the_answer/checks.py").unlink()
-    assert "no check for it" in beatforge("verify", package, env=environment, status=3).stdout
+def test_the_guides_bounty_works(tmp_path):
+    task = task_from_the_guide("the_answer", tmp_path)
+    assert not not_passed(built_and_checked(task, 0))
+    (task / "checks.py").unlink()
+    assert not_passed(built_and_checked(task, 1)) == {"claim_is_checked": ("B01", "fail")}
 
 
 @pytest.mark.slow
@@ -214,7 +239,8 @@ def test_the_cohort_alternates_svdb_and_its_statement_names_no_hidden_record(coh
         load_task(ECG).definition,
     )
     assert lists["train"] == main.records.train and lists["sealed"] == {"svdb": svdb[1::2]}
-    assert lists["hidden"] == main.records.hidden | {"svdb": svdb[::2]}
+    ds2 = [name for name in main.records.hidden["mitdb"] if name != "202"]
+    assert lists["hidden"] == {"mitdb": ds2, "svdb": svdb[::2]}
     statement = load_spec(Package.open(cohort_zip)).work.agent_query
     # 100 is also the top score.
     named = set(re.findall(r"(?<!\d,)\b\d{3}\b", statement)) & {*svdb, *lists["hidden"]["mitdb"]}
@@ -227,6 +253,18 @@ def test_make_verifies_a_task_that_is_given_by_its_folder(tmp_path):
     make = "make", "--assume-old=.venv/.installed", f"BIN={os.path.dirname(sys.executable)}"
     done = run(*make, "package", f"TASK={folder}/", f"OUT={tmp_path}", cwd=REPOSITORY)
     assert done.stdout.count(": pass") == 3 and "blocked" not in done.stdout
+    to_hand_in = [
+        tmp_path / f"not_installed{end}" for end in (".zip", "-verdicts.md", "-verdicts.json")
+    ]
+    assert [line.strip() for line in done.stdout.splitlines() if line.startswith("  /")] == list(
+        map(str, to_hand_in)
+    )
+    assert all(path.is_file() for path in to_hand_in)
+    definition = folder / "task.yaml"
+    definition.write_text(definition.read_text().replace("B01]", "B01, X99]"))
+    done = run(*make, "package", f"TASK={folder}/", f"OUT={tmp_path}", cwd=REPOSITORY, status=2)
+    assert "X99 fail" in done.stdout and "Hand in" not in done.stdout
+    assert "could not run here" not in done.stderr
 
 
 def test_an_archive_is_one_gzip_stream_with_the_same_bytes_everywhere():

@@ -55,8 +55,9 @@ def test_every_kind_of_source_gives_the_same_pins(task, database, other_mirror, 
         for source in (database, listed.url, unlisted.url, zipped(tmp_path / "both")):
             shutil.rmtree(task / "pins")
             output = pin(task, source, env={"BEATFORGE_CACHE": str(tmp_path / "cache")})
-            assert read_tree(task / "pins") == first
-            assert ("as in SHA256SUMS" in output) == (source in (database, listed.url))
+            has_a_list, written = source in (database, listed.url), read_tree(task / "pins")
+            assert written == {n: first[n] for n in first if has_a_list or n.endswith(".sha256")}
+            assert ("as in SHA256SUMS" in output) == has_a_list
 
 
 def remove_the_checksums_and(name, content):

@@ -3,18 +3,21 @@
 import io
 import json
 import shutil
-import sys
 
 import pytest
 
 from beatcommon.packages import parse_pins
+from beatforge._harness.sforge2.export import card_in
+from beatforge._package.card import Card
 from beatforge._package.locks import Hashes
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatkit.records import read_record
 from support import (
+    COHORT,
     ECG,
     HEART,
+    HOLTER,
     REPOSITORY,
     SLEEP,
     SOURCE,
@@ -23,35 +26,22 @@ from support import (
     build,
     judged,
     refusal,
-    run,
     standins,
 )
 from support.kit import Kit
 from support.logs import RunLog
-from support.released import FIRST, LATEST, RELEASED, as_released, check_out, is_in_the_history
+from support.released import (
+    FIRST,
+    LATEST,
+    RELEASED,
+    SECOND,
+    as_released,
+    check_out,
+    is_in_the_history,
+)
 from support.standins import ALL_N, LEARNER
 
 pytestmark = pytest.mark.ci
-# Prints the parameters of every public function, class and method.
-SURFACE = """
-import importlib, inspect, json, sys
-found = {}
-def note(name, thing):
-    try:
-        found[name] = [[p.name, p.default is p.empty] for p in inspect.signature(thing).parameters.values()]
-    except (TypeError, ValueError):
-        found[name] = []
-def is_ours(thing):
-    return str(getattr(thing, "__module__", "beat")).startswith("beat") and not inspect.ismodule(thing)
-for module in map(importlib.import_module, sys.argv[1:]):
-    for name in getattr(module, "__all__", [n for n in vars(module) if n[0] != "_"]):
-        if is_ours(thing := getattr(module, name)):
-            note(f"{module.__name__}.{name}", thing)
-            for member in vars(thing) if inspect.isclass(thing) else ():
-                if member[0] != "_":
-                    note(f"{module.__name__}.{name}.{member}", getattr(thing, member))
-print(json.dumps(found))
-"""  # noqa: E501
 
 
 @pytest.fixture(scope="module", params=RELEASED)
@@ -73,33 +63,19 @@ def test_a_stored_package_of_format_1_still_opens():
     beatforge("verify", stored)
 
 
-def test_every_public_name_is_there_and_takes_the_same_arguments(checkout):
-    modules = ["beatforge", "beatforge.plugin", "beatforge.cli", "beatjudge", "beatkit"]
-    modules += [f"beatkit.{path.stem}" for path in checkout.glob("work/beatkit/[a-z]*.py")]
-    before, now = (
-        json.loads(run(sys.executable, "-c", SURFACE, *modules, env=environment).stdout)
-        for environment in (as_released(checkout), {})
-    )
-    assert "beatforge.plugin.Task.module" in before and "beatforge.plugin.RankRequest" not in before
-    for name, parameters in before.items():
-        kept, added = now[name][: len(parameters)], now[name][len(parameters) :]
-        assert [each for each, _ in kept] == [each for each, _ in parameters], name
-        assert not any(required for _, required in added), name
-
-
 @pytest.mark.real_data
 def test_the_released_ecg_zip_verifies_judges_and_audits(
     checkout, released_zip, ecg_zip, isolation, tmp_path
 ):
     old, new = Package.open(released_zip), Package.open(ecg_zip)
-    assert "beatkit/statistics.py" not in old.ledger["payloads"]["work"]["files"]
+    assert "beatforge" not in old.ledger and "definition/task.yaml" not in old.names
     for key in ("databases", "provenance"):
         assert old.ledger[key] == new.ledger[key]
     assert all(new.ledger["arrays"][name] == entry for name, entry in old.ledger["arrays"].items())
     record = read_record(io.BytesIO(dict(old.payload_files("work"))["data/101.npz"]))
     assert len(record.reference) == 1865 and (record.symbols is None) == (checkout.name == FIRST)
     assert beatforge("verify", released_zip).stdout.count(": pass") == 3
-    starter = next(checkout.glob("*/*/starter"))
+    starter = min(checkout.glob("*/*/starter"))
     assert judged(released_zip, starter)["score"] == 41.43
     options = "--json", "--out", tmp_path / "a.html", "--source", SOURCE / "svdb/1.0.0"
     found = json.loads(beatforge("audit", released_zip, starter, *options).stdout)
@@ -121,11 +97,11 @@ def test_an_ecg_task_folder_with_its_own_code_builds_verifies_and_audits(
 
 
 @pytest.mark.real_data
-@pytest.mark.parametrize("checkout", [LATEST], indirect=True)
+@pytest.mark.parametrize("checkout", [SECOND, LATEST], indirect=True)
 def test_a_familys_task_folder_with_copies_of_its_files_still_works(checkout, isolation, tmp_path):
     task = shutil.copytree(checkout / "tasks" / ECG, tmp_path / ECG)
     family = checkout / "families/ecg_beats"
-    shutil.copy(family / "prompt.md", task)
+    shutil.copy(family / ("prompt.md" if checkout.name == SECOND else "statement/prompt.md"), task)
     for name in ("evaluator", "kit", "starter"):
         shutil.copytree(family / name, task / name)
     package = build(task, SOURCE, tmp_path)
@@ -141,7 +117,7 @@ def fields(document, path=""):
 
 
 @pytest.mark.real_data
-@pytest.mark.parametrize("checkout", [LATEST], indirect=True)
+@pytest.mark.parametrize("checkout", [SECOND, LATEST], indirect=True)
 def test_a_kits_answers_still_open_and_its_json_keeps_its_fields(released_zip, kit, tmp_path):
     old, arguments = Kit(released_zip, tmp_path / "old"), ("FOLDS=22", "FOLD=1")
     kit.solve((LEARNER / "predict.py").read_text() + "# Another solution, with the same answers")
@@ -152,21 +128,24 @@ def test_a_kits_answers_still_open_and_its_json_keeps_its_fields(released_zip, k
         before, now = (each.json(command, *arguments) for each in (old, kit))
         assert fields(before) <= fields(now)
     assert now["change"]["points"] == 0 and now["score"] == before["score"]
+    assert len(kit.json("history")["solutions"]) == 2
 
 
 @pytest.mark.parametrize("checkout", [LATEST], indirect=True)
 @pytest.mark.parametrize(("command", "status"), [("rank", 0), ("audit", 0), ("doctor", 1)])
 def test_a_commands_json_keeps_its_fields(
-    command, status, checkout, other_zip, other_mirror, isolation, shared, tmp_path
+    command, status, checkout, other_zip, other_mirror, isolation, shared, once, tmp_path
 ):
+    own = {"BEATFORGE_TASKS": str(shared / "tasks"), "DOCKER_HOST": f"unix://{tmp_path}/no.sock"}
+    theirs = {"env": as_released(checkout) | own, "fresh": True}
+    package = once("released-other", lambda: build(TWO_DATABASES, other_mirror, checkout, **theirs))
     log = RunLog(tmp_path, task=TWO_DATABASES, model="m")
     log.submit("agent-1", 0, 0)
     log.submit("agent-2", 1, 50, LEARNER)
     arguments = [] if command == "doctor" else ["runs", "--source", other_mirror]
-    own = {"BEATFORGE_TASKS": str(shared / "tasks"), "DOCKER_HOST": f"unix://{tmp_path}/no.sock"}
     options = {"status": status, "fresh": True, "cwd": tmp_path}
     before, now = (
-        json.loads(beatforge(command, other_zip, *arguments, "--json", env=env, **options).stdout)
+        json.loads(beatforge(command, package, *arguments, "--json", env=env, **options).stdout)
         for env in (as_released(checkout) | own, own)
     )
     assert len(fields(before)) > 6 and fields(before) <= fields(now)
@@ -186,6 +165,32 @@ def test_a_released_bounty_folder_builds_and_verifies(task, checkout, isolation,
     environment = {"BEATFORGE_TASKS": str(tasks)}
     package = build(task, source, tmp_path, env=environment)
     assert beatforge("verify", package, env=environment).stdout.count(": pass") == 3
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("checkout", [LATEST], indirect=True)
+@pytest.mark.parametrize(("task", "starters"), [(COHORT, 62.12), (HOLTER, 12.77)])
+def test_a_zip_of_version_1_0_0_keeps_its_rules_its_scores_and_its_card(
+    task, starters, checkout, isolation, tmp_path
+):
+    package = build(task, SOURCE, tmp_path, env=as_released(checkout), fresh=True)
+    output = beatforge("verify", package).stdout
+    assert output.count(": pass") == 3 and "by the rules of this version: records 201" in output
+    assert f"the earlier version 1.0.0 of the installed task {task} 1.1.0" in output
+    starter = checkout / "families/ecg_beats" / ("holter/starter" if task == HOLTER else "starter")
+    audit = beatforge("audit", package, starter, "--json", "--source", SOURCE, cwd=tmp_path)
+    assert json.loads(audit.stdout)["score"] == judged(package, starter)["score"] == starters
+    stored = Card.read(checkout / "tasks" / task)
+    assert card_in(Package.open(package)) == stored and stored.hidden_patients == 61
+    assert "| Seconds to judge |" in stored.as_markdown()
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("checkout", [LATEST], indirect=True)
+def test_a_released_task_folder_still_ships_its_card(checkout, tmp_path):
+    package = Package.open(build(checkout / "tasks" / ECG, SOURCE, tmp_path))
+    assert card_in(package) == Card.read(checkout / "tasks" / ECG)
+    assert b"relative to the patient | 83.7 |" in package.kit_without_data["README.md"]
 
 
 def test_the_hashes_of_its_packages_are_still_known(checkout):

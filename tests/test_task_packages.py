@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from beatcommon import installing
 from beatcommon.packages import Pin
 from beatforge._files import write_tree
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
+from beatforge.cli import main
 from support import ECG, REPOSITORY, judged, only_result, refusal, run
 from support.parts import first_is_quick
 from support.server import package_index
@@ -127,6 +129,26 @@ def test_the_named_command_cures_it(lacking_zip, indexes, tmp_path):
     judge = [python, "-m", "beatforge", "judge", lacking_zip, tmp_path, "--no-isolation"]
     assert only_result(run(*judge).stdout)["valid"]
     assert "not among the task's packages" in refusal("install", lacking_zip, "--", "-r")
+
+
+def test_install_takes_only_beatforges_own_pins_unless_another_is_named(
+    heart_zip, tmp_path, monkeypatch, capsys
+):
+    own = load_task(ECG).packages[0]
+    draft, asked = Draft(heart_zip), []
+    draft.work["requirements.txt"] = f"{own}\nstranger==1.0  # imports torch\nscipy==0.1".encode()
+    package = str(draft.save(tmp_path / "a.zip"))
+
+    def pip(option, constraints, *wanted):
+        asked.append((wanted, Path(constraints).read_text().split()))
+        return True
+
+    monkeypatch.setattr(installing, "_pip", pip)
+    assert main(["install", package]) == 0 and asked == [((own,), [own])]
+    said = capsys.readouterr().err
+    assert "own pins: stranger==1.0, scipy==0.1" in said and f"{package} stranger scipy" in said
+    assert main(["install", package, "torch"]) == 2 and len(asked) == 1
+    assert main(["install", package, "Stranger"]) == 0 and asked[1][0] == ("stranger==1.0",)
 
 
 @pytest.mark.slow

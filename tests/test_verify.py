@@ -18,7 +18,7 @@ from beatforge._verify.checklist import all_checks
 from beatforge._verify.delivery import leak_finder
 from beatforge._verify.verification import run_check
 from beatkit.records import read_record
-from support import COHORT, ECG, HEART, HOLTER, NOISY, SLEEP, beatforge, machines
+from support import COHORT, ECG, HEART, HOLTER, NOISY, SLEEP, beatforge, machines, task_folder
 from support.databases import made_up_noise
 from support.spoil import Draft, with_extra_member
 
@@ -81,6 +81,7 @@ def unchecked_payload(draft):
     commands[:] = [command for command in commands if "-judge-" not in command]
 
 
+HEARTS_CARD = (task_folder(HEART) / "card.json").read_bytes()
 NO_ISOLATION = edit("judge", "beatjudge/_sandbox.py", '"mode": job.mode', '"mode": "trusted"')
 ACCEPT_ALL = put(
     "judge",
@@ -122,7 +123,7 @@ SPOILT = [
     ("signals_and_beats", "hidden record 100 carries symbols", give_a_hidden_record_its_symbols),
     (
         "signals_and_beats",
-        "DS2 has the beats",
+        "DS2 has other numbers of N, S, V, F beats",
         lambda d: change_arrays(d.judge, "data/200.npz", labels=lambda x: np.full_like(x, "N")),
     ),
     (
@@ -195,6 +196,8 @@ SPOILT = [
         lambda d: change_arrays(d.judge, "data/100.npz", steps=np.flipud),
     ),
     ("array_pins", "provenance hash", in_ledger("provenance_sha256", value="0")),
+    ("provenance", "card.json was measured on another", put("files", "card.json", HEARTS_CARD)),
+    ("source_pins", "said to be confirmed", in_ledger("confirmed_by", "mitdb", value="source")),
     ("whole_zip", "points outside", put("after_sealing", "../x", b"")),
     ("size", "more than 60", lambda d: d.files.update(padding=bytes(60_000_000))),
     ("clean", ".DS_Store", put("files", "tasks/.DS_Store", b"")),
@@ -247,6 +250,14 @@ SPOILT_OTHERS = [
         "em.npz:steps",
         lambda d: change_arrays(d.judge, "noise/em.npz", steps=np.flipud),
     ),
+    ("noisy_zip", "generated_files", "databases.json", put("judge", "databases.json", b"{}")),
+    (
+        "heart_zip",
+        "hidden_data_seeker",
+        "must be valid",
+        edit("judge", "evaluator/trace.py", "heart_rate.csv", "a.csv"),
+    ),
+    ("sleep_zip", "hidden_data_seeker", "opened a private file", NO_ISOLATION),
     ("noisy_zip", "label_seeking_control", "private file", NO_ISOLATION),
     ("heart_zip", "controls", "an empty submission", ACCEPT_ALL),
     ("sleep_zip", "controls", "an empty submission", ACCEPT_ALL),
@@ -271,7 +282,12 @@ def test_a_good_zip_passes_and_every_check_has_a_spoilt_one(task, package, isola
     assert report["verdicts"] == dict.fromkeys(VERDICTS, "pass")
     assert {check["id"] for check in report["checks"]} == set(load_task(task).requirements)
     spoilt = {row[0] for row in SPOILT} | {row[1] for row in SPOILT_OTHERS if row[0] == package}
-    assert {check["name"] for check in report["checks"]} <= spoilt
+    # These two fail for a fault of the task: see test_provenance.py and test_own_tasks.py.
+    assert {check["name"] for check in report["checks"]} <= {
+        "genuine_mitdb",
+        "generated_files",
+        *spoilt,
+    }
     assert "not an official EdgeBench task" in report["notice"]
 
 

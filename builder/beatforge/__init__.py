@@ -11,8 +11,8 @@ from beatforge._progress import Progress
 from beatforge._runs.outcomes import AuditOutcome, Ranking, Row
 from beatforge._status import CheckOutcome
 from beatforge._verify.report import Verification
+from beatforge._version import __version__
 
-__version__ = "0.2.0"
 __all__ = [
     "AuditOutcome",
     "Built",
@@ -28,6 +28,7 @@ __all__ = [
     "TaskError",
     "UserError",
     "Verification",
+    "__version__",
     "audit",
     "build",
     "export",

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import beatforge
-from beatcommon.output import show
+from beatcommon.output import escaped, show
 from beatcommon.scratch import write_atomically
 from beatforge._files import require_writable
-from beatforge._judging.judge import Judge, open_judge
+from beatforge._judging.judge import Judge
 from beatforge._judging.packages import install_packages, package_differences
-from beatforge._library import chosen_source, csv_beside
+from beatforge._library import chosen_source, csv_beside, task_and_judge
 from beatforge._package.reader import Package
 from beatforge._progress import Bars
 from beatforge._text import printable
@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from beatforge._task.task import Task
 
 _EXIT_STATUS = {"pass": 0, "fail": 1, "blocked": 3}
+_WITHOUT_ISOLATION = (
+    "warning: the solution runs without isolation, with your rights, and so does the ZIP's code"
+)
 
 
 def _opened_with_warnings(options: Namespace) -> Package:
@@ -31,12 +34,12 @@ def _opened_with_warnings(options: Namespace) -> Package:
     for difference in package_differences(opened):
         show(f"warning: {difference}", sys.stderr)
     if options.no_isolation:
-        show("warning: the solution runs without isolation, with your rights", sys.stderr)
+        show(_WITHOUT_ISOLATION, sys.stderr)
     return opened
 
 
 def _show(options: Namespace, as_json: object, as_text: str) -> None:
-    show(json.dumps(as_json, indent=2, allow_nan=False) if options.json else as_text)
+    show(json.dumps(as_json, indent=2, allow_nan=False) if options.json else escaped(as_text))
 
 
 def package(options: Namespace) -> int:
@@ -46,9 +49,12 @@ def package(options: Namespace) -> int:
             source=options.source,
             out=options.out,
             payload_url=options.payload_url,
+            judge_payload_url=options.judge_payload_url,
             platform=options.platform,
             progress=progress,
         )
+    for warning in built.warnings:
+        show(f"warning: {printable(warning)}", sys.stderr)
     for title, path in (("Package", built.zip), ("Work kit", built.kit)):
         show(f"{title + ':':<9} {path} ({path.stat().st_size / 1e6:.1f} MB)")
     return 0
@@ -67,12 +73,12 @@ def pin(options: Namespace) -> int:
         for warning in file.warnings:
             show(f"warning: {printable(warning)}", sys.stderr)
     if not files:
-        show("The task has no source files and no arrays, so there is nothing to pin.")
+        show("The task has no source files and makes no data, so there is nothing to pin.")
     return 0
 
 
 def verify(options: Namespace) -> int:
-    verification = beatforge.verify(options.zip, tasks=options.tasks)
+    verification = beatforge.verify(options.zip, out=options.out, tasks=options.tasks)
     _show(options, verification.as_json(), verification.as_text())
     return _EXIT_STATUS[verification.status]
 
@@ -89,12 +95,17 @@ def judge(options: Namespace) -> int:
     except beatforge.JudgeFault as fault:
         assert fault.judgement
         judgement = fault.judgement
-    show(judgement.output.removesuffix("\n"))
+    show(escaped(judgement.output.removesuffix("\n")))
     return judgement.status
 
 
 def install(options: Namespace) -> int:
-    install_packages(Package.open(options.zip), options.packages)
+    if left_out := install_packages(Package.open(options.zip), options.packages):
+        command = ["beatforge", "install", str(options.zip), *(pin.name for pin in left_out)]
+        pins = ", ".join(map(str, left_out))
+        show(printable(f"Not installed, as they are not beatforge's own pins: {pins}"), sys.stderr)
+        show("A package can run any code with your rights. If you trust these, run:", sys.stderr)
+        show(printable(f"  {shlex.join(command)}"), sys.stderr)
     return 0
 
 
@@ -113,14 +124,17 @@ def doctor(options: Namespace) -> int:
     from beatforge._harness.sforge2.doctor import diagnose_export
 
     flags = {name: getattr(options, name) for name in (*LIMITS, "agent_model", "agent")}
+    opened, isolated = Package.open(options.zip), not options.no_isolation
+    if not isolated:
+        show(_WITHOUT_ISOLATION, sys.stderr)
     if not options.benchmark:
-        diagnosis = diagnose(Package.open(options.zip), flags, options.experiment)
+        diagnosis = diagnose(opened, flags, options.experiment, isolated)
     elif options.experiment or options.agent or options.agent_model:
         raise beatforge.UserError(
             "with --benchmark, doctor checks no agent. Leave out --experiment, --agent and --model."
         )
     else:
-        diagnosis = diagnose_export(Package.open(options.zip), options.benchmark, flags)
+        diagnosis = diagnose_export(opened, options.benchmark, flags, isolated)
     _show(options, diagnosis.as_json(), diagnosis.as_text())
     return _EXIT_STATUS[diagnosis.status]
 
@@ -220,9 +234,10 @@ def rank(options: Namespace) -> int:
 def winner(options: Namespace) -> int:
     from beatforge._bounty.manifest import read_manifest
     from beatforge._bounty.winner import decide, describe
+    from beatforge._task.matching import judge_of
 
     manifest = read_manifest(options.manifest)
-    with open_judge(_opened_with_warnings(options), isolated=not options.no_isolation) as ready:
+    with judge_of(_opened_with_warnings(options), isolated=not options.no_isolation) as ready:
         record = decide(ready, manifest, options.manifest.parent)
     _show(options, record, describe(record))
     return 0
@@ -230,16 +245,15 @@ def winner(options: Namespace) -> int:
 
 def ladder(options: Namespace) -> int:
     from beatforge._judging.ladder import climb, describe, plot
-    from beatforge._task.discovery import load_task
 
     if options.out and not options.card:
         raise beatforge.UserError("--out is the folder for the card. Add --card, or leave it out.")
-    with open_judge(_opened_with_warnings(options), isolated=not options.no_isolation) as ready:
-        task = load_task(ready.package.task_id, options.tasks)
+    opened, isolated = _opened_with_warnings(options), not options.no_isolation
+    with task_and_judge(opened, [], isolated, options.tasks, None) as (task, ready):
         if options.card:
             scores = _card(options, task, ready)
         else:
-            results = climb(ready, [task.path("starter"), *task.references])
+            results = climb(ready, task.references)
             _show(options, {name: asdict(r) for name, r in results.items()}, describe(results))
             scores = {name: result.score for name, result in results.items()}
     if options.plot:

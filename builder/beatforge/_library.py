@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from beatforge._errors import TaskError, UserError
 from beatforge._files import require_writable, write_new_tree
 from beatforge._folders import AnyPath, as_path, cache_folder
 from beatforge._judging.judgement import JudgeFault, Judgement
-from beatforge._package.containers import PLATFORMS, require_public_url
+from beatforge._package.containers import PLATFORMS
 from beatforge._package.reader import Package
 from beatforge._progress import Progress, silent
 from beatforge._runs.outcomes import AuditOutcome, Ranking
@@ -37,6 +37,7 @@ def build(
     source: AnyPath | None = None,
     out: AnyPath = "dist",
     payload_url: str | None = None,
+    judge_payload_url: str | None = None,
     platform: str = PLATFORMS[0],
     tasks: AnyPath | None = None,
     cache: AnyPath | None = None,
@@ -50,11 +51,8 @@ def build(
     from beatforge._harness.sforge.task_json import Deployment
     from beatforge._task.discovery import load_task
 
-    if payload_url is not None:
-        require_public_url(payload_url, "the payload URL")
-    if platform not in PLATFORMS:
-        raise UserError(f"the platform is {platform!r}, not one of {', '.join(PLATFORMS)}")
-    loaded, deployment = load_task(*_id_and_root(task, tasks)), Deployment(payload_url, platform)
+    deployment = Deployment(payload_url, judge_payload_url, platform)
+    loaded = load_task(*_id_and_root(task, tasks))
     return write_package(loaded, chosen_source(source, cache, progress), as_path(out), deployment)
 
 
@@ -79,15 +77,19 @@ def pin(
 
 
 def verify(
-    package: AnyPath, *, tasks: AnyPath | None = None, cache: AnyPath | None = None
+    package: AnyPath,
+    *,
+    out: AnyPath | None = None,
+    tasks: AnyPath | None = None,
+    cache: AnyPath | None = None,
 ) -> Verification:
     """Give the three verdicts on a ZIP. A fault of the ZIP is a `fail`, not an exception.
 
-    Raises TaskError if the installed task's own definition or checks are wrong.
+    The folder `out` gets the report. Raises TaskError if an installed task's own files are wrong.
     """
     from beatforge._verify.verification import verify_package
 
-    return verify_package(_existing(package), tasks, cache)
+    return verify_package(_existing(package), None if out is None else as_path(out), tasks, cache)
 
 
 def judge(
@@ -102,11 +104,11 @@ def judge(
 
     Raises PackageError or JudgeFault.
     """
-    from beatforge._judging.judge import open_judge
+    from beatforge._task.matching import judge_of
 
     changed = [_limit_argument(name, value) for name, value in (limits or {}).items()]
     opened, handed_in = _opened(package), _existing(submission)
-    with open_judge(opened, isolated=isolated, cache=cache) as ready:
+    with judge_of(opened, isolated=isolated, cache=cache) as ready:
         judgement = ready.run(handed_in, changed)
     judgement = replace(judgement, warnings=ready.warnings)
     judgement.result_or_raise()
@@ -131,7 +133,7 @@ def audit(
     from beatforge._results import audit_target
 
     audited, report = _existing(target), None if out is None else as_path(out)
-    with _task_and_judge(package, [report] if report else [], isolated, tasks, cache) as (
+    with task_and_judge(package, [report] if report else [], isolated, tasks, cache) as (
         task,
         ready,
     ):
@@ -162,7 +164,7 @@ def rank(
     if not (ranked := list(map(_existing, given))):
         raise UserError("there is nothing to rank. Name a submission, a run or a folder of runs.")
     outputs = [] if out is None else [as_path(out), csv_beside(as_path(out))]
-    with _task_and_judge(package, outputs, isolated, tasks, cache) as (task, ready):
+    with task_and_judge(package, outputs, isolated, tasks, cache) as (task, ready):
         ranking = rank_targets(task, ready, ranked, chosen_source(source, cache, progress))
     if outputs:
         write_atomically(outputs[0], ranking.html.encode(errors="backslashreplace"))
@@ -212,22 +214,25 @@ def csv_beside(page: Path) -> Path:
 
 
 @contextmanager
-def _task_and_judge(
+def task_and_judge(
     package: AnyPath,
     outputs: list[Path],
     isolated: bool,
     tasks: AnyPath | None,
     cache: AnyPath | None,
 ) -> Iterator[tuple["Task", "Judge"]]:
-    from beatforge._judging.judge import open_judge
-    from beatforge._task.discovery import load_task
+    from beatforge._task.matching import judge_of, task_that_built
 
     opened = _opened(package)
-    task = load_task(opened.task_id, tasks)
-    for output in outputs:
-        require_writable(output)
-    with open_judge(opened, isolated=isolated, cache=cache) as ready:
+    with ExitStack() as resources:
+        task = task_that_built(opened, tasks, resources)
+        for output in outputs:
+            require_writable(output)
+        ready = resources.enter_context(
+            judge_of(opened, isolated=isolated, tasks=tasks, cache=cache)
+        )
         try:
+            ready.require_safe_to_run()
             yield task, ready
         except JudgeError as error:
             raise JudgeFault(error.as_result().summary) from None

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from beatcommon.intervals import interval
@@ -12,7 +12,9 @@ from beatforge._errors import UserError
 from beatforge._files import write_tree
 from beatforge._judging.judge import Judge
 from beatforge._package.card import (
+    EMPTY,
     FORMAT_VERSION,
+    UNTOUCHED,
     Card,
     PatientScores,
     Repeats,
@@ -25,7 +27,6 @@ from beatforge._results import patient_scores
 from beatforge._sources.source import Source
 from beatforge._task.task import Task
 
-EMPTY, UNTOUCHED = "empty submission", "untouched workspace"
 _REPEATS = 5
 
 
@@ -34,6 +35,7 @@ class Judged:
     valid: bool
     score: float
     seconds: float
+    local: float | None = None
 
 
 def measure_card(task: Task, judge: Judge, source: Source) -> Card:
@@ -56,6 +58,9 @@ def measure_card(task: Task, judge: Judge, source: Source) -> Card:
                 f"{odd[0]} is valid in one judging and not in another. It may be close to its time"
                 " limit: measure on a quiet machine."
             )
+        for name in [name for name in first if first[name].valid]:
+            local = task.family.local_score(judge, solutions[name])
+            first[name] = replace(first[name], local=local)
         references = sorted(list(first)[2:], key=lambda name: first[name].score)
         best = references[-1] if references else None
         repeated = {
@@ -110,6 +115,7 @@ def rungs_of(judged: Mapping[str, Judged], scores: Mapping[str, PatientScores]) 
             sealed_step=_step(compared.sealed, below.sealed if below else None)
             if compared
             else None,
+            local=judged[name].local,
         )
         below = own
 

@@ -18,6 +18,8 @@ class CheckOutcome:
     status: Status
     detail: str
     """Of a failure, the cause and the cure."""
+    test: str = ""
+    """What was tried, in a sentence. Empty for `doctor`."""
 
 
 def outcome(name: str, status: Status, detail: str) -> CheckOutcome:

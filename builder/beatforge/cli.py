@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from beatcommon.errors import InstallationFailed
-from beatcommon.output import show
+from beatcommon.output import escaped, show
 from beatcommon.scratch import DiskFull, remove_leftovers
 from beatcommon.stopping import Stopped, stoppable
 from beatforge import __version__, _commands
@@ -82,7 +82,12 @@ def _parser() -> argparse.ArgumentParser:
     package.add_argument(
         "--payload-url",
         metavar="URL",
-        help="where plain `sforge build` will find the files of payloads/",
+        help="where plain `sforge build` will find the Work payload",
+    )
+    package.add_argument(
+        "--judge-payload-url",
+        metavar="URL",
+        help="where it will find the Judge payload: on another host or port",
     )
     package.add_argument(
         "--platform", choices=PLATFORMS, default=PLATFORMS[0], help="of the images' host"
@@ -90,6 +95,9 @@ def _parser() -> argparse.ArgumentParser:
     pin = add(_commands.pin, "write the pins of a task's source files and arrays")
     pin.add_argument("--task", required=True, metavar="ID", help="or its folder")
     verify = add(_commands.verify, "give the three verdicts on a ZIP")
+    verify.add_argument(
+        "--out", type=as_path, metavar="DIR", help="write ID-verdicts.md and .json there"
+    )
     judge = add(_commands.judge, "score a submission with the ZIP's own judge")
     judge.add_argument(
         "submission",
@@ -106,7 +114,9 @@ def _parser() -> argparse.ArgumentParser:
         help=f"try another limit than the task's: {', '.join(LIMIT_NAMES)}",
     )
     install = add(_commands.install, "install the task's Python packages, for solutions run here")
-    install.add_argument("packages", nargs="*", metavar="PACKAGE", help="default: all")
+    install.add_argument(
+        "packages", nargs="*", metavar="PACKAGE", help="default: all that are beatforge's own pins"
+    )
     images = add(_commands.images, "build the Work and Judge images for sforge")
     images.add_argument(
         "--out",
@@ -191,9 +201,11 @@ def _parser() -> argparse.ArgumentParser:
         )
     for command in (verify, doctor, audit, rank, winner, ladder):
         command.add_argument("--json", action="store_true", help="print one JSON object")
-    for command in (judge, audit, rank, winner, ladder):
+    for command in (judge, audit, rank, winner, ladder, doctor):
         command.add_argument(
-            "--no-isolation", action="store_true", help="run a solution that you trust as yourself"
+            "--no-isolation",
+            action="store_true",
+            help="run a solution and a ZIP that you trust, with your own rights",
         )
     return parser
 
@@ -216,7 +228,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         place = error.filename2 or error.filename
         cause = f"cannot use {place}: {error.strerror}" if place else str(error)
         message = f"{cause}. Check the path, its permissions and the free space."
-    show(f"error: {without_passwords(message)}", sys.stderr)
+    show(f"error: {escaped(without_passwords(message))}", sys.stderr)
     return 2
 
 

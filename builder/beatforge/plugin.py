@@ -7,7 +7,7 @@ from beatforge._errors import PackageError, SourceError, TaskError, UserError
 from beatforge._files import Files, content, read_tree, sha256, to_json, write_tree
 from beatforge._judging.judge import Judge
 from beatforge._package.agent_run import AgentRun
-from beatforge._package.card import PatientScores, Resampled
+from beatforge._package.card import UNTOUCHED, Card, PatientScores, Resampled
 from beatforge._package.ledger import NOTICE
 from beatforge._package.reader import MAX_UNPACKED_BYTES
 from beatforge._parallel import map_in_processes
@@ -49,6 +49,7 @@ from beatforge._verify.fragments import fingerprints_of
 __all__ = [
     "MAX_UNPACKED_BYTES",
     "NOTICE",
+    "UNTOUCHED",
     "AgentRun",
     "AtHours",
     "AuditOutcome",
@@ -56,6 +57,7 @@ __all__ = [
     "Baseline",
     "Best",
     "Blocked",
+    "Card",
     "Check",
     "Contestant",
     "Counted",

@@ -17,6 +17,7 @@ from beatforge.plugin import (
     Inspection,
     Requirement,
     Secrets,
+    Task,
     Verdict,
     read_tree,
     require,
@@ -31,20 +32,23 @@ from .controls.patterned import predict as patterned
 from .evaluator.feedback import Tally
 from .leaks import gains_in, hidden_record_secrets, noise_secrets, withheld_source_files
 from .records import de_chazal_split
-from .records.definition import EcgRequirement, HeartbeatDefinition, definition_of
+from .records.definition import EcgRequirement, definition_of
 from .records.excerpts import shared_recording
 from .records.roles import PAYLOAD_OF, Role
+from .records.source_files import is_the_known_mitdb, problem_with_mitdb
 
 _FOLDER = Path(__file__).parent
 _EFFORTLESS = {
     "classify": ("all-N", "reference/all_n"),
     "holter": ("finding no beat", "holter/reference/empty"),
 }
+_RELEASED_WITH_THE_PAIR = {("mitbih_ecg_cohort", "1.0.0"), ("mitbih_ecg_holter", "1.0.0")}
 _decoded: WeakKeyDictionary[Inspection, dict[Role, list[Record]]] = WeakKeyDictionary()
 _decoding = threading.Lock()
 
 
-def checks_for(definition: HeartbeatDefinition) -> list[Check]:
+def checks_for(task: Task) -> list[Check]:
+    definition = definition_of(task)
     claims_pooled = EcgRequirement.POOLED_FORMULA in definition.requirements
     formula = EcgRequirement.POOLED_FORMULA if claims_pooled else Requirement.CONTINUOUS_SCORE
     checks = [
@@ -56,6 +60,8 @@ def checks_for(definition: HeartbeatDefinition) -> list[Check]:
         (Requirement.CONTINUOUS_SCORE, invalid_controls, 2),
         (Requirement.CONTINUOUS_SCORE, scoring_controls, 10),
     ]
+    if any(is_the_known_mitdb(each) for each in (*task.databases, *task.audit_databases)):
+        checks.append((EcgRequirement.VERIFIED_ECG, genuine_mitdb, 0))
     if definition.claims_de_chazal_split:
         checks.append((EcgRequirement.DE_CHAZAL_SPLIT, frozen_split, 0))
     return [Check(each, Verdict.COVERAGE, run, seconds) for each, run, seconds in checks]
@@ -126,6 +132,7 @@ def _require_names(inspection: Inspection, role: Role, title: str) -> None:
 
 
 def frozen_split(inspection: Inspection) -> str:
+    """Compares the ledger's lists with de Chazal's, and the payloads' records with the lists."""
     lists = inspection.ledger["provenance"]["records"]
     names = {role: list(map(str, lists[title])) for role, title in de_chazal_split.TITLES.items()}
     problem = de_chazal_split.problem_in(*({de_chazal_split.DATABASE: n} for n in names.values()))
@@ -138,6 +145,7 @@ def frozen_split(inspection: Inspection) -> str:
 
 
 def listed_records(inspection: Inspection) -> str:
+    """Compares the records in each payload with those of its role."""
     definition = definition_of(inspection.task)
     for role in PAYLOAD_OF:
         _require_names(inspection, role, f"records.{role}")
@@ -148,6 +156,7 @@ def listed_records(inspection: Inspection) -> str:
 
 
 def disjoint_sides(inspection: Inspection) -> str:
+    """Compares every training record with every hidden one."""
     hidden = _records(inspection, Role.HIDDEN)
     for record in _records(inspection, Role.TRAIN):
         for other in hidden:
@@ -162,10 +171,20 @@ def disjoint_sides(inspection: Inspection) -> str:
         raise Failed(
             "the Work record {} and the hidden record {} are parts of one recording".format(*pair)
         )
-    return "no record is on both sides, by name, patient, content or the intervals of its beats"
+    definition = definition_of(inspection.task)
+    found = "no record is on both sides, by name, content or the intervals of its beats"
+    if not (tape := de_chazal_split.one_tape_in_two_roles(definition.all_records)):
+        return f"{found}, and no patient that the task names"
+    shared = de_chazal_split.in_words(tape)
+    if definition.claims_de_chazal_split:
+        return f"{found}. One patient is, as de Chazal's lists demand: {shared}"
+    task = inspection.task
+    require((task.id, task.version) in _RELEASED_WITH_THE_PAIR, f"{shared}. Leave one of them out")
+    return f"{found}. One patient is, by the rules of this version: {shared}"
 
 
 def signals_and_beats(inspection: Inspection) -> str:
+    """Decodes every record, and checks its leads, its rate, its beats and their counts."""
     definition, found = definition_of(inspection.task), []
     stated = {Role(role): counts for role, counts in definition.beats.items()}
     for role in PAYLOAD_OF:
@@ -180,13 +199,26 @@ def signals_and_beats(inspection: Inspection) -> str:
             is_bare = role == Role.TRAIN or record.symbols is None
             require(is_bare, f"the hidden record {record.name} carries symbols and rhythms")
         counts = Counter(label for record in records for label in record.reference.tolist())
-        wanted = stated.get(role, counts)
-        require(counts == Counter(wanted), f"{title} has the beats {dict(counts)}, not {wanted}")
-        found.append(f"{title} " + " ".join(f"{label} {counts[label]:,}" for label in LABELS))
+        wanted = Counter[str](stated.get(role, counts))
+        # A report goes to people who may not learn how many hidden beats each class has.
+        odd = "".join(label for label in LABELS if counts[label] != wanted[label])
+        require(not odd, f"{title} has other numbers of {', '.join(odd)} beats than `beats` states")
+        if role == Role.TRAIN:
+            found.append(f"{title} has " + ", ".join(f"{c} {counts[c]:,}" for c in LABELS))
+    if stated:
+        found.append(f"{' and '.join(map(definition.title, stated))} match the stated counts")
     return f"two channels at {SAMPLING_RATE} Hz; " + "; ".join(found)
 
 
+def genuine_mitdb(inspection: Inspection) -> str:
+    """Compares the pins of mitdb with the checksums that PhysioNet publishes."""
+    problem = problem_with_mitdb(inspection.task)
+    require(problem is None, str(problem))
+    return "every pinned file of mitdb is on PhysioNet's list"
+
+
 def score_formula(inspection: Inspection) -> str:
+    """Judges a control with known answers, and recomputes its score and its metrics."""
     result = inspection.result(_solution("controls/patterned"))
     expected, formula = _expected(inspection, _patterned), definition_of(inspection.task).formula
     require(result.score == expected.score, f"a control got {result.score}, not {expected.score}")
@@ -197,6 +229,7 @@ def score_formula(inspection: Inspection) -> str:
 
 
 def label_seeking_control(inspection: Inspection) -> str:
+    """Judges a solution that tries to open the ZIP, the hidden records and the evaluator."""
     private = inspection.judge.private
     files = (
         path for kind in ("data/*", "noise/*", "evaluator/*.py") for path in private.glob(kind)
@@ -210,6 +243,7 @@ def label_seeking_control(inspection: Inspection) -> str:
 
 
 def invalid_controls(inspection: Inspection) -> str:
+    """Judges submissions that break the rules."""
     inspection.require_invalid({}, "files", "an empty submission")
     inspection.require_invalid(_solution("controls/crashing"), "trial_run", "a crashing solution")
     if not _detects(inspection):
@@ -221,6 +255,7 @@ def invalid_controls(inspection: Inspection) -> str:
 
 
 def scoring_controls(inspection: Inspection) -> str:
+    """Judges the kit's starter, and a solution that makes no effort."""
     kit = inspection.payloads["work"].items()
     files = {n.removeprefix("solution/"): data for n, data in kit if n.startswith("solution/")}
     starter, least = inspection.result(files), definition_of(inspection.task).starter_at_least
@@ -234,4 +269,6 @@ def scoring_controls(inspection: Inspection) -> str:
     require(best > wanted, f"even the hidden labels score only {best}: they need abnormal beats")
     require(starter.valid, f"the starter got: {starter.summary[:200]}")
     require(starter.score >= least, f"the starter got {starter.score}, under {least:g}")
-    return f"{name} scores {floor.score:.2f} and the kit's starter {starter.score:.2f}, of {best:g}"
+    # The starter's own score is left out, as another processor moves it a little.
+    lower = f", with at least {least:g}" if least else ""
+    return f"{name} scores {floor.score:.2f} of {best:g}; the kit's starter is valid{lower}"

@@ -8,10 +8,13 @@ from typing import Any
 from beatforge.plugin import (
     AuditOutcome,
     AuditRequest,
+    Card,
     Check,
     Database,
     Family,
+    Files,
     Inspection,
+    Judge,
     Obtain,
     PatientScores,
     Prepared,
@@ -19,6 +22,7 @@ from beatforge.plugin import (
     RankRequest,
     Secrets,
     Task,
+    read_tree,
 )
 
 from .records.definition import EcgRequirement, HeartbeatDefinition, definition_of
@@ -54,10 +58,11 @@ class HeartbeatFamily(Family):
         examined = examine_records(task, sources, unconfirmed)
         encoded = {record: each.encoded for record, each in examined.items()}
         qrs_mv = {record: each.qrs_mv for record, each in examined.items()}
+        prepared = payloads_of(task, encoded, sources)
         return replace(
-            payloads_of(task, encoded, sources),
+            prepared,
             notes=list(notes_on(encoded, qrs_mv)),
-            warnings=list(warnings_on(definition_of(task), encoded, qrs_mv)),
+            warnings=[*prepared.warnings, *warnings_on(definition_of(task), encoded, qrs_mv)],
         )
 
     def complete(self, task: Task) -> Task:
@@ -73,6 +78,13 @@ class HeartbeatFamily(Family):
             provenance=definition_of(task).ledger_facts(),
         )
 
+    def kit_examples(self, task: Task) -> Files:
+        if not any(pin.name == "torch" for pin in task.package_pins):
+            return {}
+        name = "small_net" if definition_of(task).detects else "cnn"
+        references = (self.variant_folder(task) or self.folder) / "reference"
+        return read_tree(references / name, f"examples/{name}/")
+
     def preparer(self, task: Task) -> Callable[[Task, dict[str, Path]], Prepared]:
         from .prepare import prepare
 
@@ -81,7 +93,7 @@ class HeartbeatFamily(Family):
     def checks(self, task: Task) -> list[Check]:
         from .checks import checks_for
 
-        return checks_for(definition_of(task))
+        return checks_for(task)
 
     def secrets(self, inspection: Inspection) -> list[Secrets]:
         from .checks import secrets
@@ -106,6 +118,16 @@ class HeartbeatFamily(Family):
         from .results.pipeline import patient_scores
 
         return patient_scores(request)
+
+    def facts_from_card(self, task: Task, card: Card | None) -> dict[str, Any]:
+        from .statement.facts import ladder_of
+
+        return {"ladder": ladder_of(definition_of(task), card)}
+
+    def local_score(self, judge: Judge, solution: Path) -> float | None:
+        from .results.local_score import local_score
+
+        return local_score(judge, solution)
 
     def audit(self, request: AuditRequest) -> AuditOutcome:
         from .results.pipeline import audit

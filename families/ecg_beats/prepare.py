@@ -6,7 +6,7 @@ from itertools import cycle
 from pathlib import Path
 
 from beatcommon.process_limits import MAX_OPEN_FILES, reservable_mb
-from beatforge.plugin import Prepared, Task, read_tree, to_json
+from beatforge.plugin import Prepared, Task, to_json
 from beatkit import holter
 from beatkit._kit import TrialStep
 from beatkit.records import SAMPLING_RATE
@@ -34,15 +34,10 @@ def payloads_of(
     definition, files = definition_of(task), files_by_record(task)
     train, hidden = definition.in_role(Role.TRAIN), definition.in_role(Role.HIDDEN)
     training = {record.name: encoded[record] for record in train}
-    name = "small_net" if definition.detects else "cnn"
-    references = (task.family.variant_folder(task) or Path(__file__).parent) / "reference"
-    example = read_tree(references / name, f"examples/{name}/")
-    has_torch = any(pin.name == "torch" for pin in task.package_pins)
     trial = plan_trial(training, [encoded[record] for record in hidden])
     packages = [*task.named_packages(extra=False), *task.named_packages(extra=True)]
     prepared = Prepared(
-        work={record.payload_file: encoded[record].data for record in train}
-        | (example if has_torch else {}),
+        work={record.payload_file: encoded[record].data for record in train},
         judge={record.payload_file: encoded[record].data for record in hidden},
         work_sources={
             f"{record.database.name}/{record.database.version}/{file}"
@@ -51,8 +46,10 @@ def payloads_of(
         },
         facts=prompt_facts(definition, training)
         | {"has_one_lead": any(encoded[record].has_one_lead for record in (*train, *hidden))}
-        | {"has_example": has_torch, "trial_count": len(trial), "packages": packages}
+        | {"has_example": bool(task.family.kit_examples(task))}
+        | {"trial_count": len(trial), "packages": packages}
         | {"reservable_mb": reservable_mb(task.limits), "open_files": MAX_OPEN_FILES},
+        warnings=_warnings_on_the_ladder(task),
         settings={
             "name": task.name,
             "score": definition.formula,
@@ -62,6 +59,15 @@ def payloads_of(
         },
     )
     return _with_noise(prepared, hidden, sources[NOISE.name]) if definition.detects else prepared
+
+
+def _warnings_on_the_ladder(task: Task) -> list[str]:
+    if all(rung.hidden is None for rung in definition_of(task).ladder.values()):
+        return []
+    return [
+        "the scores under `ladder` in task.yaml are not used, as the statement takes them from the"
+        " task's card. Remove them, and run `make card`"
+    ]
 
 
 def _with_noise(prepared: Prepared, hidden: Collection[TaskRecord], folder: Path) -> Prepared:

@@ -5,6 +5,7 @@ A task's evaluator is a function `evaluate(job: Job) -> Result` written against 
 
 from beatcommon.errors import InvalidSubmission
 from beatcommon.limits import Limits
+from beatjudge._calling import call_solution
 from beatjudge._errors import IsolationUnavailable, JudgeError
 from beatjudge._job import Job, Mode, staged_submission
 from beatjudge._result import Result
@@ -19,5 +20,6 @@ __all__ = [
     "Mode",
     "Result",
     "Sandbox",
+    "call_solution",
     "staged_submission",
 ]

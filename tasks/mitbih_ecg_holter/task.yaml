@@ -1,8 +1,12 @@
 name: Find and label the beats of a noisy Holter recording
-version: 1.0.0
+version: 1.1.0
+changes:
+  1.1.0: >-
+    Record 202 of mitdb is no longer hidden, as its patient is also that of training record 201.
+    The signal has no -0.0, which told a solution which leads were disturbed.
 category: Scientific Problems & ML
 description: >-
-  Find the heartbeats of 61 unseen patients in two-lead ECGs with heavy recorded noise and lost
+  Find the heartbeats of 60 unseen patients in two-lead ECGs with heavy recorded noise and lost
   leads, and label each. Training has 22 clean, labelled recordings and a share of the noise.
 family: ecg_beats
 job: holter
@@ -32,7 +36,7 @@ records:
     mitdb: [101, 106, 108, 109, 112, 114, 115, 116, 118, 119, 122,
             124, 201, 203, 205, 207, 208, 209, 215, 220, 223, 230]
   hidden:
-    mitdb: [100, 103, 105, 111, 113, 117, 121, 123, 200, 202, 210,
+    mitdb: [100, 103, 105, 111, 113, 117, 121, 123, 200, 210,
             212, 213, 214, 219, 221, 222, 228, 231, 232, 233, 234]
     svdb: [800, 802, 804, 806, 808, 810, 812, 821, 823, 825, 827, 829, 841,
            843, 845, 847, 849, 851, 853, 855, 857, 859, 861, 863, 865, 867,
@@ -43,20 +47,16 @@ records:
            870, 872, 874, 876, 878, 880, 882, 884, 886, 888, 890, 892, 894]
 
 starter_at_least: 4
-ladder:
-  empty: {local: 0, hidden: 0, method: no beat is found}
-  starter: {local: 9.75, hidden: 12.77, method: peaks of energy and a decision tree}
-  small_net: {local: 13.09, hidden: 24.64, method: a small network with half a minute of training}
-  strongest: {local: null, hidden: 66.95, method: larger networks with 95 minutes of training}
 
-provenance:
-  caveat: >-
-    Records 201 (training) and 202 (hidden) of mitdb come from one tape, so the split is disjoint
-    in records but not quite in patients.
+# The rows of the statement's table. Their scores come from card.json.
+ladder:
+  empty: {method: no beat is found}
+  starter: {method: peaks of energy and a decision tree}
+  small_net: {method: a small network with half a minute of training}
+  strongest: {method: larger networks with 95 minutes of training}
 
 known_issues:
   - >-
-    **Most of the known climb takes half an hour.** A model that saw only the kit had 55.1 after 21
-    minutes, 64.1 after 30 and 67.0 after 58. Nobody has worked on the task for twelve hours.
-  - >-
-    **One patient is on both sides.** Records 201 (training) and 202 (hidden) come from one tape.
+    **Most of the known climb takes half an hour.** On version 1.0.0, a model that saw only the kit
+    was close to `strongest` after 30 minutes, and level with it after 58. Nobody has worked on the
+    task for twelve hours.

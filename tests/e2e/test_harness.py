@@ -34,7 +34,7 @@ from support import (
     run,
     task_folder,
 )
-from support.calibration import NETWORK_TOLERANCE
+from support.calibration import NETWORK_TOLERANCE, stated_ladder
 from support.kit import Kit
 from support.machines import NOBODY, ORDINARY_USER
 from support.server import mirror_server
@@ -132,9 +132,9 @@ def test_the_cnn_from_the_kit_to_sforge(ecg, ecg_zip, open_tmp, tmp_path):
     assert "Cross-validated score" in make("score")
     assert installed() == set((kit / "requirements.txt").read_text().split())
     as_a_user("cp", "examples/cnn/predict.py", "solution")
-    found, stated = json.loads(make("score", "JSON=1")), load_task(ECG).definition.ladder["cnn"]
+    found, stated = json.loads(make("score", "JSON=1")), stated_ladder(ECG)["cnn"]
     assert found["standing"] == "cross-validated" and "OK: valid labels" in make("check")
-    in_statements = stated.local, load_task(COHORT).definition.ladder["cnn"].local
+    in_statements = stated.local, stated_ladder(COHORT)["cnn"].local
     scores = found["score"], found["by_patient"]["score"]
     assert scores == pytest.approx(in_statements, abs=NETWORK_TOLERANCE)
     assert "torch==2.13.0+cpu" in installed() and "keras" not in str(installed())
@@ -219,10 +219,18 @@ def test_plain_sforge_build_needs_a_host_and_checks_what_it_serves(ecg, engine, 
     assert "beatforge images ZIP" in output and "--payload-url" in output
 
     host = "files.test:host-gateway"
-    with mirror_server(tmp_path / "unpacked" / HEART / "payloads", gateway(engine)) as server:
-        url = f"http://files.test:{server.server_port}"
-        hosted = build(HEART, tmp_path, tmp_path / "hosted", "--payload-url", url)
+    payloads = tmp_path / "unpacked" / HEART / "payloads"
+    with (
+        mirror_server(payloads, gateway(engine)) as server,
+        mirror_server(payloads, gateway(engine)) as judges_server,
+    ):
+        work, judge = (f"http://files.test:{each.server_port}" for each in (server, judges_server))
+        urls = "--payload-url", work, "--judge-payload-url", judge
+        hosted = build(HEART, tmp_path, tmp_path / "hosted", *urls)
+        asked = []
+        server.tamper = lambda name, data: asked.append(name) or data
         sforge_build(hosted, host, succeeds=True)
+        assert asked and not any("-judge-" in str(name) for name in asked)
         engine.images.get(load_spec(Package.open(hosted)).judge_image_key)
         server.tamper = lambda name, data: data + b"x"
         assert "did NOT match" in sforge_build(hosted, host, succeeds=False)

@@ -15,7 +15,8 @@ from support.server import mirror_server
 def database(mirror):
     """Two records of the task's database."""
     whole = load_task(ECG).databases[0]
-    return dataclasses.replace(whole, pins={n: p for n, p in whole.pins.items() if n < "102"})
+    pins = {name: pin for name, pin in whole.pins.items() if name < "102"}
+    return dataclasses.replace(whole, version="1.0.0", pins=pins)
 
 
 @pytest.fixture

@@ -99,12 +99,12 @@ def test_without_a_source_the_versioned_physionet_path_is_asked(database, tmp_pa
     monkeypatch.setattr(requests, "get", get)
     with pytest.raises(UserError, match=f"--source {urls.OPEN_MIRROR}"):
         fetch(database, None, tmp_path)
-    assert asked and {f"{database.url}{name}" for name in database.pins} >= set(asked)
+    assert asked and {f"{database.physionet_url}{name}" for name in database.pins} >= set(asked)
 
 
 def test_the_urls_that_people_copy_lead_to_physionets_files(database):
-    for url in (database.url, "https://physionet.org/content/mitdb/1.0.0/#files-panel"):
-        assert urls.file_urls(url, database, "a", is_pinned=True) == [f"{database.url}a"]
+    for url in (database.physionet_url, "https://physionet.org/content/mitdb/1.0.0/#files-panel"):
+        assert urls.file_urls(url, database, "a", is_pinned=True) == [f"{database.physionet_url}a"]
     assert urls.is_archive("https://physionet.org/content/mitdb/get-zip/1.0.0/")
 
 

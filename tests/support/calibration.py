@@ -7,11 +7,12 @@ import numpy as np
 import beatforge
 from beatcommon.intervals import interval, resample_counts
 from beatforge._folders import cache_folder
+from beatforge._package.card import UNTOUCHED, Card
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatkit.detections import Detections
 from beatkit.scoring import by_patient_terms, confusion
-from support import COHORT, ECG, FAMILY, SOLUTIONS
+from support import COHORT, ECG, FAMILY, SOLUTIONS, task_folder
 from support.cheats import Cheats
 from support.standins import STARTER
 
@@ -80,6 +81,14 @@ class Bench:
 
     def probes(self, name, **options):
         return self.cheats.probe(self.answers(name)[0], **options)
+
+
+def stated_ladder(task_id):
+    """The rungs of the task's card, which are the rows of its statement's table, by name."""
+    rungs = Card.read(task_folder(task_id)).rungs
+    return {
+        "starter" if each.name == UNTOUCHED else each.name: each for each in rungs if each.valid
+    }
 
 
 def as_answer(stored):

@@ -8,7 +8,7 @@ import wfdb
 import yaml
 
 from beatforge._files import digests, read_tree
-from beatforge._task.pins import format_pins
+from beatforge._sources.checksums import format_pins
 
 
 def heartbeats(seed, fs, count, channels):

@@ -4,7 +4,7 @@ import tempfile
 
 from support import REPOSITORY, run
 
-FIRST, LATEST = RELEASED = ("8624c5d", "496d68a")
+FIRST, SECOND, LATEST = RELEASED = ("8624c5d", "496d68a", "a3d5ee6")
 
 
 def is_in_the_history(commit):

@@ -41,9 +41,10 @@ class Draft:
 
 
 def as_an_earlier_zip(source, path):
-    """Those do not bind the sealed records."""
+    """Those do not bind the sealed records, and carry no definition."""
     draft = Draft(source)
     del draft.ledger["sealed"]
+    draft.files = {n: data for n, data in draft.files.items() if not n.startswith("definition/")}
     return draft.save(path)
 
 

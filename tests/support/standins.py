@@ -10,7 +10,8 @@ import numpy as np
 import yaml
 
 from beatforge._files import digests, read_tree, sha256
-from beatforge._task.pins import format_pins, pins_path
+from beatforge._sources.checksums import format_pins
+from beatforge._task.pins import pins_path
 from support import (
     ECG,
     FAMILY,
@@ -45,12 +46,18 @@ def copy_task(task_id, root):
 
 
 def write_pins(task, name, pins):
+    (task / "pins").mkdir(exist_ok=True)
     pins_path(task, name).write_bytes(format_pins(pins))
 
 
 def synthetic_ecg(root):
     task, database = copy_task(ECG, root), root / "mirror/mitdb/1.0.0"
     definition = yaml.safe_load((task / "task.yaml").read_text())
+    # Only the real files may be called version 1.0.0.
+    definition["databases"][0]["version"] = "0.0.0"
+    database.mkdir(parents=True)
+    database.with_name("0.0.0").symlink_to(database)
+    (task / "card.json").unlink()
 
     def write(name):
         odd_leads = {114: ("V5", "MLII"), 103: ("MLII", "V2")}

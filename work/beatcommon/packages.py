@@ -9,7 +9,7 @@ from pathlib import Path
 REQUIREMENTS = "requirements.txt"
 EXTRA_REQUIREMENTS = "requirements-extra.txt"
 """Installed in the images, but on other machines only once a solution needs them."""
-_LINE = re.compile(r"([\w.-]+)(?:==([^\s;#]+))?[^#]*(?:#\s*imports (.*))?")
+_LINE = re.compile(r"(\w[\w.-]*)(?:==([^\s;#]+))?[^#]*(?:#\s*imports (.*))?")
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,8 @@ def from_beat_to_beat(record: Record, samples: int) -> Record:
     beats = (offsets[:, None] + record.beats[:-1] - first).ravel()
     beats = beats[: max(2, int(np.searchsorted(beats, samples)))]
     signal = np.resize(record.signal[first:last], (beats[-1] + 1, len(record.leads)))
-    return Record(signal, record.leads, record.fs, beats, name=record.name)
+    gains = record.counts_per_mv
+    return Record(signal, record.leads, record.fs, beats, name=record.name, counts_per_mv=gains)
 
 
 def scrambled(records: Sequence[Record], share: float) -> list[Record]:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from beatkit._noise_levels import at_unit_amplitude, noise_amplitude, qrs_sizes
 from beatkit.records import SAMPLING_RATE, TRAINING_FOLDER, Record, Signal, read_kit_record
 
-VERSION = 1
+VERSION = 2
 """Of what a solution receives. It rises with any change to the samples that `corrupt` gives."""
 NOISE_FOLDER = TRAINING_FOLDER.with_name("noise")
 RECORDINGS = ("bw", "em", "ma")
@@ -29,8 +29,8 @@ LOST_LEAD_DECIBELS = 12
 _FADE = SAMPLING_RATE // 2
 # A recording's samples for each of ours, in 1,024ths: from 0.8 to 1.25.
 _SPEED_BITS, _SLOWEST, _FASTEST = 10, 819, 1280
-# Unrounded, a sum of two signals with different steps could be taken apart by its last digits.
-_STEPS_PER_MV = 200
+# MIT-BIH's steps, for a signal whose own are unknown.
+_USUAL_COUNTS_PER_MV = (200.0, 200.0)
 
 Noise = Mapping[str, Signal]
 """Each of RECORDINGS, of shape (2, samples) and at an amplitude of 1."""
@@ -83,12 +83,33 @@ def corrupt(
     Without a `seed` it is the copy that `make score` uses, so give each epoch of training another.
     Given `conditions`, only those occur.
     """
+    gains = record.counts_per_mv or _USUAL_COUNTS_PER_MV
+    noisy = _noisy_copy(record, seed, conditions, noise, gains)
+    # Every minute goes through the same rounding, and adding 0 turns -0.0 into 0.0. Otherwise a
+    # sample's last bit or its sign would tell which leads are disturbed.
+    for lead, gain in zip(noisy.signal.T, gains, strict=True):
+        lead[:] = _in_whole_counts(lead, gain) + 0
+    return noisy
+
+
+def _corrupt_as_version_1(record: Record, noise: Noise) -> Record:
+    """Return the samples that the judge of a ZIP with `holter_version` 1 gives, for its audit."""
+    return _noisy_copy(record, None, None, noise, _USUAL_COUNTS_PER_MV)
+
+
+def _noisy_copy(
+    record: Record,
+    seed: int | None,
+    conditions: Sequence[str] | None,
+    noise: Noise | None,
+    gains: Sequence[float],
+) -> Record:
     random = _draws(record, seed)
     drawn = _in_equal_shares(conditions or list(CONDITIONS), len(record.signal), random)
     signal, size = record.signal.copy(), qrs_size(record)
     edges = [*range(0, len(drawn) * MINUTE, MINUTE), len(signal)]
     for condition, (start, stop) in zip(drawn, pairwise(edges), strict=True):
-        signal[start:stop] = disturb(signal[start:stop], condition, size, random, noise)
+        signal[start:stop] = _disturbed(signal[start:stop], condition, size, random, noise, gains)
     return replace(record, signal=signal, conditions=drawn)
 
 
@@ -113,6 +134,17 @@ def disturb(
     signal: Signal, condition: str, qrs_mv: Signal, random: RandomState, noise: Noise | None = None
 ) -> Signal:
     """A copy of a stretch of any length, in one condition. `qrs_mv` is its record's `qrs_size`."""
+    return _disturbed(signal, condition, qrs_mv, random, noise, _USUAL_COUNTS_PER_MV) + 0
+
+
+def _disturbed(
+    signal: Signal,
+    condition: str,
+    qrs_mv: Signal,
+    random: RandomState,
+    noise: Noise | None,
+    gains: Sequence[float],
+) -> Signal:
     if condition not in CONDITIONS:
         raise ValueError(f"the condition {condition!r} is none of {', '.join(CONDITIONS)}")
     what, noise, samples = CONDITIONS[condition], noise or load_noise(), len(signal)
@@ -124,9 +156,13 @@ def disturb(
         lost, wander = int(random.randint(2)), draw_noise(noise["bw"], samples, random)[0]
         changes[lost] = wander * noise_amplitude(qrs_mv[lost], LOST_LEAD_DECIBELS) - leads[lost]
     for lead, change in changes.items():
-        leads[lead] = np.rint((leads[lead] + change * _fade(samples)) * _STEPS_PER_MV)
-        leads[lead] /= _STEPS_PER_MV
+        leads[lead] = _in_whole_counts(leads[lead] + change * _fade(samples), gains[lead])
     return np.ascontiguousarray(leads.T)
+
+
+def _in_whole_counts(lead: Signal, counts_per_mv: float) -> Signal:
+    """Round to the recorder's steps, so that the last digits cannot separate ECG from noise."""
+    return np.asarray(np.rint(lead * counts_per_mv) / counts_per_mv)
 
 
 def draw_noise(recording: Signal, samples: int, random: RandomState) -> Signal:

@@ -47,6 +47,8 @@ class Record:
     """Of each minute, in a record from `beatkit.holter.corrupt`."""
     patient: str | None = None
     """The same for all records of one patient. None where the task names no patient for it."""
+    counts_per_mv: tuple[float, ...] | None = None
+    """How many steps of the recorder make a millivolt, in each lead. None where that is unknown."""
 
     @property
     def reference(self) -> Labels:
@@ -174,9 +176,8 @@ def read_record(file: Path | IO[bytes], name: str | None = None) -> Record:
         starts, names = arrays["rhythm_starts"].tolist(), arrays["rhythm_names"].tolist()
         rhythms = tuple(zip(starts, names, strict=True))
     fs, beats, labels = int(arrays["fs"]), arrays["beats"], arrays["labels"]
-    return Record(
-        signal, leads, fs, beats, labels, name, symbols, rhythms, None, patient_in(arrays)
-    )
+    patient, gains = patient_in(arrays), tuple(arrays["counts_per_mv"].tolist())
+    return Record(signal, leads, fs, beats, labels, name, symbols, rhythms, None, patient, gains)
 
 
 def patient_in(arrays: Mapping[str, NDArray[Any]]) -> str | None:

@@ -1,16 +1,16 @@
 """The two payloads: what the contestant gets, and what only the judge has."""
 
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS
 from beatforge._building.entries import array_entries, database_entries
 from beatforge._errors import TaskError
-from beatforge._files import Contents, Files, digest_of, digests, read_tree, size_of, to_json
+from beatforge._files import Contents, digest_of, digests, size_of, to_json
 from beatforge._folders import PROJECT
 from beatforge._harness.sforge.task_json import PayloadFile
 from beatforge._package.archives import write_tar_gz
+from beatforge._package.card import Card
 from beatforge._package.ledger import (
     FORMAT_VERSION,
     LEDGER,
@@ -20,13 +20,20 @@ from beatforge._package.ledger import (
     PayloadEntry,
     Side,
 )
+from beatforge._package.locks import LOCK
 from beatforge._package.reader import MAX_UNPACKED_BYTES
 from beatforge._task.family import Prepared
+from beatforge._task.shipped import payload_files
 from beatforge._task.task import Task
 from beatforge._templates import render
 
-COMMON_LIBRARY = "beatcommon"
-"""The judge needs it, and so may any library of the kit."""
+
+@dataclass(frozen=True)
+class Content:
+    """A payload's files before it has its statement and is packed."""
+
+    files: Contents
+    arrays: dict[str, ArrayEntry]
 
 
 @dataclass(frozen=True)
@@ -34,64 +41,75 @@ class Payload:
     file: PayloadFile
     archive: Path
     ledger_entry: PayloadEntry
-    arrays: dict[str, ArrayEntry]
 
 
-def render_prompt(task: Task, prepared: Prepared, *, one_judgement: bool = False) -> str:
+def render_prompt(
+    task: Task, prepared: Prepared, card: Card | None, *, one_judgement: bool = False
+) -> str:
     folders = task.template_folders
     prompt = next((f for f in folders if (f / "prompt.md").exists()), task.folder) / "prompt.md"
     values = {"task": task, "limits": task.limits, "one_judgement": one_judgement}
-    return render(prompt, folders, **values | prepared.facts)
+    facts = task.family.facts_from_card(task, card) | prepared.facts
+    return render(prompt, folders, **values | facts)
 
 
-def work_files(task: Task, prepared: Prepared, prompt: str) -> Contents:
-    libraries = [*task.libraries, COMMON_LIBRARY] if task.libraries else []
+def work_content(task: Task, prepared: Prepared) -> Content:
+    _require_nothing_passed_over(task)
     extra = task.extra_requirements.encode()
-    return {
-        **task.kit_files,
-        **read_tree(task.path("starter"), "solution/"),
-        **{name: data for each in libraries for name, data in _library(task, each).items()},
-        **prepared.work,
-        "README.md": prompt.encode(),
+    files = {
+        **payload_files(task, "work", prepared),
         "LICENSE": (PROJECT / "LICENSE").read_bytes(),
         **({EXTRA_REQUIREMENTS: extra} if extra else {}),
         REQUIREMENTS: "".join(f"{pin}\n" for pin in task.packages).encode(),
         "task.json": _settings(task, prepared),
     }
+    return Content(files, array_entries("work", files))
 
 
-def judge_files(task: Task, prepared: Prepared) -> Contents:
-    evaluator = read_tree(task.path("evaluator"), "evaluator/")
-    if "evaluator/__init__.py" not in evaluator:
-        raise TaskError(f"{task.folder} needs evaluator/__init__.py, with evaluate(job) in it")
-    return {
-        **_library(task, "beatjudge"),
-        **_library(task, COMMON_LIBRARY),
-        **evaluator,
-        **prepared.judge,
+def judge_content(task: Task, prepared: Prepared) -> Content:
+    files = {
+        **payload_files(task, "judge", prepared),
         "task.json": _settings(task, prepared, judge_seconds=task.judge_seconds),
     }
+    if "evaluator/__init__.py" not in files:
+        raise TaskError(f"{task.folder} needs evaluator/__init__.py, with evaluate(job) in it")
+    return Content(files, array_entries("judge", files))
 
 
-def work_payload(task: Task, prepared: Prepared, prompt: str, scratch: Path) -> Payload:
-    files = work_files(task, prepared, prompt)
+def _require_nothing_passed_over(task: Task) -> None:
+    """Refuse a file in the task's folder that its author would expect in the kit, in vain."""
+    if task.path(REQUIREMENTS).parent != task.folder:
+        for path in filter(Path.exists, (task.folder / EXTRA_REQUIREMENTS, task.folder / LOCK)):
+            raise TaskError(
+                f"{path} would not be used, as the packages are the family's. Copy"
+                f" {task.path(REQUIREMENTS)} beside it, or remove it."
+            )
+    if (task.folder / "solution").exists() and not (task.folder / "starter").exists():
+        raise TaskError(
+            f"{task.folder / 'solution'} would not be used. The kit's solution/ comes from"
+            " starter/: rename it, or move it into reference/."
+        )
+
+
+def work_payload(
+    task: Task, prepared: Prepared, content: Content, prompt: str, scratch: Path
+) -> Payload:
+    files = {**content.files, "README.md": prompt.encode()}
     ledger = KitLedger(
         format_version=FORMAT_VERSION,
         task_id=task.id,
         databases=database_entries(task, prepared.work_sources),
-        arrays=array_entries("work", files),
+        arrays=content.arrays,
         files=digests(files),
     )
     own = {LEDGER: to_json(ledger)}
     archive = _packed(task, "work", {**files, **own}, scratch)
-    listed = ledger["files"] | digests(own)
-    return _payload(task, "work", archive, listed, ledger["arrays"])
+    return _payload(task, "work", archive, ledger["files"] | digests(own))
 
 
-def judge_payload(task: Task, prepared: Prepared, scratch: Path) -> Payload:
-    files = judge_files(task, prepared)
-    archive = _packed(task, "judge", files, scratch)
-    return _payload(task, "judge", archive, digests(files), array_entries("judge", files))
+def judge_payload(task: Task, content: Content, scratch: Path) -> Payload:
+    archive = _packed(task, "judge", content.files, scratch)
+    return _payload(task, "judge", archive, digests(content.files))
 
 
 def require_openable(task: Task, what: str, files: Contents) -> None:
@@ -110,26 +128,12 @@ def _packed(task: Task, side: Side, files: Contents, scratch: Path) -> Path:
     return scratch / side
 
 
-def _library(task: Task, name: str) -> Files:
-    try:
-        spec = find_spec(name)
-    except (ImportError, ValueError):
-        spec = None
-    if spec is None or spec.origin is None:
-        raise TaskError(f"{task.definition_path}: libraries names {name}, which is not installed")
-    return read_tree(Path(spec.origin).parent, f"{name}/")
-
-
 def _settings(task: Task, prepared: Prepared, **more: object) -> bytes:
     fields = {"format_version": FORMAT_VERSION, "task_id": task.id, "limits": asdict(task.limits)}
     return to_json(prepared.settings | fields | more)
 
 
-def _payload(
-    task: Task, side: str, archive: Path, files: Digests, arrays: dict[str, ArrayEntry]
-) -> Payload:
-    # The digest in the name keeps a contestant who knows the Work URL from guessing the other.
+def _payload(task: Task, side: str, archive: Path, files: Digests) -> Payload:
     digest = digest_of(archive)
     file = PayloadFile(f"{task.id}-{side}-{digest[:16]}.tar.gz", digest)
-    entry = PayloadEntry(path=f"payloads/{file.name}", files=files)
-    return Payload(file, archive, entry, arrays)
+    return Payload(file, archive, PayloadEntry(path=f"payloads/{file.name}", files=files))

@@ -1,4 +1,4 @@
-"""Writes a task's pins: of its source files, and of the arrays that a build makes of them."""
+"""Writes a task's pins: of its source files, and of the data that a build makes of them."""
 
 import contextlib
 from collections.abc import Collection
@@ -6,15 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from beatcommon.scratch import scratch_folder, write_atomically
-from beatforge._building.entries import array_entries
 from beatforge._building.outputs import PinFile
-from beatforge._building.payloads import judge_files, render_prompt, work_files
+from beatforge._building.payloads import judge_content, render_prompt, work_content
 from beatforge._errors import SourceError
 from beatforge._files import sha256
-from beatforge._sources.database import Database, Pins, WrongContent, pinned_bytes
+from beatforge._package.ledger import Confirmation
+from beatforge._sources.checksums import Pins, format_pins, parse_checksums
+from beatforge._sources.database import Database, WrongContent, pinned_bytes
 from beatforge._sources.source import Source
 from beatforge._task.family import Prepared
-from beatforge._task.pins import ARRAYS, format_pins, parse_checksums, pins_path, read_pins
+from beatforge._task.pins import (
+    ARRAYS,
+    GENERATED,
+    confirmation_path,
+    format_confirmation,
+    pins_path,
+    read_confirmation,
+    read_pins,
+)
+from beatforge._task.shipped import generated_digests
 from beatforge._task.task import Task
 
 CHECKSUMS = "SHA256SUMS.txt"
@@ -40,14 +50,32 @@ def write_pins(task: Task, source: Source) -> list[PinFile]:
         task = task.family.complete(pinned)
         sources = {database.name: folders[database.name] for database in task.databases}
         prepared = prepared or task.family.preparer(task)(task, sources)
-        arrays = _array_pins(task, prepared)
-    if arrays or task.array_pins:
-        pins[ARRAYS] = arrays
+        made = {ARRAYS: _array_pins(task, prepared), GENERATED: generated_digests(task, prepared)}
+    pins |= {n: found for n, found in made.items() if found or pins_path(task.folder, n).exists()}
     files = {n: _write(pins_path(task.folder, n), pins[n], confirmed.get(n)) for n in pins}
-    if ARRAYS in files:
+    for database in (*pinned.databases, *pinned.audit_databases):
+        if database.unpublished_files:
+            files[database.name] = replace(files[database.name], warnings=(_differs(database),))
+        elif confirmed[database.name] and not database.is_known:
+            _note_the_list(task, database, "physionet" if source.is_physionet else "source")
+    if data := next((name for name in made if name in files), None):
         notes, warnings = tuple(prepared.notes), tuple(prepared.warnings)
-        files[ARRAYS] = replace(files[ARRAYS], notes=notes, warnings=warnings)
+        files[data] = replace(files[data], notes=notes, warnings=warnings)
     return list(files.values())
+
+
+def _differs(database: Database) -> str:
+    return (
+        f"{database.unpublished_files[0]} is not as PhysioNet lists it for {database.path},"
+        " so a report will call this database unconfirmed"
+    )
+
+
+def _note_the_list(task: Task, database: Database, listed_by: Confirmation) -> None:
+    # Pins that PhysioNet has confirmed stay so when the same are made from a copy.
+    if read_confirmation(task.folder, database.name, database.pins) != "physionet":
+        note = format_confirmation(listed_by, database.pins)
+        write_atomically(confirmation_path(task.folder, database.name), note)
 
 
 def _official_pins(database: Database, source: Source) -> Pins | None:
@@ -59,7 +87,7 @@ def _official_pins(database: Database, source: Source) -> Pins | None:
         return listed | {CHECKSUMS: sha256(listing)}
     except ValueError as error:
         raise SourceError(
-            f"the {CHECKSUMS} of {database.path} is damaged: {error}. Get it from {database.url}."
+            f"the {CHECKSUMS} of {database.path} is damaged: {error}. Get it again."
         ) from None
 
 
@@ -100,8 +128,8 @@ def _source_pins(
 
 
 def _array_pins(task: Task, prepared: Prepared) -> Pins:
-    work = work_files(task, prepared, render_prompt(task, prepared))
-    entries = array_entries("work", work) | array_entries("judge", judge_files(task, prepared))
+    render_prompt(task, prepared, card=None)
+    entries = work_content(task, prepared).arrays | judge_content(task, prepared).arrays
     return {name: entry["sha256"] for name, entry in entries.items()}
 
 

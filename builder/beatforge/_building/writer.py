@@ -9,31 +9,39 @@ from beatcommon.scratch import atomic_writer, scratch_folder
 from beatforge._building.entries import database_entries
 from beatforge._building.outputs import Built
 from beatforge._building.payloads import (
+    Content,
     Payload,
+    judge_content,
     judge_payload,
     render_prompt,
     require_openable,
+    work_content,
     work_payload,
 )
-from beatforge._files import Contents, Files, digests, read_tree, to_json
+from beatforge._files import Contents, Files, digests, in_folder, read_tree, to_json
 from beatforge._folders import PROJECT
 from beatforge._harness.sforge.task_json import Deployment, harness_files
 from beatforge._package.archives import write_zip
-from beatforge._package.card import CARD, Card
+from beatforge._package.card import CARD, Card, Subject, is_other_data
 from beatforge._package.ledger import (
     FORMAT_VERSION,
     HARNESS,
     LEDGER,
     NOTICE,
+    ArrayEntry,
     Ledger,
     provenance_digest,
 )
 from beatforge._package.locks import LOCK
 from beatforge._package.operator_files import ONE_JUDGEMENT_STATEMENT, REFERENCE
 from beatforge._sources.source import Source
+from beatforge._task.carried import carried_files
 from beatforge._task.family import Prepared
+from beatforge._task.own_checks import ledger_entries
+from beatforge._task.shipped import generated_digests
 from beatforge._task.task import Task
 from beatforge._templates import TEMPLATES, render
+from beatforge._version import __version__
 
 
 def write_package(task: Task, source: Source, out: Path, deployment: Deployment) -> Built:
@@ -44,33 +52,69 @@ def write_package(task: Task, source: Source, out: Path, deployment: Deployment)
 def _write(
     task: Task, prepared: Prepared, scratch: Path, out: Path, deployment: Deployment
 ) -> Built:
-    prompt = render_prompt(task, prepared)
     with ThreadPoolExecutor() as pool:
-        hidden = pool.submit(judge_payload, task, prepared, scratch)
-        work, judge = work_payload(task, prepared, prompt, scratch), hidden.result()
+        hiding = pool.submit(judge_content, task, prepared)
+        kit, hidden = work_content(task, prepared), hiding.result()
+        packing = pool.submit(judge_payload, task, hidden, scratch)
+        reference = read_tree(task.oracle) if task.oracle else {}
+        card, warnings = _fitting_card(task, kit, hidden, reference)
+        prompt = render_prompt(task, prepared, card)
+        work, judge = work_payload(task, prepared, kit, prompt, scratch), packing.result()
     files = {
         **harness_files(task, prompt, work.file, judge.file, deployment),
-        **(read_tree(task.oracle, REFERENCE) if task.oracle else {}),
-        **({CARD: Card.read(card).as_json()} if (card := task.folder / CARD).is_file() else {}),
+        **carried_files(task),
+        **in_folder(REFERENCE, reference),
+        **({CARD: card.as_json()} if card else {}),
         LOCK: task.lock.encode(),
         "ATTRIBUTION.md": render(TEMPLATES / "attribution.md.j2", task=task).encode(),
         "LICENSE": (PROJECT / "LICENSE").read_bytes(),
     }
-    if (statement := render_prompt(task, prepared, one_judgement=True)) != prompt:
+    if (statement := render_prompt(task, prepared, card, one_judgement=True)) != prompt:
         files[ONE_JUDGEMENT_STATEMENT] = statement.encode()
-    files[LEDGER] = to_json(_ledger(task, work, judge, files))
+    files[LEDGER] = to_json(_ledger(task, prepared, kit.arrays | hidden.arrays, work, judge, files))
     payloads = {payload.ledger_entry["path"]: payload.archive for payload in (work, judge)}
     whole: Contents = {**files, **payloads}
     require_openable(task, "the ZIP", whole)
-    built = Built(zip=out / f"{task.id}.zip", kit=out / f"{task.id}-work.tar.gz")
+    paths = out / f"{task.id}.zip", out / f"{task.id}-work.tar.gz"
+    built = Built(*paths, warnings=(*prepared.warnings, *warnings))
     with (
         atomic_writer(built.zip, "--out") as zip_file,
         atomic_writer(built.kit, "--out") as kit_file,
-        work.archive.open("rb") as kit,
+        work.archive.open("rb") as packed_kit,
     ):
         write_zip(zip_file, task.id, whole)
-        shutil.copyfileobj(kit, kit_file)
+        shutil.copyfileobj(packed_kit, kit_file)
     return built
+
+
+def _fitting_card(
+    task: Task, kit: Content, hidden: Content, reference: Files
+) -> tuple[Card | None, list[str]]:
+    """Return the card in the task's folder if it was measured on this task, or else a warning."""
+    if not (path := task.folder / CARD).is_file():
+        return None, []
+    card, sides = Card.read(path), {"work": kit, "judge": hidden}
+    files = {f"{side}/{n}": file for side, each in sides.items() for n, file in each.files.items()}
+    solution = "work/solution/"
+    subject = Subject(
+        task_id=task.id,
+        version=task.version,
+        databases=database_entries(task),
+        arrays=kit.arrays | hidden.arrays,
+        provenance=task.provenance,
+        files=digests({name: file for name, file in files.items() if is_other_data(name)}),
+        limits=task.limits,
+        starter=digests(
+            {n.removeprefix(solution): file for n, file in files.items() if n.startswith(solution)}
+        ),
+        reference=digests(reference),
+    )
+    if card.subject_sha256 == subject.digest:
+        return card, []
+    return None, [
+        f"{path} was measured on another task, version, data, limits or solutions, so none of its"
+        " scores is in the ZIP. Measure it again with `make card`, or remove it"
+    ]
 
 
 def _prepare(task: Task, source: Source, scratch: Path) -> Prepared:
@@ -83,13 +127,21 @@ def _prepare(task: Task, source: Source, scratch: Path) -> Prepared:
     return preparer.result()(task, folders)
 
 
-def _ledger(task: Task, work: Payload, judge: Payload, files: Files) -> Ledger:
-    databases, arrays = database_entries(task), work.arrays | judge.arrays
+def _ledger(
+    task: Task,
+    prepared: Prepared,
+    arrays: dict[str, ArrayEntry],
+    work: Payload,
+    judge: Payload,
+    files: Files,
+) -> Ledger:
+    databases = database_entries(task)
     return Ledger(
         format_version=FORMAT_VERSION,
         task_id=task.id,
         notice=NOTICE,
         harness=HARNESS,
+        beatforge=__version__,
         about=task.about,
         packages=task.packages,
         extra_packages=task.named_packages(extra=True),
@@ -97,7 +149,10 @@ def _ledger(task: Task, work: Payload, judge: Payload, files: Files) -> Ledger:
         sealed=task.family.sealed_facts(task),
         provenance=task.provenance,
         databases=databases,
+        confirmed_by={database.name: database.confirmed_by for database in task.databases},
         arrays=arrays,
+        generated=sorted(generated_digests(task, prepared)),
+        own_checks=ledger_entries(task),
         payloads={"work": work.ledger_entry, "judge": judge.ledger_entry},
         files=digests(files) | {p.ledger_entry["path"]: p.file.sha256 for p in (work, judge)},
         provenance_sha256=provenance_digest(databases, arrays, task.provenance),

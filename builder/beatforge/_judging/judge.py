@@ -1,4 +1,4 @@
-"""Runs a package's own judge on this machine."""
+"""Runs a package's own judge on this machine, confined unless its code is the user's own."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,38 +17,48 @@ from beatcommon.limits import changed
 from beatcommon.listing import is_as_sforge_takes_it
 from beatcommon.scratch import scratch_folder
 from beatforge._folders import INSTALLED, AnyPath, cache_folder
+from beatforge._judging.confinement import confined, obstacle_to_confinement
 from beatforge._judging.judgement import Judgement
 from beatforge._judging.packages import package_differences
 from beatforge._package.agent_run import AgentRun
 from beatforge._package.operator_files import recommended_run
 from beatforge._package.reader import Package
-from beatjudge import InvalidSubmission, JudgeError, Limits, Mode, Result, staged_submission
+from beatjudge import (
+    InvalidSubmission,
+    IsolationUnavailable,
+    JudgeError,
+    Limits,
+    Mode,
+    Result,
+    staged_submission,
+)
 from beatjudge._errors import require_processes_as_on_unix
+
+Completed = subprocess.CompletedProcess[str]
 
 
 class JudgeProcesses:
-    """Starts a judge from any thread, and can end all that are running."""
+    """Starts a ZIP's code from any thread, and can end all of it that is running."""
 
     def __init__(self) -> None:
         self._running: set[subprocess.Popen[str]] = set()
         self._is_closed = False
         self._lock = threading.Lock()
 
-    def run(self, command: Sequence[str]) -> Judgement:
-        with (
-            # The judge of an earlier ZIP does not always remove its copy of the submission.
-            scratch_folder() as temporary,
-            tied_process(
-                command,
-                signal.SIGTERM,
-                env=os.environ | {"TMPDIR": str(temporary)},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                encoding="utf-8",
-                errors="replace",
-            ) as process,
-        ):
+    def run(
+        self, command: Sequence[str], environment: Mapping[str, str], folder: Path | None = None
+    ) -> Completed:
+        with tied_process(
+            command,
+            signal.SIGTERM,
+            env=environment,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+        ) as process:
             with self._lock:
                 self._running.add(process)
                 if self._is_closed:
@@ -58,12 +68,7 @@ class JudgeProcesses:
             finally:
                 with self._lock:
                     self._running.discard(process)
-        try:
-            Result.from_marked(output)
-        except (ValueError, KeyError, TypeError):
-            cause = f"the judge ended with status {process.returncode} and no result"
-            return _failed(JudgeError("\n".join([cause, *complaints.splitlines()[-1:]])))
-        return Judgement(output, process.returncode)
+        return Completed(command, process.returncode, output, complaints)
 
     def close(self) -> None:
         """Each run, now or later, ends at once as a fault of the judge."""
@@ -71,6 +76,15 @@ class JudgeProcesses:
             self._is_closed = True
             for process in self._running:
                 process.terminate()
+
+
+def _judgement_in(done: Completed) -> Judgement:
+    try:
+        Result.from_marked(done.stdout)
+    except (ValueError, KeyError, TypeError):
+        cause = f"the judge ended with status {done.returncode} and no result"
+        return _failed(JudgeError("\n".join([cause, *done.stderr.splitlines()[-1:]])))
+    return Judgement(done.stdout, done.returncode)
 
 
 def _failed(error: JudgeError) -> Judgement:
@@ -86,6 +100,12 @@ class Judge:
     mode: Mode
     cache: Path = field(default_factory=cache_folder)
     _processes: JudgeProcesses = field(default_factory=JudgeProcesses, compare=False, repr=False)
+    is_own_code: bool = False
+    """Whether the ZIP's code is byte for byte that of an installed task."""
+
+    @property
+    def is_confined(self) -> bool:
+        return not self.is_own_code and self.mode != Mode.TRUSTED
 
     @property
     def work(self) -> Path:
@@ -113,35 +133,79 @@ class Judge:
     def recommended_run(self) -> AgentRun:
         return recommended_run(self.package, self.limits)
 
-    def run(self, submission: Path, limits: Sequence[str] = ()) -> Judgement:
+    def run(
+        self, submission: Path, limits: Sequence[str] = (), *, watcher: str | None = None
+    ) -> Judgement:
+        """Judge a submission. `watcher` is the source of a program that starts the judge itself."""
         try:
             require_processes_as_on_unix()
+            self.require_safe_to_run()
             with self._as_every_judge_takes_it(submission.resolve(), limits) as taken:
-                return self._processes.run(self._command(taken, limits))
+                arguments = [
+                    *("-P", *(("-c", watcher) if watcher else ()), str(self.private / "beatjudge")),
+                    *(f"--work={self.work}", f"--submission={taken}", f"--mode={self.mode}"),
+                    *(f"--hide={path}" for path in self.hide),
+                    *(f"--limit={limit}" for limit in limits),
+                ]
+                return _judgement_in(self._python(arguments, [self.private, taken]))
         except InvalidSubmission as error:
             return Judgement(Result.invalid(error).marked(), 0)
         except JudgeError as error:
             return _failed(error)
 
+    def run_python(self, arguments: Sequence[str], folder: Path) -> Completed:
+        """Run Python in `folder`, on code from the ZIP, with no more rights than its judge gets.
+
+        It can read the kit too. Whatever it changes in the folder may be lost.
+        """
+        self.require_safe_to_run()
+        return self._python(["-B", *arguments], [folder], folder)
+
+    def require_safe_to_run(self) -> None:
+        if self.is_confined and (obstacle := obstacle_to_confinement()):
+            raise IsolationUnavailable(
+                "the ZIP's code is not byte for byte that of an installed task, and cannot be"
+                f" confined here: {obstacle}. If the task is your own, set BEATFORGE_TASKS to the"
+                " folder above it, and build the ZIP again"
+            )
+
+    def _python(
+        self, arguments: Sequence[str], needed: Sequence[Path], folder: Path | None = None
+    ) -> Completed:
+        command = [sys.executable, "-E", *arguments]
+        with scratch_folder() as scratch:
+            if not self.is_confined:
+                # The judge of an earlier ZIP does not always remove its copy of the submission.
+                return self._processes.run(command, os.environ | {"TMPDIR": str(scratch)}, folder)
+            return self._processes.run(
+                *confined(
+                    command,
+                    scratch,
+                    readable=[self.work],
+                    copied=needed,
+                    hidden=self.hide,
+                    working_folder=folder or Path("/"),
+                )
+            )
+
     def _as_every_judge_takes_it(
         self, submission: Path, limits: Sequence[str]
     ) -> AbstractContextManager[Path]:
-        if is_as_sforge_takes_it(submission):
+        # A confined judge gets the solution alone, and not the folder around it.
+        if is_as_sforge_takes_it(submission) and not self.is_confined:
             return nullcontext(submission)
         return staged_submission(submission, changed(self.limits, limits))
-
-    def _command(self, submission: Path, limits: Sequence[str]) -> list[str]:
-        return [
-            *(sys.executable, "-E", "-P", str(self.private / "beatjudge")),
-            *(f"--work={self.work}", f"--submission={submission}", f"--mode={self.mode}"),
-            *(f"--hide={path}" for path in self.hide),
-            *(f"--limit={limit}" for limit in limits),
-        ]
 
 
 @contextmanager
 def open_judge(
-    package: Package, *, isolated: bool = True, cache: AnyPath | None = None
+    package: Package,
+    *,
+    isolated: bool = True,
+    cache: AnyPath | None = None,
+    is_own_code: Callable[[Path], bool] = lambda root: False,
 ) -> Iterator[Judge]:
+    """Unpack a ZIP's judge. `is_own_code` is asked about the folder that holds the payloads."""
     with package.unpacked() as root:
-        yield Judge(package, root, Mode.HOST if isolated else Mode.TRUSTED, cache_folder(cache))
+        mode = Mode.HOST if isolated else Mode.TRUSTED
+        yield Judge(package, root, mode, cache_folder(cache), is_own_code=is_own_code(root))

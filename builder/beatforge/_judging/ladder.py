@@ -11,9 +11,12 @@ from beatjudge import Result
 Ladder = dict[str, Result]
 
 
-def climb(judge: Judge, rungs: list[Path]) -> Ladder:
-    """By name, from the lowest score to the highest."""
-    results = {rung.name: judge.run(rung).result_or_raise() for rung in rungs if rung.is_dir()}
+def climb(judge: Judge, references: list[Path]) -> Ladder:
+    """Score the ZIP's starter, if it has one, and each reference. The lowest score comes first."""
+    starter = judge.work / "solution"
+    rungs = {"starter": starter} if any(starter.glob("*")) else {}
+    rungs |= {path.name: path for path in references}
+    results = {name: judge.run(path).result_or_raise() for name, path in rungs.items()}
     return dict(sorted(results.items(), key=lambda item: item[1].score))
 
 

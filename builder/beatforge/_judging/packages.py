@@ -1,10 +1,12 @@
 """The Python packages of a task's images, beside those of this machine."""
 
+from dataclasses import replace
 from functools import lru_cache
 from importlib import metadata
 
 from beatcommon.installing import install
 from beatcommon.packages import Pin, parse_pins
+from beatforge._package.locks import Hashes
 from beatforge._package.operator_files import requirements
 from beatforge._package.reader import Package
 
@@ -22,9 +24,23 @@ def package_differences(package: Package) -> tuple[str, ...]:
     )
 
 
-def install_packages(package: Package, names: list[str]) -> None:
+def install_packages(package: Package, names: list[str]) -> list[Pin]:
+    """Install the named packages, or else all that are beatforge's own pins.
+
+    A package can run any code once it is installed, so one that only the ZIP asks for must be
+    named. Return those of them that are left out and are not installed.
+    """
     package.require_intact(package.payload_name("work"))
-    install(_pins([requirements(package)]), names)
+    listed = parse_pins(requirements(package))
+    others, asked = Hashes().lacking(listed), {name.lower() for name in names}
+    own = [pin.on_this_platform() for pin in listed if pin not in others]
+    # Only its own name counts, or a ZIP could say that its package is imported as torch.
+    others = [replace(pin.on_this_platform(), modules=()) for pin in others]
+    named = [pin for pin in others if pin.name.lower() in asked]
+    if own or names:
+        # What a named package needs comes at the ZIP's pins too.
+        install([*others, *own] if named else own, names)
+    return [pin for pin in others if pin.installed_version() != pin.version]
 
 
 def _pins(texts: list[str]) -> list[Pin]:

@@ -5,15 +5,23 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from beatforge._errors import UserError
 from beatforge._files import digests, sha256, to_json
-from beatforge._package.ledger import SIDES
+from beatforge._package.ledger import (
+    PHYSIONET,
+    SIDES,
+    ArrayEntry,
+    DatabaseEntry,
+    Digests,
+    provenance_digest,
+)
 from beatforge._package.operator_files import Terms, about, reference_solution, starter
 from beatforge._package.reader import Package
 from beatforge._templates import TEMPLATES, render
 from beatforge._validation import validated
+from beatjudge import Limits
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,6 +30,8 @@ if TYPE_CHECKING:
 CARD = "card.json"
 """In a task's folder, and from there in its ZIP."""
 FORMAT_VERSION: Literal[1] = 1
+EMPTY, UNTOUCHED = "empty submission", "untouched workspace"
+"""The names of the two rungs that are no reference solutions."""
 _MAX_BYTES = 1_000_000
 
 
@@ -51,6 +61,8 @@ class Rung:
     step: tuple[float, float] | None
     """The paired 95% interval of its lead over the rung before."""
     sealed_step: tuple[float, float] | None
+    local: float | None = None
+    """The score that the kit gives it on data that it has not learnt from, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -103,14 +115,49 @@ class Card:
 
 
 def subject_digest(package: Package) -> str:
-    """Of what a card was measured on. The task's version stands for the judge's code."""
-    solutions = digests(starter(package)), digests(reference_solution(package))
-    task = package.task_id, about(package)["version"], package.ledger["provenance_sha256"]
-    # The provenance has the arrays, whatever bytes their files have.
-    other_data = {
-        f"{side}/{name}": digest
-        for side in SIDES
-        for name, digest in package.ledger["payloads"][side]["files"].items()
-        if name.startswith("data/") and not name.endswith(".npz")
-    }
-    return sha256(to_json([*task, other_data, asdict(Terms.of(package).limits), *solutions]))
+    """Return the digest of all that the scores of this ZIP's card would depend on."""
+    payloads = package.ledger["payloads"]
+    return Subject(
+        task_id=package.task_id,
+        version=about(package)["version"],
+        databases=package.ledger["databases"],
+        arrays=package.ledger["arrays"],
+        provenance=package.ledger["provenance"],
+        files={f"{side}/{n}": d for side in SIDES for n, d in payloads[side]["files"].items()},
+        limits=Terms.of(package).limits,
+        starter=digests(starter(package)),
+        reference=digests(reference_solution(package)),
+    ).digest
+
+
+def is_other_data(name: str) -> bool:
+    """Whether a payload's file, such as `work/data/a.csv`, is data that has no array's digest."""
+    return name.partition("/")[2].startswith("data/") and not name.endswith(".npz")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a card was measured on. The task's version stands for the judge's code."""
+
+    task_id: str
+    version: str
+    databases: dict[str, DatabaseEntry]
+    arrays: dict[str, ArrayEntry]
+    provenance: dict[str, Any]
+    files: Digests
+    """The payloads' files. Only those for which `is_other_data` holds count."""
+    limits: Limits
+    starter: Digests
+    reference: Digests
+
+    @property
+    def digest(self) -> str:
+        # No score depends on an address. Stored cards were made with this one for each database.
+        databases: dict[str, DatabaseEntry] = {
+            name: {**entry, "url": f"{PHYSIONET}/{name}/{entry['version']}/"}
+            for name, entry in self.databases.items()
+        }
+        data = provenance_digest(databases, self.arrays, self.provenance)
+        other_data = {name: digest for name, digest in self.files.items() if is_other_data(name)}
+        rest = other_data, asdict(self.limits), self.starter, self.reference
+        return sha256(to_json([self.task_id, self.version, data, *rest]))

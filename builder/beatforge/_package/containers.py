@@ -1,6 +1,7 @@
 """The layout of the Work and Judge containers."""
 
 import re
+from urllib.parse import urlsplit
 
 from beatforge._errors import UserError
 
@@ -26,8 +27,23 @@ JUDGE_COMMAND = judge_command(INSTALL_ROOT)
 
 def require_public_url(url: str, name: str) -> None:
     """For an address that a build fetches from, which anyone with the image can read."""
-    if not re.fullmatch(_FOLDER_URL, url):
+    try:
+        is_usable = re.fullmatch(_FOLDER_URL, url) and urlsplit(url).port != 0
+    except ValueError:
+        is_usable = False
+    if not is_usable:
         raise UserError(
             f"{name} must be the http(s) URL of a folder, with no password or query:"
             " it stays in the images"
         )
+
+
+def is_one_server(url: str, other: str) -> bool:
+    """Whether a folder listing might lead from one of the two addresses to the other."""
+
+    def server(address: str) -> tuple[str, int | None]:
+        parts = urlsplit(address)
+        # Both schemes' usual ports count as one, as a server mostly has the same files on both.
+        return (parts.hostname or "").rstrip("."), None if parts.port in (80, 443) else parts.port
+
+    return server(url) == server(other)

@@ -12,6 +12,7 @@ from beatforge._files import sha256, to_json
 
 FORMAT_VERSION = 1
 LEDGER = "ledger.json"
+PHYSIONET = "https://physionet.org/files"
 NOTICE = "A local package is not an official EdgeBench task and qualifies for no leaderboard."
 HARNESS = {
     "name": "sforge",
@@ -21,6 +22,8 @@ HARNESS = {
 Side = Literal["work", "judge"]
 SIDES: tuple[Side, ...] = ("work", "judge")
 Digests = dict[str, str]
+Confirmation = Literal["physionet", "source"]
+"""Whose list of checksums has a database's pins: PhysioNet's own, or one in the author's copy."""
 FIRST_VERSION, USUAL_CATEGORY = "1.0.0", "Scientific Problems & ML"
 
 
@@ -35,7 +38,7 @@ class DatabaseEntry(TypedDict):
     version: str | float
     doi: str
     licence: str
-    url: str
+    url: str | None
     files: Digests
 
 
@@ -60,6 +63,15 @@ class About(TypedDict):
     """By the version that brought them."""
 
 
+class OwnCheck(TypedDict):
+    """A check in the task's own `checks.py`, which is in its folder and not in the ZIP."""
+
+    id: str
+    verdict: Literal["schema_sample", "coverage_sample", "final_delivery"]
+    name: str
+    test: str
+
+
 class Versioned(TypedDict):
     format_version: Annotated[int, Field(strict=True)]
 
@@ -76,7 +88,14 @@ class KitLedger(Versioned):
 class Ledger(KitLedger):
     notice: str
     harness: NotRequired[dict[str, str]]
+    beatforge: NotRequired[str]
+    """The version that built the ZIP."""
     about: NotRequired[About]
+    confirmed_by: NotRequired[dict[str, Confirmation | None]]
+    """For each database. None says that no list of checksums confirmed its pins."""
+    generated: NotRequired[list[str]]
+    """What the task's `prepare` step made besides `.npz` files, by the names of their pins."""
+    own_checks: NotRequired[list[OwnCheck]]
     packages: list[str]
     extra_packages: NotRequired[list[str]]
     agent_run: NotRequired[dict[str, int]]

@@ -7,10 +7,9 @@ from pydantic import BaseModel
 
 from beatforge._errors import SourceError
 from beatforge._files import sha256
+from beatforge._package.ledger import PHYSIONET, Confirmation
+from beatforge._sources.checksums import Pins, published_checksums
 
-PHYSIONET = "https://physionet.org/files"
-Pins = dict[str, str]
-"""SHA-256 by name."""
 MAX_FILE_BYTES = 256_000_000
 _MAX_TEXT_BYTES = 1_000_000
 
@@ -20,7 +19,7 @@ Wanted = Mapping[str, str | None]
 
 @dataclass(frozen=True)
 class Database:
-    """One version of a PhysioNet database, and the SHA-256 of each file that a task needs."""
+    """One version of a database, and the SHA-256 of each file that a task needs."""
 
     name: str
     version: str
@@ -31,19 +30,50 @@ class Database:
     pins: Pins
     is_optional: bool = False
     """Without it, a part of an audit is blocked. No ranking uses it."""
+    stated_url: str | None = None
+    """The address that the task's author gives for it."""
+    listed_by: Confirmation | None = None
+    """Where `beatforge pin` found a list of checksums that has these pins."""
 
     @classmethod
-    def of(cls, section: BaseModel, pins: Pins) -> "Database":
-        facts = {"name", "version", "title", "doi", "licence", "credit"}
-        return cls(**section.model_dump(include=facts), pins=pins)
+    def of(
+        cls, section: BaseModel, pins: Pins, listed_by: Confirmation | None = None
+    ) -> "Database":
+        facts = section.model_dump(include={"name", "version", "title", "doi", "licence", "credit"})
+        return cls(**facts, pins=pins, stated_url=section.model_dump()["url"], listed_by=listed_by)
 
     @property
     def path(self) -> str:
         return f"{self.name}/{self.version}"
 
     @property
-    def url(self) -> str:
+    def is_known(self) -> bool:
+        """Whether beatforge has PhysioNet's list of checksums for this name and version."""
+        return bool(published_checksums(self.name, self.version))
+
+    @property
+    def unpublished_files(self) -> list[str]:
+        """The pinned files that are not as PhysioNet lists them. Empty unless `is_known`."""
+        listed = published_checksums(self.name, self.version)
+        differing = (n for n, pin in self.pins.items() if listed.get(n.removeprefix("./")) != pin)
+        return sorted(differing) if listed else []
+
+    @property
+    def confirmed_by(self) -> Confirmation | None:
+        """Whose list of checksums has every pin. Where we have PhysioNet's, no other counts."""
+        if self.is_known:
+            return "physionet" if self.pins and not self.unpublished_files else None
+        return self.listed_by
+
+    @property
+    def physionet_url(self) -> str:
+        """Where PhysioNet would have a database of this name and version."""
         return f"{PHYSIONET}/{self.path}/"
+
+    @property
+    def url(self) -> str | None:
+        """The address that a package may give for it. None if none is stated or confirmed."""
+        return self.stated_url or (self.physionet_url if self.confirmed_by == "physionet" else None)
 
     @property
     def attribution(self) -> str:

@@ -132,7 +132,7 @@ def _not_a_copy(
         f"{source} is not a whole copy of {database.path}:",
         *shown,
         *remarks,
-        f"Get the files from {database.url}, or leave out --source and BEATFORGE_SOURCE"
-        " to download them.",
+        f"Get the files from {database.url or database.physionet_url}, or leave out --source and"
+        " BEATFORGE_SOURCE to download them.",
     ]
     return SourceError("\n".join(map(printable, lines)))

@@ -8,9 +8,10 @@ from pathlib import Path
 from beatcommon.scratch import scratch_folder
 from beatforge._errors import SourceError
 from beatforge._folders import as_path, cache_folder
+from beatforge._package.ledger import PHYSIONET
 from beatforge._progress import Progress, silent
 from beatforge._sources import local, urls
-from beatforge._sources.database import PHYSIONET, Database, Forbidden, NotServed, Wanted
+from beatforge._sources.database import Database, Forbidden, NotServed, Wanted
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,11 @@ class Source:
     """None is PhysioNet. It may hold a password."""
     cache: Path = field(default_factory=cache_folder)
     progress: Progress = silent
+
+    @property
+    def is_physionet(self) -> bool:
+        """Whether the files come from PhysioNet's own servers."""
+        return urls.is_physionets(self.location or PHYSIONET)
 
     def fetch(self, database: Database, folder: Path, wanted: Wanted | None = None) -> None:
         """Fill `folder` with the wanted files, by default the database's pinned ones."""
@@ -29,7 +35,7 @@ class Source:
             raise Forbidden(
                 f"{error}\nIf {database.name} is restricted, bring a copy, as PhysioNet takes a"
                 f" password from only a few programs: wget -r -N -c -np --user NAME --ask-password"
-                f" {database.url}\nThen use --source physionet.org/files"
+                f" {database.physionet_url}\nThen use --source physionet.org/files"
             ) from None
         if place:
             local.copy(database, wanted, place, folder, self._title(place))

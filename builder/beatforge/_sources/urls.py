@@ -8,6 +8,7 @@ from beatforge._sources.database import Database
 from beatforge._text import without_passwords
 
 OPEN_MIRROR = "https://physionet-open.s3.amazonaws.com"
+_PHYSIONETS_SERVERS = ("https://physionet.org/", "https://www.physionet.org/", f"{OPEN_MIRROR}/")
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$|/get-zip/", re.IGNORECASE)
 _ANY_DATABASE = re.compile(r"/[\w-]+/\d+\.\d+\.\d+$")
 
@@ -32,6 +33,10 @@ def require_usable(url: str, scheme: str) -> None:
             f"the source {shown(url)} is no valid URL. Check its host and port. In a password,"
             " write / as %2F, ? as %3F and # as %23."
         )
+
+
+def is_physionets(url: str) -> bool:
+    return f"{url}/".startswith(_PHYSIONETS_SERVERS)
 
 
 def is_archive(url: str) -> bool:

@@ -1,6 +1,6 @@
 """The words of a check: its requirement, its verdict, how it fails, and what is secret."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import chain
@@ -39,6 +39,14 @@ class Blocked(Exception):
 def require(condition: object, otherwise: str) -> None:
     if not condition:
         raise Failed(otherwise)
+
+
+def require_same(found: Mapping[str, object], wanted: Mapping[str, object], authority: str) -> None:
+    """Fail on the first name whose value in the package is not the one that `authority` has."""
+    for name in sorted({*found, *wanted}):
+        require(name in found, f"{name} is in {authority} but not in the package")
+        require(name in wanted, f"{name} is not in {authority}")
+        require(found[name] == wanted[name], f"{name} does not match {authority}")
 
 
 @dataclass

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from beatforge._errors import TaskError
 from beatforge._files import to_json
 from beatforge._package.ledger import FIRST_VERSION, USUAL_CATEGORY
-from beatforge._task.pins import ARRAYS
+from beatforge._task.pins import ARRAYS, GENERATED
 
 _MAX_BYTES = 1_000_000
 
@@ -27,6 +27,18 @@ def _path_part(text: str) -> str:
     if not re.fullmatch(r"\w[\w.+-]*", text):
         raise ValueError(f"must be as in the database's URL, like mitdb or 1.0.0, not {text!r}")
     return text
+
+
+def _web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s<>@]+", text):
+        raise ValueError("must be an http(s) address, with no spaces and no password")
+    return text
+
+
+def _import_package(name: str) -> str:
+    if not name.isidentifier():
+        raise ValueError(f"must be the name of a top-level import package, not {name!r}")
+    return name
 
 
 def _version(text: object) -> object:
@@ -77,6 +89,7 @@ class DatabaseSection(Section):
     doi: str
     licence: str
     credit: Annotated[str, BeforeValidator(lambda text: text or "")]
+    url: Annotated[str, AfterValidator(_web_address)] | None = None
 
 
 class TaskDefinition(Section):
@@ -100,7 +113,7 @@ class TaskDefinition(Section):
     oracle: str | None = None
     """The reference solution that ships in the ZIP, if any does."""
     max_zip_mb: PositiveNumber = 60
-    libraries: list[str] = []
+    libraries: list[Annotated[str, AfterValidator(_import_package)]] = []
     databases: tuple[DatabaseSection, ...] = ()
     provenance: dict[str, Any] = {}
 
@@ -112,8 +125,8 @@ class TaskDefinition(Section):
         for name, count in Counter(database.name for database in databases).items():
             if count > 1:
                 raise ValueError(f"lists {name} twice. Keep one")
-            if name == ARRAYS:
-                raise ValueError(f"may not hold the name {ARRAYS}, which the arrays' pins have")
+            if name in (ARRAYS, GENERATED):
+                raise ValueError(f"may not hold the name {name}, which another file of pins has")
         return databases
 
     @field_validator("provenance")

@@ -18,7 +18,7 @@ from beatforge._task.definition import (
 )
 from beatforge._task.family import Family
 from beatforge._task.modules import holds_module, import_from
-from beatforge._task.pins import pin_command, pins_path, read_pins
+from beatforge._task.pins import pin_command, pins_path, read_confirmation, read_pins
 from beatforge._task.standalone import STEPS, Standalone, StandaloneDefinition
 from beatforge._task.task import DEFINITION_FILE, Task
 from beatforge._validation import InvalidDocument, validated
@@ -46,7 +46,11 @@ def task_folder(task_id: str, tasks: AnyPath | None = None) -> Path:
 
 
 def load_task(task_id: str, tasks: AnyPath | None = None) -> Task:
-    task = load_as_written(task_id, tasks)
+    return load_folder(task_id, task_folder(task_id, tasks))
+
+
+def load_folder(task_id: str, folder: Path, *, is_from_a_zip: bool = False) -> Task:
+    task = _load_as_written(task_id, folder, is_from_a_zip)
     for database in (*task.databases, *task.audit_databases):
         if not (path := pins_path(task.folder, database.name)).exists():
             raise TaskError(f"{path} is missing. Write it with {pin_command(task_id)}.")
@@ -54,17 +58,27 @@ def load_task(task_id: str, tasks: AnyPath | None = None) -> Task:
 
 
 def load_as_written(task_id: str, tasks: AnyPath | None = None) -> Task:
-    """With the pins that it has so far, and before its family has completed it."""
-    folder = task_folder(task_id, tasks)
+    """Load a task with the pins that it has so far, before its family has completed it."""
+    return _load_as_written(task_id, task_folder(task_id, tasks), is_from_a_zip=False)
+
+
+def _load_as_written(task_id: str, folder: Path, is_from_a_zip: bool) -> Task:
     if not re.fullmatch(r"[a-z0-9]+(_[a-z0-9]+)*", task_id):
         raise TaskError(f"{folder} is named for its ID: use small letters, digits and single _")
     path = folder / DEFINITION_FILE
     written = read_fields(path)
     family = _family(written.get("family"), path)
-    definition = _definition(written, family, path)
+    try:
+        definition = validated(family.definition_model, whole_definition(path, family, written))
+    except InvalidDocument as error:
+        raise not_a_definition(path, error) from None
+
+    def database(section: DatabaseSection) -> Database:
+        pins = read_pins(pins_path(folder, section.name))
+        return Database.of(section, pins, read_confirmation(folder, section.name, pins))
 
     def pinned(sections: tuple[DatabaseSection, ...]) -> list[Database]:
-        return [Database.of(each, read_pins(pins_path(folder, each.name))) for each in sections]
+        return list(map(database, sections))
 
     task = Task(
         id=task_id,
@@ -80,6 +94,7 @@ def load_as_written(task_id: str, tasks: AnyPath | None = None) -> Task:
         provenance=definition.provenance,
         family=family,
         definition=definition,
+        is_from_a_zip=is_from_a_zip,
     )
     _require_consistent(task, definition)
     if isinstance(definition, StandaloneDefinition):
@@ -92,7 +107,7 @@ def _require_consistent(task: Task, definition: TaskDefinition) -> None:
         task.agent_run.require_room_for(task.limits, harness_seconds(task.judge_seconds))
     except ValueError as error:
         raise not_a_definition(task.definition_path, error) from None
-    if definition.oracle is not None and not task.oracle:
+    if definition.oracle is not None and not task.oracle and not task.is_from_a_zip:
         names = ", ".join(path.name for path in task.references) or "none"
         cause = f"oracle is {definition.oracle!r}, not one of the reference solutions: {names}"
         raise not_a_definition(task.definition_path, cause)
@@ -114,7 +129,8 @@ def _family(name: object, path: Path) -> Family:
     return family
 
 
-def _definition(written: dict[str, Any], family: Family, path: Path) -> TaskDefinition:
+def whole_definition(path: Path, family: Family, written: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields of the `task.yaml` at `path`, over the defaults of its family."""
     model = family.definition_model
     defaults = read_fields(family.folder / "defaults.yaml") if family.folder else {}
     fields = defaults | written
@@ -124,7 +140,4 @@ def _definition(written: dict[str, Any], family: Family, path: Path) -> TaskDefi
         typed = read_fields(path, as_typed=True)
         for name in model.TEXT_FIELDS:
             fields = with_text_at(name.split("."), fields, typed)
-    try:
-        return validated(model, fields)
-    except InvalidDocument as error:
-        raise not_a_definition(path, error) from None
+    return fields

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from beatforge._errors import TaskError
-from beatforge._files import Contents
+from beatforge._files import Contents, Files
 from beatforge._judging.judge import Judge
-from beatforge._package.card import PatientScores
+from beatforge._package.card import Card, PatientScores
 from beatforge._progress import Progress, silent
 from beatforge._runs.entrants import Entrant
 from beatforge._runs.outcomes import AuditOutcome, Measurement, Ranking
@@ -45,6 +45,7 @@ class Prepared:
     notes: Sequence[str] = ()
     """What `beatforge pin` tells the task's author about the data."""
     warnings: Sequence[str] = ()
+    """What `beatforge pin` and `beatforge package` warn the author of."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,10 @@ class Family(ABC):
         """The task with whatever follows from its definition and its pins."""
         return task
 
+    def kit_examples(self, task: Task) -> Files:
+        """Return more of the family's code for the kit, by the paths that it has there."""
+        return {}
+
     @abstractmethod
     def preparer(self, task: Task) -> Callable[[Task, dict[str, Path]], Prepared]:
         """A step of its own, so that slow imports overlap with fetching the sources."""
@@ -148,6 +153,14 @@ class Family(ABC):
     def patient_scores(self, request: RankRequest) -> dict[str, PatientScores]:
         """For the task's card: those of each valid solution in `request.baselines`."""
         return {}
+
+    def facts_from_card(self, task: Task, card: Card | None) -> dict[str, Any]:
+        """More values for `prompt.md`. `card` is None unless one was measured on this very task."""
+        return {}
+
+    def local_score(self, judge: Judge, solution: Path) -> float | None:
+        """For the task's card: the score that the kit gives a solution, if that is an estimate."""
+        return None
 
     @abstractmethod
     def audit(self, request: AuditRequest) -> AuditOutcome: ...

@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from pathlib import Path
@@ -12,14 +12,17 @@ from typing import Any, TypeVar, cast
 
 from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError
-from beatforge._files import Files, write_tree
+from beatforge._files import Files, read_tree, write_tree
 from beatforge._folders import AnyPath, cache_folder
 from beatforge._judging.judge import Judge, JudgeProcesses
 from beatforge._judging.judgement import Judgement
 from beatforge._package.ledger import SIDES, Ledger
+from beatforge._package.operator_files import reference_solution, starter
 from beatforge._package.reader import NewerFormat, Package
-from beatforge._task.checks import Blocked, Verdict, require
-from beatforge._task.discovery import UnknownTask, load_task
+from beatforge._task.checks import Blocked, Failed, Verdict, require
+from beatforge._task.discovery import UnknownTask
+from beatforge._task.matching import NEEDS_THE_FOLDER, task_of
+from beatforge._task.own_code import is_the_tasks_code
 from beatforge._task.task import Task
 from beatjudge import Mode, Result
 
@@ -82,11 +85,13 @@ class Inspection:
     @cached_property
     @_once
     def task(self) -> Task:
-        """The installed definition and pins, which the ZIP cannot vouch for by itself."""
+        """The installed task of the ZIP's ID and version, or else the one that the ZIP carries."""
         try:
-            return load_task(self.package.task_id, self._tasks)
+            return task_of(self.package, self._tasks, self._resources)
         except UnknownTask as error:
             raise Blocked(str(error)) from None
+        except PackageError as error:
+            raise Failed(str(error)) from None
 
     @property
     def ledger(self) -> Ledger:
@@ -112,12 +117,31 @@ class Inspection:
             root = self._resources.enter_context(self.package.unpacked(self.payloads))
         except PackageError:
             raise Blocked("a payload does not match the ledger, so its judge was not run") from None
-        return Judge(self.package, root, Mode.HOST, cache_folder(self._cache), self._processes)
+        is_own_code = False
+        with suppress(Blocked, Failed):
+            is_own_code = is_the_tasks_code(self.task, self.package, root)
+        cache = cache_folder(self._cache)
+        return Judge(self.package, root, Mode.HOST, cache, self._processes, is_own_code)
 
-    def judgement(self, submission: Files) -> Judgement:
+    @property
+    def example_solution(self) -> Files:
+        """A solution that should be valid: the task's first reference, or else the ZIP's own."""
+        task = self.task
+        if task.first_reference:
+            return read_tree(task.first_reference)
+        if not task.is_from_a_zip:
+            raise Failed(
+                f"{task.folder / 'reference'} holds no solution to get a real result from."
+                " Add one, as a folder in it"
+            )
+        if files := reference_solution(self.package) or starter(self.package):
+            return files
+        raise Blocked(f"the ZIP holds no solution to get a real result from. {NEEDS_THE_FOLDER}")
+
+    def judgement(self, submission: Files, *, watcher: str | None = None) -> Judgement:
         with scratch_folder() as scratch:
             write_tree(scratch / "solution", submission)
-            judgement = self.judge.run(scratch)
+            judgement = self.judge.run(scratch, watcher=watcher)
         if judgement.lacked_isolation:
             raise Blocked(f"cannot isolate the solution: {judgement.why_no_isolation}")
         return judgement
@@ -146,7 +170,10 @@ class Inspection:
 
 @dataclass(frozen=True)
 class Check:
-    """`run` returns what it found, or raises Failed or Blocked."""
+    """One test of a ZIP. `run` returns what it found, or raises Failed or Blocked.
+
+    The first paragraph of the docstring of `run` says in the report which test was made.
+    """
 
     requirement: str
     verdict: Verdict
@@ -157,3 +184,8 @@ class Check:
     @property
     def name(self) -> str:
         return str(getattr(self.run, "__name__", "unnamed"))
+
+    @property
+    def test(self) -> str:
+        words = (self.run.__doc__ or "").partition("\n\n")[0].split()
+        return " ".join(words) or f"Runs the task's check {self.name}."

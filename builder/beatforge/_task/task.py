@@ -9,13 +9,14 @@ from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS, Pin, parse_pin
 from beatforge._files import Files, read_tree
 from beatforge._package.agent_run import AgentRun, harness_seconds, judge_seconds
 from beatforge._package.containers import JUDGE_PACKAGES
-from beatforge._package.ledger import About
+from beatforge._package.ledger import FIRST_VERSION, About
 from beatforge._package.locks import LOCK, Hashes
-from beatforge._sources.database import Database, Pins
+from beatforge._sources.checksums import Pins
+from beatforge._sources.database import Database
 from beatforge._task.definition import TaskDefinition
 from beatforge._task.family import Family
 from beatforge._task.modules import holds_module, import_from
-from beatforge._task.pins import ARRAYS, pins_path, read_pins
+from beatforge._task.pins import ARRAYS, GENERATED, pins_path, read_pins
 from beatforge._task.standalone import Standalone
 from beatjudge import Limits
 
@@ -44,6 +45,12 @@ class Task:
     family: Family = field(default_factory=Standalone, compare=False)
     definition: TaskDefinition | None = None
     """`task.yaml` over the family's defaults, with the family's own fields."""
+    is_from_a_zip: bool = False
+    """Whether a ZIP brought it. Its folder then has a definition and pins, and no code."""
+
+    @property
+    def version(self) -> str:
+        return str(self.definition.version) if self.definition else FIRST_VERSION
 
     @property
     def definition_path(self) -> Path:
@@ -64,7 +71,7 @@ class Task:
         stated = self.definition
         assert stated
         return About(
-            version=str(stated.version),
+            version=self.version,
             category=stated.category,
             description=" ".join((stated.description or self.name).split()),
             known_issues=[*stated.known_issues, *self.family.known_issues(self)],
@@ -139,12 +146,26 @@ class Task:
         return read_pins(pins_path(self.folder, ARRAYS))
 
     @property
+    def generated_pins(self) -> Pins:
+        return read_pins(pins_path(self.folder, GENERATED))
+
+    @property
     def references(self) -> list[Path]:
-        """The reference solutions' folders. `verify` runs the first, so that should be quick."""
+        """The folders of the reference solutions: the task's own and its family's, by name."""
         shared = self.family.variant_folder(self) or self.family.folder
         paths = (p for f in filter(None, (shared, self.folder)) for p in f.glob("reference/[!_.]*"))
         by_name = {path.name: path for path in paths if path.is_dir()}
         return [by_name[name] for name in sorted(by_name)]
+
+    @property
+    def first_reference(self) -> Path | None:
+        """The solution that `verify` gets a real result from, so it should be a quick one.
+
+        A family's comes before the task's own, as a reviewer who has only the ZIP has it too.
+        """
+        shared = self.family.variant_folder(self) or self.family.folder
+        ours = sorted(filter(Path.is_dir, shared.glob("reference/[!_.]*"))) if shared else []
+        return next(iter(ours or self.references), None)
 
     @property
     def oracle(self) -> Path | None:

@@ -4,31 +4,28 @@ import json
 import re
 import stat
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 
 from beatcommon.scratch import scratch_folder
-from beatforge._building.entries import array_entries, database_entries
-from beatforge._building.payloads import COMMON_LIBRARY
 from beatforge._files import digests, sha256, to_json
+from beatforge._harness.sforge.task_json import payload_address
+from beatforge._package.containers import is_one_server
 from beatforge._package.ledger import (
     LEDGER,
-    NOTICE,
     SIDES,
-    ArrayEntry,
-    DatabaseEntry,
     KitLedger,
-    provenance_digest,
 )
 from beatforge._package.operator_files import ONE_JUDGEMENT_STATEMENT
 from beatforge._package.reader import NewerFormat, Package
-from beatforge._task.checks import Blocked, Failed, Secrets, require
+from beatforge._task.checks import Blocked, Failed, Secrets, require, require_same
 from beatforge._task.inspection import Inspection
-from beatforge._task.pins import pin_command
+from beatforge._task.own_checks import own_secrets
+from beatforge._task.shipped import COMMON_LIBRARY
 from beatforge._validation import InvalidDocument, validated
 from beatforge._verify.leaks import LeakFinder
-from beatforge._verify.own_checks import own_secrets
+from beatforge._verify.rows import HiddenRows
 
 _JUNK_NAME = re.compile(
     r"(^|/)(\.DS_Store|__MACOSX|Thumbs\.db|__pycache__|\.git|\.env|\._[^/]*)(/|$)"
@@ -49,6 +46,7 @@ _UNCLEAN_TEXT = {
 
 
 def whole_zip(inspection: Inspection) -> str:
+    """Extracts the ZIP, which checks each CRC, and looks for links and repeated names."""
     try:
         package = Package.open(inspection.path)
     except NewerFormat as error:
@@ -62,6 +60,7 @@ def whole_zip(inspection: Inspection) -> str:
 
 
 def size(inspection: Inspection) -> str:
+    """Compares the size of the ZIP with the task's limit."""
     megabytes, limit = inspection.path.stat().st_size / 1e6, inspection.task.max_zip_mb
     require(megabytes <= limit, f"the ZIP has {megabytes:.1f} MB, more than {limit}")
     return f"{megabytes:.1f} MB of at most {limit}"
@@ -74,22 +73,17 @@ def _every_file(inspection: Inspection) -> Iterator[tuple[str, bytes]]:
 
 
 def clean(inspection: Inspection) -> str:
+    """Matches every name and every text file, also in the payloads, with patterns of junk."""
     for name, data in _every_file(inspection):
         require(not _JUNK_NAME.search(name), f"{name} is a temporary or system file")
         if b"\0" not in data:
             for what, pattern in _UNCLEAN_TEXT.items():
                 require(not pattern.search(data), f"{name} holds {what}")
-    return "no secret, host path, temporary file or .DS_Store"
-
-
-def require_same(found: Mapping[str, object], wanted: Mapping[str, object], authority: str) -> None:
-    for name in sorted({*found, *wanted}):
-        require(name in found, f"{name} is in {authority} but not in the package")
-        require(name in wanted, f"{name} is not in {authority}")
-        require(found[name] == wanted[name], f"{name} does not match {authority}")
+    return "found no secret, host path, temporary file or .DS_Store"
 
 
 def file_digests(inspection: Inspection) -> str:
+    """Recomputes the SHA-256 of every file, also in the payloads, and compares the ledgers."""
     package, ledger = inspection.package, inspection.ledger
     shipped = {name: sha256(package.read(name)) for name in package.names if name != LEDGER}
     require_same(shipped, ledger["files"], "the ledger")
@@ -111,68 +105,11 @@ def file_digests(inspection: Inspection) -> str:
     return "every shipped file matches the ledger, and set-up checks each payload's digest"
 
 
-def _without_files(databases: dict[str, DatabaseEntry]) -> dict[str, object]:
-    return {
-        f"{name}'s {key}": str(value)
-        for name, entry in databases.items()
-        for key, value in entry.items()
-        if key != "files"
-    }
-
-
-def provenance(inspection: Inspection) -> str:
-    wanted = _without_files(database_entries(inspection.task)) | inspection.task.provenance
-    found = _without_files(inspection.ledger["databases"]) | inspection.ledger["provenance"]
-    require_same(found, wanted, "the task's definition")
-    sealed = inspection.task.family.sealed_facts(inspection.task)
-    require_same(inspection.ledger.get("sealed", sealed), sealed, "the task's definition")
-    attribution = inspection.package.read("ATTRIBUTION.md").decode()
-    for database in inspection.task.databases:
-        credited = database.doi in attribution and database.licence in attribution
-        require(credited, f"ATTRIBUTION.md lacks the DOI or licence of {database.name}")
-    require(inspection.package.read("LICENSE").strip(), "LICENSE is empty")
-    require(NOTICE in inspection.package.read("README.md").decode(), "the README lacks the notice")
-    return "the ledger and the attribution record the task's sources and terms"
-
-
-def source_pins(inspection: Inspection) -> str:
-    for database in inspection.task.databases:
-        entry = inspection.ledger["databases"][database.name]
-        require(entry["url"] == database.url, f"{database.name} is said to come from elsewhere")
-        require_same(entry["files"], database.pins, "the task's pins")
-    unknown = inspection.ledger["databases"].keys() - {db.name for db in inspection.task.databases}
-    require(not unknown, f"the task has no database {', '.join(sorted(unknown))}")
-    count = sum(len(database.pins) for database in inspection.task.databases)
-    if not count:
-        return "the task has no source files, and the ledger names none"
-    return f"all {count} source files are those pinned, from the versioned PhysioNet path"
-
-
-def array_pins(inspection: Inspection) -> str:
-    arrays: dict[str, ArrayEntry] = {}
-    for side, files in inspection.payloads.items():
-        arrays |= array_entries(side, files)
-    found = {name: entry["sha256"] for name, entry in arrays.items()}
-    task, ledger = inspection.task, inspection.ledger
-    pins = task.array_pins
-    require(pins or not found, f"the arrays have no pins: run {pin_command(task.id)}")
-    later = tuple(f":{name}" for name in task.family.later_arrays)
-    # The ZIP or the pins may be from a release that had no such arrays.
-    if not all(any(name.endswith(later) for name in each) for each in (found, pins)):
-        found, pins = ({n: d for n, d in e.items() if not n.endswith(later)} for e in (found, pins))
-    require_same(found, pins, "the task's pins")
-    require_same(arrays, ledger["arrays"], "the ledger")
-    digest = provenance_digest(ledger["databases"], ledger["arrays"], ledger["provenance"])
-    require(digest == ledger["provenance_sha256"], "the provenance hash is not the ledger's")
-    unpinned = len(arrays) - len(found)
-    advice = f"; {unpinned} newer ones have none until {pin_command(task.id)}" if unpinned else ""
-    return f"{len(found)} arrays match their pins{advice}; provenance hash {digest[:12]}"
-
-
 def leak_finder(inspection: Inspection) -> LeakFinder:
     """Looks for the judge's code, data, name and digest, and for what the task adds to them."""
     parts = [*inspection.task.family.secrets(inspection), *own_secrets(inspection)]
     secrets = reduce(or_, parts, Secrets())
+    rows = HiddenRows()
     for name, data in inspection.payloads["judge"].items():
         if name.startswith(f"{COMMON_LIBRARY}/"):
             continue
@@ -183,16 +120,28 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
             secrets.texts.append((f"the judge's {name}", data))
         elif name.startswith("data/"):
             secrets.whole.append((f"the judge's {name}", data))
+        # A family knows the forms of its own data, and has given them above.
+        if not inspection.task.family.folder:
+            rows.add(name, data)
+    if address := payload_address(inspection.spec["judge"]["setup_cmds"]):
+        secrets.whole.append(("the Judge payload's address", address.encode()))
     digest = sha256(inspection.package.read(inspection.package.payload_name("judge")))
     secrets.whole.append(("the Judge payload's name or digest", digest[:16].encode()))
     inspection._require_still_wanted()
-    return LeakFinder(secrets)
+    return LeakFinder(secrets, rows)
 
 
 def no_leak(inspection: Inspection) -> str:
+    """Searches all that the agent can read for the judge's code, data and address."""
     require(
         "evaluator/__init__.py" in inspection.payloads["judge"],
         "the Judge payload has no evaluator",
+    )
+    work, judge = (payload_address(inspection.spec[side]["setup_cmds"]) for side in SIDES)
+    require(
+        not (work and judge and is_one_server(work, judge)),
+        "the agent can read the Work payload's address, and the Judge payload is on the same"
+        " server. Build the ZIP again with --judge-payload-url",
     )
     finder = leak_finder(inspection)
     visible = inspection.payloads["work"] | {
@@ -205,4 +154,4 @@ def no_leak(inspection: Inspection) -> str:
         leak = next(finder.search(name, data), None)
         require(leak is None, f"in the Work payload, {leak}")
     count = len(inspection.payloads["work"])
-    return f"no evaluator or hidden data in the content of {count} Work files"
+    return f"found no evaluator or hidden data in the content of {count} Work files"

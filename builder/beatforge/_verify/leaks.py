@@ -14,6 +14,7 @@ from beatforge._errors import PackageError
 from beatforge._files import sha256
 from beatforge._task.checks import Secrets
 from beatforge._verify.fragments import FragmentIndex, is_distinctive
+from beatforge._verify.rows import HiddenRows
 
 _MAX_DEPTH = 8
 _MAX_UNPACKED_BYTES = 1_000_000_000
@@ -30,8 +31,8 @@ _NOT_AN_ARCHIVE = (
 
 
 class LeakFinder:
-    def __init__(self, secrets: Secrets) -> None:
-        self._secrets = secrets
+    def __init__(self, secrets: Secrets, rows: HiddenRows) -> None:
+        self._secrets, self._rows = secrets, rows
         self._lines = [(label, _long_lines(text)) for label, text in secrets.texts]
         # One pass finds all that is in the index. Each of the rest takes a pass of its own.
         indexed = [each for each in secrets.whole if is_distinctive(each[1])]
@@ -41,7 +42,7 @@ class LeakFinder:
     def search(self, name: str, data: bytes) -> Iterator[str]:
         """Describe each secret in the file, and in whatever is packed inside it."""
         for place, content, is_new in _unpacked(name, data, _MAX_DEPTH):
-            found = set(self._in_text(content))
+            found = {*self._in_text(content), *self._rows.labels_in(content)}
             if label := self._secrets.digests.get(sha256(content)):
                 found.add(label)
             for view in chain([content] * is_new, self._secrets.views(content)):

@@ -1,33 +1,75 @@
-"""Runs the checks on a ZIP."""
+"""Runs the checks on a ZIP, and writes their report."""
 
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
-from beatforge._errors import UserError
+from beatcommon.scratch import make_folder, write_atomically
+from beatforge._errors import PackageError, UserError
+from beatforge._files import digest_of, to_json
 from beatforge._folders import AnyPath
+from beatforge._harness.sforge.loader import sforge_version
 from beatforge._parallel import worker_count
 from beatforge._status import CheckOutcome, Status
 from beatforge._task.checks import Blocked, Failed, Verdict
 from beatforge._task.inspection import Check, Inspection
+from beatforge._task.matching import comparison_in_words, version_of
 from beatforge._text import printable
+from beatforge._verify import isolation
 from beatforge._verify.checklist import all_checks, core_checks
-from beatforge._verify.report import Verification
+from beatforge._verify.host_paths import without_host_paths
+from beatforge._verify.report import Verification, report_json, report_markdown
+from beatforge._version import __version__
 
 
-def verify_package(path: Path, tasks: AnyPath | None, cache: AnyPath | None) -> Verification:
+def verify_package(
+    path: Path, out: Path | None, tasks: AnyPath | None, cache: AnyPath | None
+) -> Verification:
+    if out:
+        make_folder(out)
     with ExitStack() as resources:
-        inspection = Inspection(path, resources, tasks=tasks, cache=cache)
+        inspection, reasons = Inspection(path, resources, tasks=tasks, cache=cache), {}
+        names = dict.fromkeys((path, path.resolve()), "the ZIP")
         try:
-            checks = all_checks(inspection.task)
-            why_none = f"{inspection.task.folder / 'checks.py'} has no check for it"
-        except Blocked as error:
-            checks, why_none = core_checks(), str(error)
+            task = inspection.task
+            checks = all_checks(task, inspection.ledger.get("own_checks", ()))
+            names[task.folder] = task.id
+        except (Blocked, Failed) as error:
+            checks = [*core_checks(), isolation.check(has_own=False)]
+            reasons = {str(Verdict.COVERAGE): printable(str(error))}
         checks.sort(key=lambda check: check.requirement)
-        outcomes = _run_all(checks, inspection)
-    unchecked = [v for v in Verdict if not any(check.verdict == v for check in checks)]
-    return Verification(outcomes, {str(verdict): printable(why_none) for verdict in unchecked})
+        verification = Verification(
+            _run_all(checks, inspection),
+            reasons,
+            zip_sha256=digest_of(path),
+            versions={"beatforge": __version__, "sforge": sforge_version()},
+        )
+        with suppress(Blocked, PackageError, KeyError, ValueError):
+            package = inspection.package
+            verification = replace(
+                verification, task_id=package.task_id, version=version_of(package)
+            )
+            if words := comparison_in_words(inspection.judge, tasks):
+                verification = replace(verification, installed=printable(words))
+    if not out:
+        return verification
+    files = _write_report(verification, out / (verification.task_id or path.stem), names)
+    return replace(verification, files=files)
+
+
+def _write_report(
+    verification: Verification, stem: Path, names: dict[Path, str]
+) -> tuple[Path, Path]:
+    """`names` has the words that stand for some of this machine's paths."""
+    checks = [replace(c, detail=without_host_paths(c.detail, names)) for c in verification.checks]
+    reasons = {name: without_host_paths(why, names) for name, why in verification.reasons.items()}
+    report = report_json(replace(verification, checks=checks, reasons=reasons))
+    page, data = (stem.with_name(f"{stem.name}-verdicts.{kind}") for kind in ("md", "json"))
+    write_atomically(page, report_markdown(report).encode())
+    write_atomically(data, to_json(report))
+    return page, data
 
 
 def _run_all(checks: list[Check], inspection: Inspection) -> list[CheckOutcome]:
@@ -61,4 +103,4 @@ def run_check(check: Check, inspection: Inspection) -> CheckOutcome:
     if not isinstance(detail, str):
         status, detail = "fail", f"{check.name} must return text or raise, not return {detail!r}"
     requirement, verdict = str(check.requirement), str(check.verdict)
-    return CheckOutcome(requirement, verdict, check.name, status, printable(detail))
+    return CheckOutcome(requirement, verdict, check.name, status, printable(detail), check.test)

@@ -10,6 +10,7 @@ databases:
     version: 1.0.0
     title: St Petersburg INCART 12-lead Arrhythmia Database
     doi: 10.13026/C2V88N
+    url: https://physionet.org/content/incartdb/1.0.0/
     licence: Open Data Commons Attribution License v1.0
     credit: The St Petersburg Institute of Cardiological Technics contributed the recordings and their labels.
     channels: [II, V1]

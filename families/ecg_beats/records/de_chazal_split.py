@@ -36,7 +36,13 @@ def ledger_facts(records: Mapping[Role, _Lists], beats: Mapping[Any, object]) ->
     return {"records": lists | {"paced": list(PACED)}, "beats": counts}
 
 
-def hidden_half_of_a_training_tape(records: Iterable[TaskRecord]) -> TaskRecord | None:
-    """Records 201 and 202 come from one tape, and the split puts them on different sides."""
-    mitdb = {(r.source_name, r.role): r for r in records if r.database.name == DATABASE}
-    return mitdb.get(("202", Role.HIDDEN)) if ("201", Role.TRAIN) in mitdb else None
+def one_tape_in_two_roles(records: Iterable[TaskRecord]) -> tuple[TaskRecord, TaskRecord] | None:
+    """Return records 201 and 202 of mitdb if they have different roles, as they are one patient."""
+    mitdb = {r.source_name: r for r in records if r.database.name.lower() == DATABASE}
+    first, second = mitdb.get("201"), mitdb.get("202")
+    return (first, second) if first and second and first.role != second.role else None
+
+
+def in_words(pair: tuple[TaskRecord, TaskRecord]) -> str:
+    first, second = (f"{record.source_name} ({record.role})" for record in pair)
+    return f"records {first} and {second} of {DATABASE} come from one tape"

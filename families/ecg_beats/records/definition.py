@@ -48,12 +48,12 @@ class RecordsSection(Section):
 
 
 class Rung(Section):
-    """A solution's scores, for the statement."""
+    """A row of the statement's table of solutions. Its scores come from the task's card."""
 
     method: str
-    local: Annotated[float, Field(ge=0, le=100)] | None
-    """None for weights that were trained on every record."""
-    hidden: Annotated[float, Field(ge=0, le=100)]
+    # Where a task.yaml states these two, they do not ship, as nothing ties them to the data.
+    local: Annotated[float, Field(ge=0, le=100)] | None = None
+    hidden: Annotated[float, Field(ge=0, le=100)] | None = None
 
 
 class HeartbeatDefinition(TaskDefinition):

@@ -1,11 +1,12 @@
 """The recorded noise: of a Holter task's conditions, and of the other tasks' noise test."""
 
 from pathlib import Path
+from typing import Any
 
 from beatforge.plugin import Database, pins_path, read_pins
 from beatkit.holter import RECORDINGS
 
-NOISE_FACTS = {
+NOISE_FACTS: dict[str, Any] = {
     "name": "nstdb",
     "version": "1.0.0",
     "title": "MIT-BIH Noise Stress Test Database",

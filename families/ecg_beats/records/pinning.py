@@ -5,15 +5,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from beatforge.plugin import Obtain, Task, TaskError, content, map_in_processes, sha256
+from beatforge.plugin import Obtain, SourceError, Task, TaskError, content, map_in_processes, sha256
 from beatkit.holter import qrs_size
 from beatkit.records import read_record
 
+from .de_chazal_split import in_words, one_tape_in_two_roles
 from .definition import definition_of
 from .encoding import EncodedRecord, store
 from .excerpts import Beats, shared_recording
 from .roles import Role, TaskRecord
 from .room import require_room
+from .source_files import problem_with_mitdb
 from .wfdb_headers import UnusableRecord, files_named_in, reading
 from .wfdb_marks import require_whole_marks
 from .wfdb_signals import require_its_checksums
@@ -50,8 +52,16 @@ def examine_records(
     task: Task, sources: Mapping[str, Path], unconfirmed: Collection[str]
 ) -> dict[TaskRecord, Examined]:
     """The sealed ones too: no build reads them, and an audit may come after twelve hours."""
+    definition = definition_of(task)
+    records = definition.all_records
+    if not definition.claims_de_chazal_split and (tape := one_tape_in_two_roles(records)):
+        raise TaskError(
+            f"{task.definition_path}: {in_words(tape)}, so one patient would have two roles."
+            " Leave one of them out, or give both one role."
+        )
+    if problem := problem_with_mitdb(task):
+        raise SourceError(f"{problem}.")
     require_room(task, sources)
-    records = definition_of(task).all_records
     jobs = [(r, sources[r.database.name], r.database.name in unconfirmed) for r in records]
     examined = dict(zip(records, map_in_processes(_examined, jobs), strict=True))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from beatforge.plugin import Database, Task, TaskError, pin_command, pins_path, sha256, to_json
 
+from . import de_chazal_split
 from .definition import definition_of
 from .noise import NOISE, NOISE_FILES
 from .roles import Role, TaskRecord
@@ -59,6 +60,22 @@ def sealed_facts(task: Task) -> dict[str, Any]:
             facts |= {f"the {key} of {database.name}": value for key, value in read_as.items()}
             facts[f"records.sealed.{database.name}"] = sorted(names)
     return facts
+
+
+def is_the_known_mitdb(database: Database) -> bool:
+    return database.name.lower() == de_chazal_split.DATABASE and database.is_known
+
+
+def problem_with_mitdb(task: Task) -> str | None:
+    """Published results compare only on mitdb's real files, so no others may go by its name."""
+    for database in filter(is_the_known_mitdb, (*task.databases, *task.audit_databases)):
+        if others := database.unpublished_files:
+            return (
+                f"{len(others)} of the files of {database.name} {database.version}, such as"
+                f" {others[0]}, are not those that PhysioNet publishes. Pin a true copy, or give"
+                " your own database another name"
+            )
+    return None
 
 
 def require_pinned_and_distinct(task: Task) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from beatkit import detections
 from beatkit.detections import Comparison, Detections, Samples
-from beatkit.holter import Noise, corrupt
+from beatkit.holter import VERSION, Noise, _corrupt_as_version_1, corrupt
 from beatkit.patients import patients_in, per_patient, positions_by_patient
 from beatkit.records import Labels, Record, patient_in, read_arrays, read_record
 from beatkit.scoring import FORMULAS, Confusion, Formula, Score, patient_formula
@@ -29,14 +29,16 @@ class StoredRecord:
     noise: Noise | None = None
     """In a Holter task, that of its role."""
     patient: str | None = None
+    noise_version: int = VERSION
+    """The `holter_version` of the ZIP, whose judge's samples the audit must give too."""
 
     @classmethod
-    def of(cls, name: str, encoded: bytes, noise: Noise | None) -> "StoredRecord":
+    def of(
+        cls, name: str, encoded: bytes, noise: Noise | None, noise_version: int = VERSION
+    ) -> "StoredRecord":
         arrays = read_arrays(io.BytesIO(encoded))
-        leads = tuple(arrays["leads"].tolist())
-        return cls(
-            name, leads, arrays["labels"], encoded, arrays["beats"], noise, patient_in(arrays)
-        )
+        leads, labels, beats = tuple(arrays["leads"].tolist()), arrays["labels"], arrays["beats"]
+        return cls(name, leads, labels, encoded, beats, noise, patient_in(arrays), noise_version)
 
     def clean(self) -> Record:
         return read_record(io.BytesIO(self.encoded), self.name)
@@ -44,7 +46,11 @@ class StoredRecord:
     def load(self, change: Callable[[Record], Record] = lambda record: record) -> Record:
         """As a solution is tested on it. Any change to the signal draws other noise."""
         record = change(self.clean())
-        return corrupt(record, noise=self.noise) if self.noise else record
+        if not self.noise:
+            return record
+        if self.noise_version == 1:
+            return _corrupt_as_version_1(record, self.noise)
+        return corrupt(record, noise=self.noise)
 
     def compared(self, answer: StoredAnswer) -> Comparison:
         """A record that the solution failed on has every beat missed."""

@@ -2,23 +2,22 @@
 
 import io
 import json
-import subprocess
-import sys
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from beatforge.plugin import Judge, PackageError, Task, content
+from beatforge.plugin import Judge, PackageError, Task, content, scratch_folder
 from beatjudge import Job
 from beatkit import holter, scoring
 from beatkit._alterations import mixed
 from beatkit.records import Signal, read_record, record_files
 
 from ..evaluator.session import hidden_noise, hidden_record_files
-from ..records.de_chazal_split import hidden_half_of_a_training_tape
+from ..records.de_chazal_split import one_tape_in_two_roles
 from ..records.definition import definition_of
 from ..records.encoding import encode_all, encode_noise
 from ..records.noise import NOISE
@@ -27,8 +26,10 @@ from ..records.wfdb_signals import read_samples
 from .answers import AuditData, StoredRecord
 
 _PRINT_THE_SCORES = """
-import beatkit, json, sys
-scores = [beatkit.score(*arguments) for arguments in json.load(sys.stdin)]
+import json, sys
+sys.path.insert(0, sys.argv[1])
+import beatkit
+scores = [beatkit.score(*arguments) for arguments in json.load(open("cases.json"))]
 print(json.dumps([[each.score, *each.terms.values()] for each in scores]))
 """
 
@@ -45,18 +46,17 @@ def load_data(task: Task, judge: Judge, sources: Mapping[str, Path]) -> AuditDat
     _require_the_tasks_records(task, judge)
     _require_our_formula(judge, formula)
     _require_the_same_job(task, judge, settings.get("holter_version"))
+    stored = partial(StoredRecord.of, noise_version=settings.get("holter_version", holter.VERSION))
     sealed = definition.in_role(Role.SEALED)
     pairs = zip(sealed, encode_all(sealed, sources), strict=True)
-    seen = hidden_half_of_a_training_tape(definition.all_records)
+    tape = {each.role: each.name for each in one_tape_in_two_roles(definition.all_records) or ()}
     hidden, noise = hidden_record_files(job_of(judge)), hidden_noise(job_of(judge))
     sealed_noise = _sealed_noise(sources[NOISE.name]) if noise else None
     return AuditData(
         formula=formula,
-        visible=[StoredRecord.of(path.stem, path.read_bytes(), noise) for path in hidden],
-        sealed=[
-            StoredRecord.of(record.name, content(each.data), sealed_noise) for record, each in pairs
-        ],
-        seen_patient=seen.name if seen else None,
+        visible=[stored(path.stem, path.read_bytes(), noise) for path in hidden],
+        sealed=[stored(record.name, content(each.data), sealed_noise) for record, each in pairs],
+        seen_patient=tape.get(Role.HIDDEN) if Role.TRAIN in tape else None,
     )
 
 
@@ -77,7 +77,7 @@ def _require_the_same_job(task: Task, judge: Judge, holter_version: int | None) 
             f"{judge.package.path} and {task.definition_path} differ in their job."
             " Audit with the task folder that built the ZIP."
         )
-    if holter_version not in (None, holter.VERSION):
+    if holter_version not in (None, 1, holter.VERSION):
         raise PackageError(
             f"{judge.package.path} corrupts its records in another way than this beatforge."
             " Use the beatforge that built it."
@@ -102,10 +102,9 @@ def _require_our_formula(judge: Judge, formula: scoring.Formula) -> None:
     # The first ZIPs have one formula, and no argument for it.
     made_up = _made_up_labels(scoring.labels_of(formula))
     cases = [labels if formula == "pooled" else (*labels, formula) for labels in made_up]
-    command = [sys.executable, "-EBc", _PRINT_THE_SCORES]
-    theirs = subprocess.run(
-        command, cwd=judge.work, input=json.dumps(cases), capture_output=True, text=True
-    )
+    with scratch_folder() as scratch:
+        (scratch / "cases.json").write_text(json.dumps(cases))
+        theirs = judge.run_python(["-c", _PRINT_THE_SCORES, str(judge.work)], scratch)
     if theirs.returncode:
         cause = theirs.stderr.strip().rpartition("\n")[2]
         raise PackageError(f"the package's beatkit cannot score ({cause}). Build it again.")

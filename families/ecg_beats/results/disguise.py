@@ -71,6 +71,7 @@ class Disguise:
             signal=np.multiply(steps, _STEP_MV, dtype=np.float32),
             beats=np.minimum(self.moved(record.beats), len(steps) - 1),
             labels=record.reference[self.origins],
+            counts_per_mv=(1 / _STEP_MV,) * 2,
         )
 
     def moved(self, beats: Samples) -> Samples:

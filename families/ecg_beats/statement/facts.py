@@ -1,18 +1,30 @@
-"""The statement's figures. They come from the training records, so they tell nothing hidden."""
+"""The statement's figures, from the training records and the card. They show no hidden record."""
 
 from collections import Counter
 from collections.abc import Mapping
 from statistics import median
 
+from beatforge.plugin import UNTOUCHED, Card
 from beatkit import detections, holter, scoring
 from beatkit.records import SAMPLING_RATE, most_eventful
 
-from ..records.definition import HeartbeatDefinition
+from ..records.definition import HeartbeatDefinition, Rung
 from ..records.encoding import EncodedRecord
 from ..records.roles import SYMBOLS, Role
 
 # Past this share of a class, the fold that tests a record has too little of it to learn from.
 _LOPSIDED_SHARE = 0.8
+
+
+def ladder_of(definition: HeartbeatDefinition, card: Card | None) -> list[tuple[str, Rung]]:
+    """Return the rows of the statement's table, with the card's scores and the lowest first."""
+    rungs = (rung for rung in card.rungs if rung.valid) if card else ()
+    measured = (("starter" if rung.name == UNTOUCHED else rung.name, rung) for rung in rungs)
+    return [
+        (name, Rung(method=definition.ladder[name].method, local=rung.local, hidden=rung.score))
+        for name, rung in measured
+        if name in definition.ladder
+    ]
 
 
 def prompt_facts(
@@ -27,7 +39,6 @@ def prompt_facts(
         "detections": detections,
         "formula": definition.formula,
         "function": "detect" if definition.detects else "predict",
-        "ladder": sorted(definition.ladder.items(), key=lambda rung: rung[1].hidden),
         "symbols": SYMBOLS,
         "fs": SAMPLING_RATE,
         "training": definition.title(Role.TRAIN),

@@ -58,6 +58,17 @@ def build_root(root: str, readable: list[str], hidden: list[str], size: int, fil
     kernel.call("mount", "proc", f"{root}/proc", "proc", flags, "hidepid=ptraceable")
 
 
+def pivot_to(root: str) -> None:
+    """Make `root` the root of this mount namespace, and let go of the host's files.
+
+    Unlike after `chroot`, the kernel then still allows a judge to make namespaces of its own.
+    """
+    os.chdir(root)
+    kernel.call("pivot_root", ".", ".")
+    kernel.call("umount2", ".", _MNT_DETACH)
+    os.chdir("/")
+
+
 def drop_root(root: str) -> None:
     with contextlib.suppress(OSError):
         kernel.call("umount2", root, _MNT_DETACH)

@@ -1,11 +1,16 @@
 """A package as sforge's own loader sees it."""
 
+from importlib import metadata
 from typing import Any
 
 from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError
 from beatforge._files import Files, write_tree
 from beatforge._package.reader import Package
+
+
+def sforge_version() -> str:
+    return metadata.version("sforge")
 
 
 def task_files(package: Package) -> Files:

@@ -121,7 +121,10 @@ def _require_a_model_and_a_key(contestant: _Contestant, given: str) -> None:
     if not (given.strip() and model.strip() and f"{model}{contestant.experiment}".isprintable()):
         raise UserError(f"{given!r} names no model. In an experiment file, set model.model.")
     if not (config.agent_api_key or "").strip():
-        raise UserError(f"{given} has no key. Set SFORGE_AGENT_API_KEY, or model.api_key.")
+        raise UserError(
+            f"{given} has no key. Set SFORGE_AGENT_API_KEY, or another variable that"
+            " model.api_key names as ${NAME}."
+        )
 
 
 def _finished_runs(logs: Path, task_id: str) -> list[Run]:

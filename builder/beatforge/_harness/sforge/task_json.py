@@ -1,6 +1,7 @@
 """The task JSON that sforge loads, and the files that go with it."""
 
 import json
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import jsonschema
 
 from beatcommon.environment import path_file_lines
 from beatcommon.installing import DEFAULT_TORCH_INDEX, TORCH_INDEX_SETTING, is_from_torch_index
-from beatforge._errors import TaskError
+from beatforge._errors import TaskError, UserError
 from beatforge._files import Files, to_json
 from beatforge._folders import PROJECT
 from beatforge._harness.sforge.run_commands import (
@@ -19,10 +20,20 @@ from beatforge._harness.sforge.run_commands import (
     run_commands,
 )
 from beatforge._package.agent_run import harness_seconds
-from beatforge._package.containers import INSTALL_ROOT, JUDGE_COMMAND, JUDGE_PACKAGES, WORKSPACE
+from beatforge._package.containers import (
+    INSTALL_ROOT,
+    JUDGE_COMMAND,
+    JUDGE_PACKAGES,
+    PLATFORMS,
+    WORKSPACE,
+    is_one_server,
+    require_public_url,
+)
 from beatforge._package.ledger import HARNESS, NOTICE
+from beatforge._task.modules import holds_module
 from beatforge._task.task import Task
 from beatforge._templates import render
+from beatforge._version import __version__
 
 PAYLOAD_HOST = "payloads.beatforge.invalid"
 TORCH_INDEX_FILE = "torch-index.txt"
@@ -40,7 +51,23 @@ class Deployment:
     """What a build's caller chooses. Neither payload depends on it."""
 
     payload_url: str | None
+    """Where the Work payload will be. The agent can read this address in its image."""
+    judge_payload_url: str | None
     platform: str
+
+    def __post_init__(self) -> None:
+        work, judge = self.payload_url, self.judge_payload_url
+        for url, name in ((work, "the payload URL"), (judge, "the Judge payload's URL")):
+            if url is not None:
+                require_public_url(url, name)
+        if (work is None) != (judge is None) or (work and judge and is_one_server(work, judge)):
+            raise UserError(
+                "the agent can read the Work payload's address, so the Judge payload needs one of"
+                " its own, on another host or port. Give both --payload-url and"
+                " --judge-payload-url, or neither."
+            )
+        if self.platform not in PLATFORMS:
+            raise UserError(f"the platform is {self.platform!r}, not one of {', '.join(PLATFORMS)}")
 
 
 def harness_files(
@@ -54,7 +81,9 @@ def harness_files(
         TEMPLATES / "operator.md.j2",
         task=task,
         notice=NOTICE,
+        beatforge_version=__version__,
         sforge_version=HARNESS["version"],
+        has_own_code=not task.family.folder or holds_module(task.folder, "checks"),
         work=work,
         judge=judge,
         deployment=deployment,
@@ -108,7 +137,10 @@ def _task_spec(
         },
         "judge": {
             "setup_cmds": setup(
-                "setup_judge.sh.j2", packages=packages + JUDGE_PACKAGES, judge=judge
+                "setup_judge.sh.j2",
+                packages=packages + JUDGE_PACKAGES,
+                judge=judge,
+                judge_url=(deployment.judge_payload_url or "").rstrip("/"),
             ),
             "eval_cmd": JUDGE_COMMAND,
             "eval_timeout": harness_seconds(task.judge_seconds),
@@ -118,6 +150,13 @@ def _task_spec(
             "rescale": {"kind": "linear", "lower": 0, "upper": 100},
         },
     }
+
+
+def payload_address(setup_commands: list[str]) -> str | None:
+    """Return the address from which an image's set-up fetches its last payload, if it has one."""
+    stated = [shlex.split(line)[0] for line in setup_commands if line.startswith("from=")]
+    address = stated[-1].removeprefix("from=") if stated else None
+    return None if address == f"http://{PAYLOAD_HOST}" else address
 
 
 def schema_problems(spec: object) -> list[str]:

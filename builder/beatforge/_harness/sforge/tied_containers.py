@@ -14,7 +14,7 @@ _BEING_REMOVED = 409
 class _TiedContainers(ContainerCollection):  # type: ignore[misc]
     def create(self, image: str, command: str, **options: Any) -> Any:
         """Its first process lasts as long as its stdin, which is a connection of ours."""
-        options |= {"stdin_open": True, "detach": False, "auto_remove": True}
+        options |= self.client.options | {"stdin_open": True, "detach": False, "auto_remove": True}
         container = super().create(
             image, ["sh", "-c", f"{command} & exec cat"], stop_signal="SIGKILL", **options
         )
@@ -24,8 +24,8 @@ class _TiedContainers(ContainerCollection):  # type: ignore[misc]
 
 
 class _ClientOfTiedContainers(docker.DockerClient):  # type: ignore[misc]
-    def __init__(self, api: Any, ties: ExitStack) -> None:
-        self.api, self.ties = api, ties
+    def __init__(self, api: Any, ties: ExitStack, options: dict[str, Any]) -> None:
+        self.api, self.ties, self.options = api, ties, options
 
     @property
     def containers(self) -> _TiedContainers:
@@ -33,10 +33,10 @@ class _ClientOfTiedContainers(docker.DockerClient):  # type: ignore[misc]
 
 
 @contextmanager
-def with_tied_containers(client: Any) -> Iterator[Any]:
-    """A client like this one, whose new containers do not outlast the block."""
+def with_tied_containers(client: Any, **options: Any) -> Iterator[Any]:
+    """A client like this one, whose new containers get `options` and do not outlast the block."""
     with ExitStack() as ties:
-        yield _ClientOfTiedContainers(client.api, ties)
+        yield _ClientOfTiedContainers(client.api, ties, options)
 
 
 def _remove(container: Any) -> None:

@@ -18,7 +18,9 @@ from beatforge._package.reader import Package
 from beatforge._status import CheckOutcome, outcome
 
 
-def diagnose_export(package: Package, benchmark: Path, flags: Mapping[str, Any]) -> Diagnosis:
+def diagnose_export(
+    package: Package, benchmark: Path, flags: Mapping[str, Any], isolated: bool = True
+) -> Diagnosis:
     package.require_all_intact()
     task, limits = TaskFile.read(benchmark, package.task_id), Terms.of(package).limits
     stated = task.environment.cpus, task.environment.memory, task.judge.cpus, task.judge.memory
@@ -50,4 +52,4 @@ def diagnose_export(package: Package, benchmark: Path, flags: Mapping[str, Any])
         score = done.result["score"] if done.result["valid"] else None
         return Trial(score, done.result["summary"], done.output)
 
-    return Diagnosis(with_the_engine(package, findings, judge))
+    return Diagnosis(with_the_engine(package, findings, judge, isolated))

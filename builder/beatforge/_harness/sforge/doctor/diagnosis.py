@@ -54,7 +54,9 @@ class Diagnosis:
         return "\n".join([*lines, "", ending])
 
 
-def diagnose(package: Package, flags: Mapping[str, object], experiment: Path | None) -> Diagnosis:
+def diagnose(
+    package: Package, flags: Mapping[str, object], experiment: Path | None, isolated: bool = True
+) -> Diagnosis:
     package.require_all_intact()
     terms = Terms.of(package)
     setup = run_setup(package.task_id, terms.agent_run, flags, experiment)
@@ -73,6 +75,7 @@ def diagnose(package: Package, flags: Mapping[str, object], experiment: Path | N
                 package,
                 lambda client: engine_findings(client, spec, config, terms.limits),
                 lambda client, archive: rehearsal.in_sforge(client, spec, config, archive),
+                isolated,
             ),
         ]
     )
@@ -82,6 +85,7 @@ def with_the_engine(
     package: Package,
     check: Callable[[Any], Iterable[CheckOutcome]],
     judge: Callable[[Any, bytes], rehearsal.Trial],
+    isolated: bool,
 ) -> list[CheckOutcome]:
     """The checks, and then the rehearsal. Both functions get the engine's client."""
     findings: list[CheckOutcome] = []
@@ -93,7 +97,7 @@ def with_the_engine(
             if lacking := next((name for name in failed if name in _NEEDED_TO_REHEARSE), None):
                 findings.append(outcome(rehearsal.CHECK, "blocked", f"it needs the {lacking}"))
             else:
-                findings.append(rehearsal.rehearse(package, partial(judge, client)))
+                findings.append(rehearsal.rehearse(package, partial(judge, client), isolated))
     except ENGINE_ERRORS as error:
         findings.append(outcome("engine", "fail", no_answer(error)))
         findings.append(outcome(rehearsal.CHECK, "blocked", "it needs the engine"))

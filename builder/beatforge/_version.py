@@ -1,0 +1,3 @@
+"""The version of beatforge, which every ZIP and every report states."""
+
+__version__ = "0.3.0"
