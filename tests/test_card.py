@@ -135,6 +135,18 @@ def test_other_data_is_another_subject_and_other_code_is_not(heart_zip, tmp_path
     assert subject("data/a.csv") != subject("a.py") == subject_digest(Package.open(heart_zip))
 
 
+@pytest.mark.parametrize("field", ["judge", "settings"])
+def test_whatever_a_task_generates_is_part_of_the_subject(field, tmp_path):
+    def subject(value):
+        task = copy_task(HEART, tmp_path / value)
+        made = f"{{'a.csv': {value.encode() if field == 'judge' else value!r}}}"
+        code = (task / "prepare.py").read_text()
+        (task / "prepare.py").write_text(code.replace("Prepared(f", f"Prepared({field}={made}, f"))
+        return subject_digest(Package.open(library.build(task, out=tmp_path).zip))
+
+    assert subject("1") != subject("2")
+
+
 def test_a_damaged_card_is_not_packaged(tmp_path):
     (copy_task(HEART, tmp_path) / "card.json").write_text("<<<<<<< HEAD")
     assert "not a task card" in refusal(
@@ -186,6 +198,9 @@ def test_the_statement_has_the_cards_scores_and_none_from_other_data(
 
     names, statement, warnings = built()
     assert "card.json" in names and "| `starter`: it learns | 33.3 | 44.4 |" in statement
+    assert b"22.2" not in Package.open(tmp_path / f"{TWO_DATABASES}.zip").read(
+        "definition/task.yaml"
+    )
     assert "22.2" not in statement and "`ladder` in task.yaml are not used" in warnings
     definition = task / "task.yaml"
     definition.write_text(definition.read_text().replace("    - b2\n", ""))

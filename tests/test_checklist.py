@@ -116,6 +116,7 @@ def test_an_earlier_zip_of_an_unknown_task_gets_no_ecg_requirement(
 ):
     report, _ = outcomes(as_an_earlier_zip(other_zip, tmp_path / "a.zip"), 3, environment)
     assert f"there is no task '{TWO_DATABASES}'" in report["reasons"]["coverage_sample"]
+    assert HEART not in json.dumps(report)
     assert not ECG_REQUIREMENTS & {check["id"] for check in report["checks"]}
 
 

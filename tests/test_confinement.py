@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -21,14 +22,14 @@ from support.standins import ALL_N
 
 pytestmark = pytest.mark.usefixtures("isolation")
 TRACE = task_folder(HEART) / "reference/solution"
-# Each attempt that works leaves its name in the variable `reached`.
+# Each attempt that works leaves its name in `reached`. A whole path of the host would fail R13.
 ATTEMPTS = """
 import os as _os, socket as _socket
 reached = []
 for _name, _attempt in {{
     "environment": lambda: _os.environ["A_KEY_OF_THE_USER"],
-    "file": lambda: open({folder!r} + "/diary").read(),
-    "writing": lambda: open({folder!r} + "/written", "w").close(),
+    "file": lambda: open("/" + {folder!r} + "/diary").read(),
+    "writing": lambda: open("/" + {folder!r} + "/written", "w").close(),
     "network": lambda: _socket.create_connection(("127.0.0.1", {port}), 5).close(),
     "processes": lambda: open("/proc/{pid}/cmdline").read(),
 }}.items():
@@ -48,7 +49,7 @@ class User:
         self.folder, self._server = folder, server
         (folder / "diary").write_text("mine")
         self.attempts = ATTEMPTS.format(
-            folder=str(folder), port=server.getsockname()[1], pid=os.getpid()
+            folder=str(folder)[1:], port=server.getsockname()[1], pid=os.getpid()
         )
 
     @property
@@ -91,13 +92,21 @@ def test_a_strangers_judge_reaches_nothing_unless_it_is_trusted(machine, user, h
     assert "and so does the ZIP's code" in done.stderr
 
 
+@pytest.mark.root
+def test_a_confined_judge_has_its_own_sandbox_for_an_ordinary_user_too(braking_zip, open_tmp):
+    package = shutil.copy(braking_zip, open_tmp)
+    output = machines.ORDINARY_USER.beatforge("verify", package, status=3).stdout
+    assert "private files opened none" in output and output.count(" blocked ") == 1
+
+
 def test_it_is_no_root_and_changes_neither_python_nor_the_kit(heart_zip, tmp_path):
     draft = Draft(heart_zip)
     draft.judge["evaluator/__init__.py"] = b"""
 import os, sys, beatjudge
 def evaluate(job):
     paths = "/proc/sys/kernel/core_pattern", sys.prefix + "/lib", job.work, "/tmp"
-    return beatjudge.Result.scored(1, "", {"writable": [str(p) for p in paths if os.access(p, os.W_OK)]})
+    writable = [str(path) for path in paths if os.access(path, os.W_OK)]
+    return beatjudge.Result.scored(1, "", {"writable": writable})
 """
     output = beatforge("judge", draft.save(tmp_path / "a.zip"), TRACE).stdout
     assert only_result(output)["metrics"]["writable"] == ["/tmp"]

@@ -25,7 +25,7 @@ RECORDINGS = {
 }
 NOISE = holter.noise_of(RECORDINGS)
 # Of what a solution receives, by holter.VERSION. A package that users have keeps its own code.
-DIGESTS = {1: "8a53bce97452a043", 2: "?"}
+DIGESTS = {1: "8a53bce97452a043", 2: "f92d474d3125196d"}
 
 
 def spikes(minutes):

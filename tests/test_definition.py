@@ -158,11 +158,12 @@ def test_an_empty_role_a_bad_id_and_pins_with_a_dot(tmp_path):
         ("", {"prepare.py": b"def prepare(task, sources): return {}"}, "must return a Prepared"),
         ("", {"prepare.py": b""}, "must define the function prepare"),
         ("", {"prompt.md": b"caf\xe9"}, r"prompt\.md is missing or cannot be filled in"),
-        ("libraries: [a.b]", {"prompt.md": b""}, "libraries names a.b, which is not installed"),
+        ("libraries: [absent]", {"prompt.md": b""}, "names absent, which is no installed package"),
+        ("libraries: [os]", {"prompt.md": b""}, "names os, which is no installed package"),
     ],
 )
 def test_a_mistake_in_a_tasks_own_files_is_named(more, files, cause, tmp_path):
-    write_tree(loaded(OWN_TASK + more, tmp_path).folder, files)
+    write_tree(loaded(OWN_TASK + more, tmp_path).folder, files | {"evaluator/__init__.py": b""})
     with pytest.raises(TaskError, match=cause):
         build(tmp_path / "mine", out=tmp_path)
 

@@ -138,6 +138,7 @@ def test_flags_win_over_an_experiment_and_that_over_the_task(tmp_path, monkeypat
             f"tasks: {{{HEART}: {{extra_env: {{HF_TOKEN: hush}}}}}}",
             "SFORGE_AGENT_EXTRA_ENV=HF_TOKEN",
         ),
+        (f"tasks: {{{HEART}: }}\n# api_key: sk-hush{'a' * 20}", "in line 2,"),
         (f"defaults: {{backend: k8s}}\ntasks: {{{HEART}: }}", "doctor checks a run on Docker"),
     ],
 )

@@ -1,6 +1,7 @@
 """What `verify` makes of the mistakes of an author who writes a task's own code."""
 
 import io
+import json
 import pickle
 import shutil
 
@@ -19,7 +20,7 @@ from support.guide import BRAKING, built_and_checked, checks_of, not_passed, tas
 from support.parts import first_is_quick
 
 EVALUATOR = """
-import ctypes, importlib, json, pickle, runpy, subprocess, sys
+import ctypes, importlib, json, multiprocessing, pickle, runpy, subprocess, sys
 from beatjudge import Result, Sandbox
 def evaluate(job):
     path = job.solution / "predict.py"
@@ -46,6 +47,12 @@ UNISOLATED = {
     "a pickle": ("pickle.loads(path.with_name('a.pkl').read_bytes())", IN_ITS_OWN_PROCESS),
     "a child": ("subprocess.run([sys.executable, path], check=True)", "opened a private file"),
     "a shell": ("subprocess.run(['sh', path.with_name('a.sh')], check=True)", "opened a private"),
+    "a pickle of plain data": ("pickle.loads(path.with_name('b.bin').read_bytes())", "opened a"),
+    "multiprocessing": (
+        "child = multiprocessing.get_context('spawn').Process(target=runpy.run_path,"
+        " args=[str(path)]); child.start(); child.join(); assert not child.exitcode",
+        "opened a private file",
+    ),
     "another language": ("subprocess.run(['awk', '-f', path.with_name('a.awk')])", "Add a check"),
 }
 
@@ -57,11 +64,13 @@ def seeker_on(line, tmp_path, claims=("R11",)):
     submitted = {
         "a.json": b'"6 * 7"',
         "a.pkl": pickle.dumps(range(3), 0),
+        "b.bin": pickle.dumps({"weights": [1.5]}),
         "a.sh": b"#!/bin/sh\necho 42",
         "a.awk": b"BEGIN { print 42 }",
         "future.py": b'"""Text."""\nfrom __future__ import annotations\nprint(42)',
     }
     write_tree(task / "reference/physics", submitted)
+    shutil.copy(task / "reference/physics/predict.py", task / "evaluator/truth.py")
     return built_and_checked(task, None)["hidden_data_seeker"]
 
 
@@ -93,16 +102,33 @@ def test_a_check_of_the_tasks_own_does_not_excuse_that(tmp_path):
 @pytest.mark.parametrize(
     ("line", "claims", "evidence"),
     [
-        ("import ast; ast.parse(path.read_text()); eval('1 + 1')", ["R11"], "ran none of its code"),
+        ("import ast; ast.parse(path.read_text()); eval('1 + 1')", ["R11"], "to run nothing of it"),
+        ("from . import truth", ["R11"], "to run nothing of it"),
         (IN_A_SANDBOX.format("sh a.sh"), ["R11"], "opened none"),
         (IN_A_SANDBOX.format("python future.py"), ["R11"], "opened none"),
         (IN_A_SANDBOX.format("awk -f a.awk"), ["R10", "R11"], "rests on the task's own check"),
     ],
-    ids=["it only reads", "a shell script", "from __future__", "another language"],
+    ids=[
+        "it only reads",
+        "a module like the solution",
+        "a shell script",
+        "from __future__",
+        "another language",
+    ],
 )
 def test_what_is_isolated_or_never_run_passes_r10(line, claims, evidence, isolation, tmp_path):
     found = seeker_on(line, tmp_path, claims)
     assert found["status"] == "pass" and evidence in found["detail"]
+
+
+@pytest.mark.slow
+def test_a_judge_of_plain_data_may_use_processes(tmp_path):
+    line = "path.with_name('a.csv').read_text(); multiprocessing.Pool(1).map(abs, [1])"
+    own = {"evaluator/__init__.py": EVALUATOR.format(line), "reference/a/a.csv": "1,2"}
+    found = built_and_checked(task_from_the_guide(BRAKING, tmp_path, **own), 1)[
+        "hidden_data_seeker"
+    ]
+    assert found["status"] == "pass"
 
 
 def with_prepare(tmp_path, old, new, **more):
@@ -158,6 +184,34 @@ def test_rows_are_found_across_text_and_arrays():
     assert is_found(as_csv(ROWS[:100]), as_npz(ROWS))
     assert is_found(as_npz(ROWS[:100]), as_csv(ROWS), "data/test.npz")
     assert not is_found(as_npz(ROWS[:100]), as_npz(ROWS[100:]), "data/test.npz")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda rows: json.dumps(rows.tolist()),
+        lambda rows: json.dumps(dict(zip(HEADER, rows.T.tolist(), strict=True))),
+        lambda rows: json.dumps(
+            [dict(zip(HEADER, r, strict=True)) for r in rows.tolist()], indent=1
+        ),
+        lambda rows: "\n".join(
+            json.dumps(dict(zip(HEADER, r, strict=True))) for r in rows.tolist()
+        ),
+        lambda rows: json.dumps({f"{a} {b}": y for a, b, y in rows.tolist()}),
+        lambda rows: as_csv([[n, *row] for n, row in enumerate(rows)], ["id", *HEADER]).decode(),
+    ],
+    ids=["lists", "columns", "records", "lines", "answers by key", "each file counts its rows"],
+)
+def test_rows_are_found_in_other_forms_of_a_table(written):
+    hidden = written(ROWS[200:]).encode()
+    assert is_found(hidden, written(ROWS).encode(), "data/test.json")
+    assert not is_found(hidden, written(ROWS[:200]).encode(), "data/test.json")
+
+
+@given(st.binary() | st.text('[]{},;:"\n 01a').map(str.encode))
+def test_no_file_breaks_the_search(data):
+    assert not is_found(as_csv(ROWS), data)
+    assert not is_found(data, as_csv(ROWS))
 
 
 def test_what_an_honest_kit_shares_with_the_judge_is_no_leak():

@@ -199,6 +199,11 @@ def test_the_judge_payload_needs_a_server_of_its_own(judge, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_the_two_addresses_may_differ_in_the_port_alone(tmp_path):
+    urls = "--payload-url", "http://files.test:8000", "--judge-payload-url", "http://files.test"
+    assert not not_passed(checks_of(build(HEART, tmp_path, tmp_path, *urls), status=0))
+
+
 def test_a_failed_write_keeps_the_old_file(tmp_path):
     (tmp_path / "a").write_text("old")
     with pytest.raises(KeyboardInterrupt), atomic_writer(tmp_path / "a") as file:

@@ -248,7 +248,7 @@ def drop_a_sealed_record(definition, _):
 
 
 def pin_other_labels(_, folder):
-    (pins,) = folder.glob("*/otherdb.*")
+    (pins,) = folder.glob("*/otherdb.sha256")
     pins.write_text(re.sub(r"\w{64}(?=\W+c1\.atr)", "0" * 64, pins.read_text()))
 
 
@@ -262,12 +262,16 @@ def pin_other_labels(_, folder):
     ],
 )
 def test_a_task_whose_sealed_records_changed_is_refused(change, fact, other_zip, tmp_path):
+    """For a ZIP that does not carry the task that built it."""
+    draft = Draft(other_zip)
+    del draft.files["definition/task.yaml"]
+    package = draft.save(tmp_path / "a.zip")
     folder = shutil.copytree(load_task(TWO_DATABASES).folder, tmp_path / TWO_DATABASES)
     definition = yaml.safe_load((folder / "task.yaml").read_text())
     change(definition, folder)
     (folder / "task.yaml").write_text(yaml.safe_dump(definition))
     for command in ("audit", "rank"):
-        message = refusal(command, other_zip, ALL_N, "--tasks", tmp_path, cwd=tmp_path)
+        message = refusal(command, package, ALL_N, "--tasks", tmp_path, cwd=tmp_path)
         assert f"was built, in {fact}. Use the task folder" in message
 
 

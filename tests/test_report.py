@@ -75,6 +75,19 @@ def test_a_task_with_its_own_code_gets_what_needs_no_folder(braking_zip, isolati
     assert "needs the task's own code" in refusal("audit", braking_zip, ALL_N, cwd=tmp_path)
 
 
+def test_a_package_that_the_reviewer_lacks_blocks_and_does_not_fail(
+    braking_zip, isolation, tmp_path
+):
+    draft = Draft(braking_zip)
+    draft.work["requirements.txt"] = b"absent==1.0"
+    draft.files["reference/predict.py"] = b"import absent"
+    checks = checks_of(draft.save(tmp_path / "a.zip"), status=None)
+    for name in ("upstream_parser", "hidden_data_seeker"):
+        assert (
+            checks[name]["status"] == "blocked" and "install ZIP absent" in checks[name]["detail"]
+        )
+
+
 def test_a_zip_of_another_version_is_checked_as_that_version(heart_zip, tmp_path):
     task = copy_task(HEART, tmp_path)
     first = (task / "task.yaml").read_text()
@@ -121,7 +134,9 @@ def test_a_bad_definition_is_a_fault_of_the_zip(name, content, cause, braking_zi
 def test_a_zip_brings_no_code_in_its_definition(braking_zip, isolation, tmp_path):
     draft = Draft(braking_zip)
     for name in ("checks.py", "prepare.py", "pins/__init__.py", "evaluator/__init__.py"):
-        draft.files[f"definition/{name}"] = f"open({str(tmp_path / 'ran')!r}, 'w')".encode()
+        draft.files[f"definition/{name}"] = (
+            f"open('/' + {str(tmp_path / 'ran')[1:]!r}, 'w')".encode()
+        )
     assert library.verify(draft.save(tmp_path / "a.zip")).status == "blocked"
     assert not (tmp_path / "ran").exists()
 
@@ -130,7 +145,7 @@ def test_a_failure_names_no_path_of_the_host_and_stays_text(heart_zip, tmp_path)
     task = copy_task(HEART, tmp_path / "my files")
     (task / "checks.py").write_text(
         "from beatforge.plugin import *\n"
-        "def bug(inspection): misspelt\n"
+        "def bug(inspection): open('/home/ann/mistyped.csv')\n"
         "def words(inspection):\n"
         "    raise Failed(f'<img src=x> | [a](b) {inspection.path} {inspection.judge.private}')\n"
         "CHECKS = [Check('B01', Verdict.COVERAGE, each) for each in (bug, words)]"
@@ -138,8 +153,9 @@ def test_a_failure_names_no_path_of_the_host_and_stays_text(heart_zip, tmp_path)
     runs = [report_on(heart_zip, tmp_path / n, "--tasks", task.parent, status=1) for n in "ab"]
     assert runs[0][:2] == runs[1][:2] and str(task) in runs[0][2]
     page, data, _ = runs[0]
-    assert not re.search(r"/tmp|my files", page + json.dumps(data))
-    assert f"NameError in {HEART}/checks.py, line 2" in page
+    assert "blocked" not in json.dumps(data)
+    assert not re.search(r"/tmp|/home|my files", page + json.dumps(data))
+    assert f"FileNotFoundError in {HEART}/checks.py, line 2" in page
     assert r"\<img src=x\> \| \[a\](b) the ZIP" in page
 
 

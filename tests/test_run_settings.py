@@ -54,7 +54,7 @@ def test_a_reference_solution_ships_only_if_the_task_names_it(heart_zip, tmp_pat
     text = (folder / "task.yaml").read_text()
     (folder / "task.yaml").write_text(text.replace("oracle: solution", ""))
     names = set(Package.open(build(folder, out=tmp_path).zip).names)
-    assert set(Package.open(heart_zip).names) - names == {"reference/heart_rate.csv"}
+    assert set(Package.open(heart_zip).names) - names == {"reference/heart_rate.csv", "card.json"}
 
 
 def test_an_edited_experiment_is_kept(heart_zip, tmp_path):

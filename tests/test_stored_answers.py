@@ -157,7 +157,7 @@ def test_a_family_that_only_measures_gets_the_usual_ranking(heart_zip, monkeypat
             return [Measurement([Scores(1, 2, n, np.full(9, n), 0)], [], None, 9) for n in sizes]
 
     task = replace(load_task(HEART), family=Measuring())
-    monkeypatch.setattr("beatforge._task.discovery.load_task", lambda *_: task)
+    monkeypatch.setattr("beatforge._task.matching.load_task", lambda *_: task)
     found = beatforge.rank(heart_zip, [ALL_N, LEARNER])
     assert [(row.name, row.sealed) for row in found.rows] == [("nearest_mean", 12), ("all_n", 5)]
     assert all("nearest_mean" in output for output in (found.html, found.csv, found.summary))

@@ -1,7 +1,13 @@
-"""Text from a package, a log or a submission, on its way to a terminal."""
+"""Text from a package, a log or a submission, on its way to a terminal, and the secrets in it."""
 
 import re
 
+SECRET = re.compile(
+    rb"-----BEGIN [A-Z ]*PRIVATE KEY|\bAKIA[0-9A-Z]{16}\b|\bsk-[\w-]{20,}|\bgh[pos]_\w{30,}"
+    rb"|\bhf_\w{30,}|://[^/\s:@]+:[^/\s@]+@"
+    rb"|(?i:api_?key|secret|token|password)\w*\W{0,2}[=:]\W{0,2}[\w/+-]{16,}"
+)
+"""What a key, a token or a password usually looks like in a file."""
 _CREDENTIALS = re.compile(
     r"""(?<=://)
     (?! ([\w-]+\.[\w.-]+ | localhost) :\d+ [/?] )  # A host and its port.

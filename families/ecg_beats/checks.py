@@ -42,6 +42,7 @@ _EFFORTLESS = {
     "classify": ("all-N", "reference/all_n"),
     "holter": ("finding no beat", "holter/reference/empty"),
 }
+# These were released with records 201 and 202 on two sides, and their ZIPs keep their rules.
 _RELEASED_WITH_THE_PAIR = {("mitbih_ecg_cohort", "1.0.0"), ("mitbih_ecg_holter", "1.0.0")}
 _decoded: WeakKeyDictionary[Inspection, dict[Role, list[Record]]] = WeakKeyDictionary()
 _decoding = threading.Lock()

@@ -72,7 +72,7 @@ def call_solution(
 
 @contextmanager
 def _callers_folder(job: Job) -> Iterator[Path]:
-    """The solution cannot read the judge's folder, so what runs beside it needs another."""
+    """Copy what runs beside the solution to a folder that it can read, unlike the judge's."""
     with scratch_folder("beatjudge") as folder:
         shutil.copytree(beatcommon.__path__[0], folder / "beatcommon")
         shutil.copyfile(Path(__file__).with_name("_caller.py"), folder / f"{_CALLER}.py")

@@ -10,7 +10,7 @@ BRAKING = "braking_distance"
 
 
 def task_from_the_guide(task_id, root, **changes):
-    """Write the task below `root`/tasks. `changes` has other files, by their paths in its folder."""
+    """Write the task below `root`/tasks, with the files of `changes` in the place of its own."""
     page = (REPOSITORY / "docs/guides/author.md").read_text()
     files = dict(re.findall(rf"^`tasks/{task_id}/(\S+)`\n\n```\w*\n(.*?)```", page, re.M | re.S))
     folder = root / "tasks" / task_id

@@ -78,12 +78,12 @@ def judge_content(task: Task, prepared: Prepared) -> Content:
 
 def _require_nothing_passed_over(task: Task) -> None:
     """Refuse a file in the task's folder that its author would expect in the kit, in vain."""
-    if task.path(REQUIREMENTS).parent != task.folder:
-        for path in filter(Path.exists, (task.folder / EXTRA_REQUIREMENTS, task.folder / LOCK)):
-            raise TaskError(
-                f"{path} would not be used, as the packages are the family's. Copy"
-                f" {task.path(REQUIREMENTS)} beside it, or remove it."
-            )
+    lists = list(filter(Path.exists, (task.folder / EXTRA_REQUIREMENTS, task.folder / LOCK)))
+    if lists and task.path(REQUIREMENTS).parent != task.folder:
+        raise TaskError(
+            f"{lists[0]} would not be used, as the packages are the family's. Copy"
+            f" {task.path(REQUIREMENTS)} beside it, or remove it."
+        )
     if (task.folder / "solution").exists() and not (task.folder / "starter").exists():
         raise TaskError(
             f"{task.folder / 'solution'} would not be used. The kit's solution/ comes from"

@@ -128,6 +128,7 @@ def _source_pins(
 
 
 def _array_pins(task: Task, prepared: Prepared) -> Pins:
+    # A statement that cannot be filled in would stop every build, so it gets no pins.
     render_prompt(task, prepared, card=None)
     entries = work_content(task, prepared).arrays | judge_content(task, prepared).arrays
     return {name: entry["sha256"] for name, entry in entries.items()}

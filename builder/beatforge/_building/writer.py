@@ -29,6 +29,7 @@ from beatforge._package.ledger import (
     LEDGER,
     NOTICE,
     ArrayEntry,
+    Digests,
     Ledger,
     provenance_digest,
 )
@@ -57,7 +58,8 @@ def _write(
         kit, hidden = work_content(task, prepared), hiding.result()
         packing = pool.submit(judge_payload, task, hidden, scratch)
         reference = read_tree(task.oracle) if task.oracle else {}
-        card, warnings = _fitting_card(task, kit, hidden, reference)
+        generated = generated_digests(task, prepared)
+        card, warnings = _fitting_card(task, kit, hidden, generated, reference)
         prompt = render_prompt(task, prepared, card)
         work, judge = work_payload(task, prepared, kit, prompt, scratch), packing.result()
     files = {
@@ -71,7 +73,9 @@ def _write(
     }
     if (statement := render_prompt(task, prepared, card, one_judgement=True)) != prompt:
         files[ONE_JUDGEMENT_STATEMENT] = statement.encode()
-    files[LEDGER] = to_json(_ledger(task, prepared, kit.arrays | hidden.arrays, work, judge, files))
+    files[LEDGER] = to_json(
+        _ledger(task, generated, kit.arrays | hidden.arrays, work, judge, files)
+    )
     payloads = {payload.ledger_entry["path"]: payload.archive for payload in (work, judge)}
     whole: Contents = {**files, **payloads}
     require_openable(task, "the ZIP", whole)
@@ -88,7 +92,7 @@ def _write(
 
 
 def _fitting_card(
-    task: Task, kit: Content, hidden: Content, reference: Files
+    task: Task, kit: Content, hidden: Content, generated: Digests, reference: Files
 ) -> tuple[Card | None, list[str]]:
     """Return the card in the task's folder if it was measured on this task, or else a warning."""
     if not (path := task.folder / CARD).is_file():
@@ -103,6 +107,7 @@ def _fitting_card(
         arrays=kit.arrays | hidden.arrays,
         provenance=task.provenance,
         files=digests({name: file for name, file in files.items() if is_other_data(name)}),
+        generated={} if task.family_name else generated,
         limits=task.limits,
         starter=digests(
             {n.removeprefix(solution): file for n, file in files.items() if n.startswith(solution)}
@@ -129,7 +134,7 @@ def _prepare(task: Task, source: Source, scratch: Path) -> Prepared:
 
 def _ledger(
     task: Task,
-    prepared: Prepared,
+    generated: Digests,
     arrays: dict[str, ArrayEntry],
     work: Payload,
     judge: Payload,
@@ -151,7 +156,8 @@ def _ledger(
         databases=databases,
         confirmed_by={database.name: database.confirmed_by for database in task.databases},
         arrays=arrays,
-        generated=sorted(generated_digests(task, prepared)),
+        family=task.family_name,
+        generated=generated,
         own_checks=ledger_entries(task),
         payloads={"work": work.ledger_entry, "judge": judge.ledger_entry},
         files=digests(files) | {p.ledger_entry["path"]: p.file.sha256 for p in (work, judge)},

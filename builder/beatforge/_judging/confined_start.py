@@ -51,6 +51,8 @@ def _enter_own_root(plan: dict[str, Any], user: int | None) -> None:
         if user:
             identity.hand_over(root + folder, user)
     namespaces.pivot_to(root)
+    os.mkdir(home := plan["environment"]["HOME"])
+    os.chmod(home, 0o1777)
     identity.forbid_new_privileges()
     # The session's keyring may hold the user's Kerberos tickets. Some kernels have no keyrings.
     with suppress(OSError, KeyError):

@@ -21,6 +21,8 @@ from beatjudge._isolation.cell import program_paths
 
 # pyseccomp finds its library with /sbin/ldconfig, and a judge reads its cgroup's limit of memory.
 _NEEDED_BY_A_JUDGE = ("/sbin", "/usr/sbin", "/sys/fs/cgroup")
+# In the usual temporary folder, a judge would take its own payloads for leftovers and remove them.
+_HOME = "/confined"
 
 
 def confined(
@@ -43,7 +45,8 @@ def confined(
         "folder": str(working_folder),
         "environment": {
             "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",
-            "HOME": "/tmp",
+            "HOME": _HOME,
+            "TMPDIR": _HOME,
             "LANG": "C.UTF-8",
             **user_packages,
         },

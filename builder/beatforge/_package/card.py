@@ -124,6 +124,7 @@ def subject_digest(package: Package) -> str:
         arrays=package.ledger["arrays"],
         provenance=package.ledger["provenance"],
         files={f"{side}/{n}": d for side in SIDES for n, d in payloads[side]["files"].items()},
+        generated={} if package.ledger.get("family") else package.ledger.get("generated", {}),
         limits=Terms.of(package).limits,
         starter=digests(starter(package)),
         reference=digests(reference_solution(package)),
@@ -146,6 +147,8 @@ class Subject:
     provenance: dict[str, Any]
     files: Digests
     """The payloads' files. Only those for which `is_other_data` holds count."""
+    generated: Digests
+    """What the task's own `prepare` step made. What a family makes follows from the rest."""
     limits: Limits
     starter: Digests
     reference: Digests
@@ -159,5 +162,5 @@ class Subject:
         }
         data = provenance_digest(databases, self.arrays, self.provenance)
         other_data = {name: digest for name, digest in self.files.items() if is_other_data(name)}
-        rest = other_data, asdict(self.limits), self.starter, self.reference
+        rest = other_data | self.generated, asdict(self.limits), self.starter, self.reference
         return sha256(to_json([self.task_id, self.version, data, *rest]))

@@ -93,7 +93,8 @@ class Ledger(KitLedger):
     about: NotRequired[About]
     confirmed_by: NotRequired[dict[str, Confirmation | None]]
     """For each database. None says that no list of checksums confirmed its pins."""
-    generated: NotRequired[list[str]]
+    family: NotRequired[str | None]
+    generated: NotRequired[Digests]
     """What the task's `prepare` step made besides `.npz` files, by the names of their pins."""
     own_checks: NotRequired[list[OwnCheck]]
     packages: list[str]

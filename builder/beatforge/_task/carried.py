@@ -23,6 +23,8 @@ def carried_files(task: Task) -> Files:
     path = task.definition_path
     # The way through JSON leaves no YAML aliases.
     fields = json.loads(json.dumps(whole_definition(path, task.family, read_fields(path))))
+    for name in task.family.definition_model.ONLY_FOR_BUILDING:
+        fields.pop(name, None)
     files = {
         DEFINITION_FILE: yaml.safe_dump(
             fields, sort_keys=False, default_flow_style=None, width=100, encoding="utf-8"
@@ -60,7 +62,7 @@ def load_carried(package: Package, folder: Path) -> Task:
 
 
 def _require_plain(definition: bytes) -> None:
-    """A few aliases within aliases can stand for more data than any memory holds."""
+    """Refuse a large definition, and aliases, of which a few can stand for gigabytes."""
     if len(definition) > _MAX_BYTES:
         raise TaskError(f"{FOLDER}{DEFINITION_FILE} is larger than {_MAX_BYTES:,} bytes")
     if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(definition)):

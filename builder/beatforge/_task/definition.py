@@ -98,6 +98,8 @@ class TaskDefinition(Section):
 
     `databases.patients` is that field of each database.
     """
+    ONLY_FOR_BUILDING: ClassVar[tuple[str, ...]] = ()
+    """Fields that are left out of the definition in the ZIP."""
 
     name: str
     version: _Version = FIRST_VERSION

@@ -144,6 +144,9 @@ class Inspection:
             judgement = self.judge.run(scratch, watcher=watcher)
         if judgement.lacked_isolation:
             raise Blocked(f"cannot isolate the solution: {judgement.why_no_isolation}")
+        # An evaluator names this command when the machine lacks one of the task's packages.
+        if judgement.status and "beatforge install ZIP" in judgement.summary:
+            raise Blocked(judgement.summary.removeprefix("JUDGE ERROR: "))
         return judgement
 
     def shared_judgement(self, submission: Files) -> Judgement:

@@ -31,7 +31,13 @@ def version_of(package: Package) -> str:
 
 def installed_task(package: Package, tasks: AnyPath | None) -> Task:
     """Load the installed task of the ZIP's ID and version, or raise UnknownTask."""
-    task, version = load_task(package.task_id, tasks), version_of(package)
+    try:
+        task, version = load_task(package.task_id, tasks), version_of(package)
+    except UnknownTask:
+        # These words can reach a report, so they list no other task of this machine.
+        raise UnknownTask(
+            f"there is no task {package.task_id!r} here. {NEEDS_THE_FOLDER}."
+        ) from None
     if task.version == version:
         return task
     earlier = {p.parent.name: p.parent for p in task.folder.glob(f"{EARLIER}/*/{DEFINITION_FILE}")}
@@ -74,11 +80,7 @@ def other_data(task: Task, package: Package) -> str | None:
     ledger, sealed = package.ledger, task.family.sealed_facts(task)
     sources = {name: entry["files"] for name, entry in ledger["databases"].items()}
     digests = {name: entry["sha256"] for name, entry in ledger["arrays"].items()}
-    for side, entry in (
-        ("work", ledger["payloads"]["work"]),
-        ("judge", ledger["payloads"]["judge"]),
-    ):
-        digests |= {f"{side}/{name}": digest for name, digest in entry["files"].items()}
+    digests |= ledger.get("generated", {})
     pins = task.array_pins | task.generated_pins
     is_the_same = {
         "source files": sources == {each.name: each.pins for each in task.databases},

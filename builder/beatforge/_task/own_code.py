@@ -7,6 +7,7 @@ from beatforge._files import digest_of, read_tree
 from beatforge._package.ledger import SIDES
 from beatforge._package.operator_files import reference_solution
 from beatforge._package.reader import Package
+from beatforge._task.definition import read_fields
 from beatforge._task.regenerating import can_regenerate, regenerate
 from beatforge._task.shipped import merged, written_files
 from beatforge._task.task import Task
@@ -20,6 +21,8 @@ def is_the_tasks_code(task: Task, package: Package, root: Path) -> bool:
 
     `root` holds the unpacked payloads. The ledger is not asked, as a stranger writes that too.
     """
+    if task.is_from_a_zip and task.libraries != _usual_libraries(task):
+        return False
     try:
         written = {
             f"{side}/{name}": data
@@ -35,6 +38,12 @@ def is_the_tasks_code(task: Task, package: Package, root: Path) -> bool:
         return _are_generated_by(task, {name: digest_of(paths[name]) for name in others})
     except TaskError:
         return False
+
+
+def _usual_libraries(task: Task) -> object:
+    """Return those of the task's family. A ZIP may not choose which other packages are read."""
+    folder = task.family.folder
+    return read_fields(folder / "defaults.yaml").get("libraries", []) if folder else []
 
 
 def _are_generated_by(task: Task, digests: dict[str, str]) -> bool:

@@ -41,7 +41,7 @@ def confirmation_path(folder: Path, name: str) -> Path:
 
 
 def format_confirmation(listed_by: Confirmation, pins: Pins) -> bytes:
-    """The note has the digest of the pins, so that it does not outlast an edit of them."""
+    """Return the note. It has the digest of the pins, so that an edit of them voids it."""
     return f"{listed_by} {sha256(format_pins(pins))}\n".encode()
 
 

@@ -94,6 +94,8 @@ def _library(task: Task, name: str) -> Files:
         spec = find_spec(name)
     except (ImportError, ValueError):
         spec = None
-    if spec is None or spec.origin is None:
-        raise TaskError(f"{task.definition_path}: libraries names {name}, which is not installed")
+    if spec is None or spec.origin is None or not spec.submodule_search_locations:
+        raise TaskError(
+            f"{task.definition_path}: libraries names {name}, which is no installed package"
+        )
     return read_tree(Path(spec.origin).parent, f"{name}/")

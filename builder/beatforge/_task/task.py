@@ -49,6 +49,10 @@ class Task:
     """Whether a ZIP brought it. Its folder then has a definition and pins, and no code."""
 
     @property
+    def family_name(self) -> str | None:
+        return self.definition.family if self.definition else None
+
+    @property
     def version(self) -> str:
         return str(self.definition.version) if self.definition else FIRST_VERSION
 

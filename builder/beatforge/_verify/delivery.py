@@ -23,6 +23,7 @@ from beatforge._task.checks import Blocked, Failed, Secrets, require, require_sa
 from beatforge._task.inspection import Inspection
 from beatforge._task.own_checks import own_secrets
 from beatforge._task.shipped import COMMON_LIBRARY
+from beatforge._text import SECRET
 from beatforge._validation import InvalidDocument, validated
 from beatforge._verify.leaks import LeakFinder
 from beatforge._verify.rows import HiddenRows
@@ -33,11 +34,7 @@ _JUNK_NAME = re.compile(
     re.IGNORECASE,
 )
 _UNCLEAN_TEXT = {
-    "a secret": re.compile(
-        rb"-----BEGIN [A-Z ]*PRIVATE KEY|\bAKIA[0-9A-Z]{16}\b|\bsk-[\w-]{20,}|\bgh[pos]_\w{30,}"
-        rb"|\bhf_\w{30,}|://[^/\s:@]+:[^/\s@]+@"
-        rb"|(?i:api_?key|secret|token|password)\w*\W{0,2}[=:]\W{0,2}[\w/+-]{16,}"
-    ),
+    "a secret": SECRET,
     "a path of the host": re.compile(
         rb"(?<![\w.}-])/(home|Users|root|mnt|media|work|var/folders)/\w|/tmp/(tmp|pytest|beatforge-)"
         rb"|\b[A-Z]:\\+Users"
@@ -123,7 +120,9 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
         # A family knows the forms of its own data, and has given them above.
         if not inspection.task.family.folder:
             rows.add(name, data)
-    if address := payload_address(inspection.spec["judge"]["setup_cmds"]):
+    public, address = (payload_address(inspection.spec[side]["setup_cmds"]) for side in SIDES)
+    # The two may differ only in that the Work payload's has a port.
+    if address and address not in (public or ""):
         secrets.whole.append(("the Judge payload's address", address.encode()))
     digest = sha256(inspection.package.read(inspection.package.payload_name("judge")))
     secrets.whole.append(("the Judge payload's name or digest", digest[:16].encode()))

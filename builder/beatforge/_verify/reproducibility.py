@@ -39,33 +39,40 @@ def array_pins(inspection: Inspection) -> str:
 
 def generated_files(inspection: Inspection) -> str:
     """Compares every other file that the task generates with its pin, or with a second build."""
-    task = inspection.task
-    pins, listed = task.generated_pins, inspection.ledger.get("generated")
-    if pins:
-        require_same(_shipped(inspection, {*pins, *(listed or ())}), pins, "the task's pins")
+    task, ledger = inspection.task, inspection.ledger
+    names, has_a_list = set(ledger.get("generated", ())), "generated" in ledger
+    if pins := task.generated_pins:
+        require_same(_shipped(inspection, names | set(pins)), pins, "the task's pins")
         return f"{len(pins)} generated files match their pins"
-    if listed != [] and can_regenerate(task):
-        again = regenerate(task)
-        shipped = _shipped(inspection, {*again, *(listed or ())})
-        if odd := sorted(n for n in shipped | again if shipped.get(n) != again.get(n)):
-            raise Failed(
-                f"a second build gives another {odd[0]}. Give every draw in prepare.py a fixed"
-                " seed, and build the ZIP again"
-            )
-        listed = list(again)
-        if again:
-            return f"{len(again)} generated files are the same in a second build"
-    if listed is None:
-        return "the ZIP is from an earlier beatforge, which did not list them, so none was compared"
-    if not listed:
+    if has_a_list and not names:
         return "the task generates no other file"
+    if can_regenerate(task):
+        return _like_a_second_build(inspection, names)
+    if not has_a_list:
+        return "the ZIP is from an earlier beatforge, which did not list them, so none was compared"
+    return _without_pins(inspection, names)
+
+
+def _like_a_second_build(inspection: Inspection, names: set[str]) -> str:
+    again = regenerate(inspection.task)
+    shipped = _shipped(inspection, names | set(again))
+    if odd := sorted(name for name in shipped | again if shipped.get(name) != again.get(name)):
+        raise Failed(
+            f"a second build gives another {odd[0]}. Give every draw in prepare.py a fixed seed,"
+            " and build the ZIP again"
+        )
+    return f"{len(again)} generated files are the same in a second build"
+
+
+def _without_pins(inspection: Inspection, names: set[str]) -> str:
+    """Decide on generated files that have no pins of their own, and cannot be made again here."""
+    task, shipped = inspection.task, _shipped(inspection, names)
     sources = {pin for database in task.databases for pin in database.pins.values()}
-    shipped = _shipped(inspection, set(listed))
-    if not (unpinned := sorted(name for name in listed if shipped.get(name) not in sources)):
-        return f"{len(listed)} files are pinned source files, unchanged"
+    if not (unpinned := sorted(name for name in names if shipped.get(name) not in sources)):
+        return f"{len(names)} files are pinned source files, unchanged"
     cure = pin_command(task.id)
     if task.family.folder:
-        return f"{len(unpinned)} files that the family derives from the pins have none until {cure}"
+        return f"{len(unpinned)} files that the family derives have no pins until {cure}"
     require(not task.databases, f"the generated {unpinned[0]} has no pin: run {cure}")
     raise Blocked(
         f"the generated {unpinned[0]} has no pin, and a second build needs the task's own code."

@@ -1,5 +1,6 @@
 """Runs the checks on a ZIP, and writes their report."""
 
+import errno
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -22,6 +23,12 @@ from beatforge._verify.checklist import all_checks, core_checks
 from beatforge._verify.host_paths import without_host_paths
 from beatforge._verify.report import Verification, report_json, report_markdown
 from beatforge._version import __version__
+
+# Any other error of the system, such as a missing file, is a mistake in the task or in its check.
+_FAULTS_OF_THE_MACHINE = {
+    *(errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EACCES, errno.EPERM),
+    *(errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EAGAIN),
+}
 
 
 def verify_package(
@@ -62,7 +69,7 @@ def verify_package(
 def _write_report(
     verification: Verification, stem: Path, names: dict[Path, str]
 ) -> tuple[Path, Path]:
-    """`names` has the words that stand for some of this machine's paths."""
+    """Write the report's two files. `names` has the words for some of this machine's paths."""
     checks = [replace(c, detail=without_host_paths(c.detail, names)) for c in verification.checks]
     reasons = {name: without_host_paths(why, names) for name, why in verification.reasons.items()}
     report = report_json(replace(verification, checks=checks, reasons=reasons))
@@ -91,7 +98,7 @@ def run_check(check: Check, inspection: Inspection) -> CheckOutcome:
     detail: object
     try:
         status, detail = "pass", check.run(inspection)
-    except (Blocked, OSError) as error:
+    except Blocked as error:
         status, detail = "blocked", str(error)
     except (Failed, UserError) as error:
         status, detail = "fail", str(error)
@@ -100,6 +107,8 @@ def run_check(check: Check, inspection: Inspection) -> CheckOutcome:
         frame = traceback.extract_tb(error.__traceback__)[:2][-1]
         where = f"{type(error).__name__} in {frame.filename}, line {frame.lineno}"
         status, detail = "fail", f"the package is malformed, or the check is ({where}: {error})"
+        if isinstance(error, OSError) and error.errno in _FAULTS_OF_THE_MACHINE:
+            status, detail = "blocked", str(error)
     if not isinstance(detail, str):
         status, detail = "fail", f"{check.name} must return text or raise, not return {detail!r}"
     requirement, verdict = str(check.requirement), str(check.verdict)

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 PREFIX = "watcher: "
-IN_ITS_OWN_PROCESS, IN_A_SANDBOX, STARTS_A_PROGRAM = "own process", "sandbox", "program"
+IN_ITS_OWN_PROCESS, IN_A_SANDBOX = "own process", "sandbox"
+STARTS_A_PROGRAM_ON_IT, STARTS_ANOTHER_PROGRAM = "program on the submission", "another program"
+PLAIN_DATA = (".csv", ".tsv", ".json", ".jsonl", ".txt", ".md")
 _STARTING = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork"}
-_STAGED = re.compile(r"beatjudge-\w+\.scratch/solution/")
+_STAGED = re.compile(r"beatjudge-\w+\.scratch/solution\b")
 # Libraries compile short texts, such as the name of a type, that a submission may hold too.
 _LONG_TEXT = 20
 
@@ -29,12 +31,19 @@ class _Watcher:
     def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "compile":
             source, name = arguments
-            self._is_submitted[str(name)] = self._is_from_the_submission(source)
+            # A module of the judge's own may have the same text as a solution.
+            is_a_file = os.path.isabs(str(name)) and os.path.exists(name)
+            self._is_submitted[str(name)] = not is_a_file and self._is_from_the_submission(source)
         elif event == "open" and not str(arguments[0]).endswith((".py", ".pyc")):
             self._last_opened = str(arguments[0])
+        elif event in _STARTING and "beatjudge._isolation.warden" in str(arguments):
+            self._say(IN_A_SANDBOX)
         elif event in _STARTING:
-            is_a_warden = "beatjudge._isolation.warden" in str(arguments)
-            self._say(IN_A_SANDBOX if is_a_warden else STARTS_A_PROGRAM)
+            is_on_it = _STAGED.search(f"{arguments} {os.getcwd()}")
+            self._say(STARTS_A_PROGRAM_ON_IT if is_on_it else STARTS_ANOTHER_PROGRAM)
+        elif event == "import" and arguments[0].startswith("multiprocessing.popen_"):
+            # No event tells when multiprocessing starts a new Python.
+            self._say(STARTS_ANOTHER_PROGRAM)
         elif self._runs_submitted_code(event, arguments):
             self._say(IN_ITS_OWN_PROCESS)
 
@@ -43,7 +52,8 @@ class _Watcher:
             name = str(getattr(arguments[0], "co_filename", ""))
             return self._is_submitted.get(name, False) or bool(_STAGED.search(name))
         if event == "pickle.find_class":
-            return bool(_STAGED.search(self._last_opened))
+            read = self._last_opened
+            return bool(_STAGED.search(read)) and not read.endswith(PLAIN_DATA)
         return event in ("ctypes.dlopen", "import") and bool(_STAGED.search(str(arguments[:2])))
 
     def _is_from_the_submission(self, source: object) -> bool:

@@ -58,6 +58,7 @@ class Rung(Section):
 
 class HeartbeatDefinition(TaskDefinition):
     TEXT_FIELDS = ("records", "databases.patients", "databases.excerpt")
+    ONLY_FOR_BUILDING = ("ladder",)
 
     job: Literal["classify", "holter"] = "classify"
     """To label beats that are marked, or to find and label them in noise."""

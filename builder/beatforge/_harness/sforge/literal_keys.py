@@ -2,24 +2,36 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from beatforge._errors import UserError
-from beatforge._text import without_passwords
+from beatforge._text import SECRET, without_passwords
 
 _VARIABLE = re.compile(r"\$\{([^}]+)\}")
 # Whole words, as MAX_OUTPUT_TOKENS is no secret.
 _NAME_OF_A_SECRET = re.compile(r"(?i)(API_?KEY|(^|_)(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?))(_|$)")
 
 
-def require_no_literal_key(path: Path, experiment: dict[str, Any]) -> None:
-    """`experiment` is the file's content, which sforge has been able to load."""
-    for place, cure in _literal_keys(experiment):
+def require_no_literal_key(path: Path) -> None:
+    """Raise UserError if the file, which sforge has been able to load, holds a secret."""
+    content = path.read_bytes()
+    if found := next(chain(_literal_keys(yaml.safe_load(content)), _likely_keys(content)), None):
+        place, cure = found
         raise UserError(
             f"{path} holds a key or a password, in {place}, and sforge would copy the file into"
             f" the logs. {cure}."
         )
+
+
+def _likely_keys(content: bytes) -> Iterator[tuple[str, str]]:
+    """Yield the lines that look like one, such as a comment or a field in the wrong place."""
+    for number, line in enumerate(content.decode(errors="replace").splitlines(), 1):
+        if SECRET.search(_VARIABLE.sub("", line).encode()):
+            yield f"line {number}", "Remove it. Under `model`, ${NAME} stands for a variable"
 
 
 def _literal_keys(experiment: dict[str, Any]) -> Iterator[tuple[str, str]]:

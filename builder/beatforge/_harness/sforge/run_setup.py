@@ -92,7 +92,7 @@ def _from_experiment(path: Path, task_id: str) -> dict[str, Any]:
         mark = getattr(error, "problem_mark", None)
         cause = f"line {mark.line + 1} is not YAML" if mark else str(error)
         raise UserError(f"sforge cannot read {path}: {cause}") from None
-    require_no_literal_key(path, yaml.safe_load(path.read_bytes()))
+    require_no_literal_key(path)
     if task_id not in experiment.tasks:
         raise UserError(f"{path} does not list {task_id} under `tasks`. Add it.")
     task = resolve_task_overrides(experiment, task_id)
