@@ -16,6 +16,7 @@ from e2e.engine import gateway, host_state
 from e2e.tools import free_port, registry
 from support import HEART, beatforge, build, judged, only_result, pages, refusal
 from support.server import mirror_server
+from support.spoil import Draft
 from support.standins import ALL_N, HOLTER_STARTER, STARTER
 
 HOLDING = """
@@ -127,6 +128,24 @@ def test_the_doctor_rehearses_the_holter_task(harness, pytorch, holter_zip, tmp_
     found = diagnosed(holter_zip, harness(holter_zip), status=0, cwd=tmp_path)
     score = judged(holter_zip, HOLTER_STARTER)["score"]
     assert f"the starter scores {score:g} in the container" in found["judge"]["detail"]
+
+
+def test_the_doctor_gives_a_zips_judge_no_key_and_no_network(harness, heart_zip, tmp_path):
+    draft = Draft(heart_zip)
+    draft.judge["evaluator/__init__.py"] += b"""
+import os, beatjudge
+def evaluate(job):
+    has = "ANTHROPIC_API_KEY" in os.environ, os.path.exists("/sys/class/net/eth0")
+    raise beatjudge.JudgeError(f"key and network: {has}")
+"""
+    (tmp_path / "strangers").mkdir()
+    images = harness(package := draft.save(tmp_path / "strangers" / heart_zip.name))
+    found = diagnosed(package, images, status=1, cwd=tmp_path)
+    assert "key and network: (False, False)" in found["judge"]["detail"]
+    images.environment["SFORGE_AGENT_API_KEY"] = "a-key"
+    (tmp_path / "a.tar.gz").write_bytes(tar_gz("solution", {"a": b""}, private=False))
+    in_a_run = images.sforge("eval", "--task", HEART, "--archive", tmp_path / "a.tar.gz", "--json")
+    assert "key and network: (True, True)" in in_a_run
 
 
 def test_the_doctor_finds_limits_that_would_spoil_a_run(ecg, ecg_zip, tmp_path):

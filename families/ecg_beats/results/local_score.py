@@ -5,10 +5,14 @@ import shutil
 from pathlib import Path
 
 from beatforge.plugin import Judge, TaskError, printable, scratch_folder
+from beatkit.records import read_record, record_files
 
 
 def local_score(judge: Judge, solution: Path) -> float | None:
     """Return None unless the kit scores the solution on records that it has not learnt from."""
+    training = (read_record(path, path.stem) for path in record_files(judge.work / "data"))
+    if len({record.patient or record.name for record in training}) < 2:
+        return None
     with scratch_folder() as scratch:
         kit = shutil.copytree(judge.work, scratch / "kit")
         shutil.rmtree(kit / "solution", ignore_errors=True)
