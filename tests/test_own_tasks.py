@@ -160,9 +160,7 @@ def as_npz(rows):
 
 
 def is_found(hidden, public, name="data/test.csv"):
-    rows = HiddenRows()
-    rows.add(name, hidden)
-    return any(rows.labels_in(public))
+    return any(HiddenRows({name: hidden}).labels_in(public))
 
 
 @given(
@@ -214,6 +212,11 @@ def test_no_file_breaks_the_search(data):
     assert not is_found(data, as_csv(ROWS))
 
 
+def test_only_the_table_that_leaked_is_named():
+    rows = HiddenRows({f"data/{n}.npz": as_npz(ROWS[30 * n :][:30]) for n in range(10)})
+    assert list(rows.labels_in(as_csv(ROWS[65:70]))) == ["rows of the judge's data/2.npz"]
+
+
 def test_what_an_honest_kit_shares_with_the_judge_is_no_leak():
     answers = [(f"{n:032x}", int(n % 10 == 0)) for n in range(100)]
     hidden, dice = as_csv(answers, ["id", "y"]), np.random.default_rng(0).integers(3, size=(900, 3))
@@ -221,6 +224,8 @@ def test_what_an_honest_kit_shares_with_the_judge_is_no_leak():
     assert not is_found(hidden, as_csv([(name, 0) for name, _ in answers], ["id", "y"]))
     assert not is_found(as_csv(ROWS), as_csv(ROWS[:, :2], HEADER[:2]))
     assert not is_found(as_csv(dice[:300]), as_csv(dice[300:]))
+    ids = [(10**12 + 1000 * n, n % 3) for n in range(90)]
+    assert not is_found(as_csv(ids[::2], "ab"), as_csv(ids[1::2], "ab"))
     short = [(n, n % 7) for n in range(40)]
     assert is_found(as_csv(short, "ab"), as_csv([*short, (99, 1)], "ab"))
 

@@ -106,7 +106,6 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
     """Looks for the judge's code, data, name and digest, and for what the task adds to them."""
     parts = [*inspection.task.family.secrets(inspection), *own_secrets(inspection)]
     secrets = reduce(or_, parts, Secrets())
-    rows = HiddenRows()
     for name, data in inspection.payloads["judge"].items():
         if name.startswith(f"{COMMON_LIBRARY}/"):
             continue
@@ -117,9 +116,6 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
             secrets.texts.append((f"the judge's {name}", data))
         elif name.startswith("data/"):
             secrets.whole.append((f"the judge's {name}", data))
-        # A family knows the forms of its own data, and has given them above.
-        if not inspection.task.family.folder:
-            rows.add(name, data)
     public, address = (payload_address(inspection.spec[side]["setup_cmds"]) for side in SIDES)
     # The two may differ only in that the Work payload's has a port.
     if address and address not in (public or ""):
@@ -127,6 +123,8 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
     digest = sha256(inspection.package.read(inspection.package.payload_name("judge")))
     secrets.whole.append(("the Judge payload's name or digest", digest[:16].encode()))
     inspection._require_still_wanted()
+    # A family knows the forms of its own data, and has given them above.
+    rows = HiddenRows({} if inspection.task.family.folder else inspection.payloads["judge"])
     return LeakFinder(secrets, rows)
 
 

@@ -4,65 +4,92 @@ A row is compared whole, so a kit may hold the hidden inputs as long as it lacks
 The last column is taken for the answer, and the others for the inputs.
 """
 
-from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from beatforge._verify.tables import Cell, Table, tables_in
+import numpy as np
+from numpy.typing import NDArray
+
+from beatforge._files import Files
+from beatforge._verify.tables import Table, tables_in
 
 _TABLE_FILES = (".csv", ".tsv", ".txt", ".dat", ".data", ".json", ".jsonl", ".npy", ".npz")
 # Two rows with this many characters are not alike by chance. Shorter ones may be.
 _CHARACTERS_OF_A_LONG_ROW = 16
 _MIN_LONG_ROWS, _MIN_SHORT_ROWS = 3, 10
 _FOUND_FOR_EACH_WRONG_ANSWER = 100
+_Hashes = NDArray[np.uint64]
 
 
-class _Row(NamedTuple):
-    inputs: int
-    """A hash of their values."""
-    answer: Cell
-    is_long: bool
+@dataclass(frozen=True)
+class _HiddenTable:
+    """The rows of a table whose inputs are in it once. Any training set has the others too."""
+
+    label: str
+    all_rows: int
+    inputs: _Hashes
+    rows: _Hashes
+    answers: NDArray[np.unsignedinteger]
+    is_long: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, label: str, table: Table) -> "_HiddenTable":
+        inputs, rows = _hashes(table)
+        _, first, uses = np.unique(inputs, return_index=True, return_counts=True)
+        kept = first[uses == 1]
+        is_long = table.characters[kept].sum(axis=1) >= _CHARACTERS_OF_A_LONG_ROW
+        return cls(label, len(rows), inputs[kept], rows[kept], table.cells[kept, -1], is_long)
+
+    def is_copied_to(self, inputs: _Hashes, rows: _Hashes) -> bool:
+        is_found = np.isin(self.rows, rows)
+        found = int(is_found.sum())
+        # An example of a submission has the hidden inputs too, but gets some of the answers wrong.
+        wrong = int(np.isin(self.inputs, inputs).sum()) - found
+        is_one_guess = len(np.unique(self.answers[is_found])) == 1
+        if wrong and (is_one_guess or _FOUND_FOR_EACH_WRONG_ANSWER * wrong > found):
+            return False
+        is_most = found >= _MIN_SHORT_ROWS and 2 * found > self.all_rows
+        return is_most or int(self.is_long[is_found].sum()) >= _MIN_LONG_ROWS
+
+
+class _Index:
+    """Tells which hidden tables have a row, so that no table is compared with every other."""
+
+    def __init__(self, tables: list[_HiddenTable]) -> None:
+        rows = np.concatenate([table.rows for table in tables])
+        owners = np.repeat(np.arange(len(tables)), [len(table.rows) for table in tables])
+        order = np.argsort(rows, kind="stable")
+        self._tables, self._rows, self._owners = tables, rows[order], owners[order]
+
+    def tables_with_any(self, rows: _Hashes) -> list[_HiddenTable]:
+        places = self._rows.searchsorted(rows)
+        is_known = self._rows.take(places, mode="clip") == rows
+        return [self._tables[number] for number in np.unique(self._owners[places[is_known]])]
 
 
 class HiddenRows:
-    def __init__(self) -> None:
-        self._tables: list[tuple[str, list[str], list[_Row]]] = []
-
-    def add(self, name: str, data: bytes) -> None:
-        """Keep the rows of a file of the Judge payload, if it is a table."""
-        for whole in tables_in(data) if name.lower().endswith(_TABLE_FILES) else ():
-            table = whole.without_row_numbers()
-            self._tables.append((f"rows of the judge's {name}", table.header, _rows_of(table)))
+    def __init__(self, judge: Files) -> None:
+        """Index the tables among these files of the Judge payload."""
+        by_header: dict[tuple[str, ...], list[_HiddenTable]] = {}
+        for name, data in judge.items():
+            for whole in tables_in(data) if name.lower().endswith(_TABLE_FILES) else ():
+                table = whole.without_row_numbers()
+                if len((hidden := _HiddenTable.of(f"rows of the judge's {name}", table)).rows):
+                    by_header.setdefault(tuple(table.header), []).append(hidden)
+        self._indexes = {header: _Index(tables) for header, tables in by_header.items()}
 
     def labels_in(self, data: bytes) -> Iterator[str]:
         """Name each hidden table that this file holds rows of."""
-        for table in tables_in(data) if self._tables else ():
-            for label, header, hidden in self._tables:
-                comparable = table.with_only(header) or table.without_row_numbers()
-                if _is_a_copy(hidden, _rows_of(comparable)):
-                    yield label
+        for table in tables_in(data) if self._indexes else ():
+            whole = _hashes(table.without_row_numbers())
+            for header, index in self._indexes.items():
+                inputs, rows = _hashes(chosen) if (chosen := table.with_only(header)) else whole
+                suspects = index.tables_with_any(rows)
+                yield from (each.label for each in suspects if each.is_copied_to(inputs, rows))
 
 
-def _rows_of(table: Table) -> list[_Row]:
-    def is_long(row: list[Cell]) -> bool:
-        # Each cell has at least one character, so the first few decide.
-        first = row[:_CHARACTERS_OF_A_LONG_ROW]
-        texts = (cell if isinstance(cell, str) else f"{cell:.7g}" for cell in first)
-        return sum(map(len, texts)) >= _CHARACTERS_OF_A_LONG_ROW
-
-    return [_Row(hash(tuple(row[:-1])), row[-1], is_long(row)) for row in table.rows()]
-
-
-def _is_a_copy(hidden: list[_Row], public: list[_Row]) -> bool:
-    # Where the same inputs come again and again, any training set has them too.
-    uses = Counter(row.inputs for row in hidden)
-    single = [row for row in hidden if uses[row.inputs] == 1]
-    public_rows, public_inputs = set(public), {row.inputs for row in public}
-    found = [row for row in single if row in public_rows]
-    # An example of a submission has the hidden inputs too, but gets some of the answers wrong.
-    wrong = sum(row.inputs in public_inputs for row in single) - len(found)
-    is_one_guess = len({row.answer for row in found}) == 1
-    if wrong and (is_one_guess or _FOUND_FOR_EACH_WRONG_ANSWER * wrong > len(found)):
-        return False
-    is_most = len(found) >= _MIN_SHORT_ROWS and 2 * len(found) > len(hidden)
-    return is_most or sum(row.is_long for row in found) >= _MIN_LONG_ROWS
+def _hashes(table: Table) -> tuple[_Hashes, _Hashes]:
+    """Return a hash of each row's inputs, and one of the whole row."""
+    factors = np.random.PCG64(0).random_raw(table.cells.shape[1]) | np.uint64(1)
+    inputs = np.einsum("ij,j->i", table.cells[:, :-1], factors[:-1])
+    return inputs, inputs + table.cells[:, -1] * factors[-1:]

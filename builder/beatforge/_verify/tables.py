@@ -3,10 +3,11 @@
 import csv
 import io
 import json
+import struct
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,20 +15,19 @@ from numpy.typing import NDArray
 
 from beatcommon.arrays import load_npy, load_npz
 
-Cell = float | str
-"""A number in single precision, however it was written, or text in small letters."""
-_LARGEST_NUMBER = 1e38
+# Past this, single precision would take neighbouring numbers, such as two IDs, for one.
+_LARGEST_EXACT_NUMBER = 1 << 24
+_CHARACTERS_OF_A_FRACTION, _MOST_CHARACTERS = 8, 255
 
 
 @dataclass(frozen=True)
 class Table:
     header: list[str]
-    """It is empty if the table has none."""
-    cells: NDArray[Any]
-    """It has two dimensions, and each item is a Cell."""
-
-    def rows(self) -> Iterator[list[Cell]]:
-        return (row.tolist() for row in self.cells)
+    """It is in small letters, and empty if the table has none."""
+    cells: NDArray[np.unsignedinteger]
+    """For each row and column, the bits of a number in single precision, or a hash of text."""
+    characters: NDArray[np.uint8]
+    """For each row and column, about how long the cell is when it is written out."""
 
     def with_only(self, names: Sequence[str]) -> "Table | None":
         """Return these columns in this order, or None if the header lacks one of them."""
@@ -41,12 +41,12 @@ class Table:
         In a table of two columns it stays, as there it tells which input an answer belongs to.
         """
         first, width = self.cells[:, 0], self.cells.shape[1]
-        counts = any((first == np.arange(len(first)) + start).all() for start in (0, 1))
+        counts = any((first == _bits(np.arange(len(first)) + n)).all() for n in (0, 1))
         return self._columns(list(range(1, width))) if counts and width > 2 else self
 
     def _columns(self, chosen: list[int]) -> "Table":
         header = [self.header[column] for column in chosen] if self.header else []
-        return replace(self, header=header, cells=self.cells[:, chosen])
+        return Table(header, self.cells[:, chosen], self.characters[:, chosen])
 
 
 def tables_in(data: bytes) -> Iterator[Table]:
@@ -69,7 +69,9 @@ def _side_by_side(arrays: list[NDArray[Any]]) -> Iterator[Table]:
     for length in {len(each) for each in numbers}:
         parts = [each.reshape(length, -1) for each in numbers if len(each) == length]
         if (cells := np.hstack(parts, dtype=np.float32, casting="unsafe")).shape[1] > 1:
-            yield Table([], np.nan_to_num(cells))
+            is_whole = cells == np.rint(cells)
+            characters = np.where(is_whole, np.uint8(1), np.uint8(_CHARACTERS_OF_A_FRACTION))
+            yield Table([], _bits(cells), characters)
 
 
 def _delimited_rows(text: str) -> list[list[str]]:
@@ -101,16 +103,26 @@ def _table_of(rows: list[list[Any]]) -> Iterator[Table]:
     """Keep the rows of the usual width. The first is the header if it has no number."""
     for width, count in Counter(map(len, rows)).most_common(1):
         if width > 1 and count > 1:
-            cells = [list(map(_cell, row)) for row in rows if len(row) == width]
-            header = [cell for cell in cells[0] if isinstance(cell, str)]
-            has_header = len(header) == width
-            yield Table(header if has_header else [], np.array(cells[has_header:], object))
+            texts = [[str(c).strip().lower() for c in row] for row in rows if len(row) == width]
+            header = texts.pop(0) if all(_number(text) is None for text in texts[0]) else []
+            cells = np.array([list(map(_cell, row)) for row in texts], np.uint64)
+            lengths = np.array([list(map(len, row)) for row in texts]).clip(max=_MOST_CHARACTERS)
+            yield Table(header, cells, lengths.astype(np.uint8))
 
 
-def _cell(written: object) -> Cell:
-    text = str(written).strip().lower()
+def _number(text: str) -> float | None:
     try:
-        number = float(text)
+        return float(text)
     except ValueError:
-        return text
-    return float(np.float32(number)) if abs(number) < _LARGEST_NUMBER else text
+        return None
+
+
+def _cell(text: str) -> int:
+    if (number := _number(text)) is not None and abs(number) <= _LARGEST_EXACT_NUMBER:
+        return int.from_bytes(struct.pack(">f", number + 0))
+    return hash(text if number is None else repr(number)) % (1 << 64)
+
+
+def _bits(numbers: NDArray[Any]) -> NDArray[np.uint32]:
+    # Adding 0 turns -0.0 into 0.0.
+    return (numbers.astype(np.float32) + np.float32(0)).view(np.uint32)
