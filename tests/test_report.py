@@ -113,6 +113,15 @@ def test_a_zip_does_not_pass_for_an_installed_task_that_it_is_not(tmp_path):
     assert "it has other limits" in library.verify(build(task, tmp_path, tmp_path)).installed
 
 
+def test_a_true_ledger_does_not_make_other_data_the_installed_tasks(
+    braking_zip, isolation, shared, tmp_path
+):
+    draft = Draft(braking_zip)
+    draft.judge["data/test.csv"] += b"\n1,1,1"
+    found = library.verify(draft.save(tmp_path / "a.zip"), tasks=shared / "author/tasks")
+    assert found.status == "fail" and found.installed.endswith("it has other data.")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [

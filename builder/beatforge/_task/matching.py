@@ -91,8 +91,11 @@ def other_data(task: Task, package: Package) -> str | None:
     return next((what for what, is_same in is_the_same.items() if not is_same), None)
 
 
-def comparison_in_words(judge: Judge, tasks: AnyPath | None) -> str | None:
-    """Say whether the ZIP is the installed task of its ID. None if no such task is installed."""
+def comparison_in_words(judge: Judge, tasks: AnyPath | None, *, fits_the_pins: bool) -> str | None:
+    """Say whether the ZIP is the installed task of its ID. None if no such task is installed.
+
+    `fits_the_pins` is what `verify` found in the payloads, which the ledger may not tell truly.
+    """
     package = judge.package
     try:
         newest = load_task(package.task_id, tasks)
@@ -105,7 +108,7 @@ def comparison_in_words(judge: Judge, tasks: AnyPath | None) -> str | None:
         return f"The ZIP is not {installed}: it is version {version_of(package)}."
     if task.version != newest.version:
         installed = f"the earlier version {task.version} of {installed}"
-    if what := other_data(task, package):
+    if what := other_data(task, package) or (None if fits_the_pins else "data"):
         return f"The ZIP is not {installed}: it has other {what}."
     if json.loads((judge.private / "task.json").read_bytes())["limits"] != asdict(task.limits):
         return f"The ZIP is not {installed}: it has other limits."

@@ -90,6 +90,7 @@ class HiddenRows:
 
 def _hashes(table: Table) -> tuple[_Hashes, _Hashes]:
     """Return a hash of each row's inputs, and one of the whole row."""
-    factors = np.random.PCG64(0).random_raw(table.cells.shape[1]) | np.uint64(1)
+    draws = np.random.default_rng(0).integers(1 << 64, size=table.cells.shape[1], dtype=np.uint64)
+    factors: _Hashes = np.bitwise_or(draws, np.uint64(1))
     inputs = np.einsum("ij,j->i", table.cells[:, :-1], factors[:-1])
     return inputs, inputs + table.cells[:, -1] * factors[-1:]

@@ -14,7 +14,7 @@ from beatforge._folders import AnyPath
 from beatforge._harness.sforge.loader import sforge_version
 from beatforge._parallel import worker_count
 from beatforge._status import CheckOutcome, Status
-from beatforge._task.checks import Blocked, Failed, Verdict
+from beatforge._task.checks import Blocked, Failed, Requirement, Verdict
 from beatforge._task.inspection import Check, Inspection
 from beatforge._task.matching import comparison_in_words, version_of
 from beatforge._text import printable
@@ -58,7 +58,9 @@ def verify_package(
             verification = replace(
                 verification, task_id=package.task_id, version=version_of(package)
             )
-            if words := comparison_in_words(inspection.judge, tasks):
+            pinned = [c.status for c in verification.checks if c.id == Requirement.REPRODUCIBLE]
+            fits = "fail" not in pinned
+            if words := comparison_in_words(inspection.judge, tasks, fits_the_pins=fits):
                 verification = replace(verification, installed=printable(words))
     if not out:
         return verification
