@@ -97,8 +97,8 @@ def test_the_ladder_is_as_the_statement_gives_it(task, bench):
         assert scores[name] == pytest.approx(rung.score, abs=tolerance), "run make card"
 
 
-# The CNN's is in the e2e tests, and `strongest` takes four minutes.
-@pytest.mark.parametrize("name", ["all_n", "starter", "de_chazal"])
+# The CNN's is in the e2e tests, `strongest` takes four minutes, and all-N has no estimate.
+@pytest.mark.parametrize("name", ["starter", "de_chazal"])
 def test_the_local_scores_in_the_statements(name, kit):
     found = kit.json("score", f"SOLUTION={LADDER[name]}")
     stated = [calibration.stated_ladder(task)[name].local for task in (ECG, COHORT)]

@@ -169,7 +169,7 @@ def test_the_bundled_cards_are_those_of_todays_tasks(name, request):
     scores = {rung.name.replace(UNTOUCHED, "starter"): rung for rung in card.rungs}
     statement = package.kit_without_data["README.md"].decode()
     for name, stated in getattr(task.definition, "ladder", {}).items():
-        local = "none held out" if scores[name].local is None else f"{scores[name].local:.1f}"
+        local = "no estimate" if scores[name].local is None else f"{scores[name].local:.1f}"
         assert f"| `{name}`: {stated.method} | {local} | {scores[name].score:.1f} |" in statement
 
 
