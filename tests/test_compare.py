@@ -192,7 +192,10 @@ def wait_for_events(count, script=None):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("environment", "status", "cause"),
-    [({"PORT": "9"}, 1, "server did not start"), ({"BEATFORGE_TASKS": ""}, 2, "there is no task")],
+    [
+        ({"PORT": "9"}, 1, "server did not start"),
+        ({"BEATFORGE_SOURCE": "absent"}, 2, "does not exist"),
+    ],
 )
 def test_no_run_starts_without_a_server_or_a_way_to_rank(environment, status, cause, isolation):
     assert cause in compare("opus", status=status, **environment).stderr and not events()

@@ -9,8 +9,8 @@ from beatforge._files import write_tree
 from beatforge._task.discovery import load_task
 from beatjudge import JudgeError, Mode
 from beatjudge._sandbox import MemoryWatch
-from support import ECG, judged, only_result
-from support.machines import Machine
+from support import ECG, only_result
+from support.machines import THIS, Machine
 from support.spoil import Draft
 from support.standins import ALL_N
 
@@ -105,10 +105,10 @@ def test_a_shortage_replaces_a_verdict_unless_the_solution_took_too_much(
     draft.replace("judge", "beatcommon/machine.py", '"/proc"', f'"{kernel.proc}"')
     draft.replace("judge", "beatjudge/_sandbox.py", "kills = group.kills", "kills = 0")
     package = draft.save(tmp_path / "a.zip")
-    assert "ran out of its 2,147 MB" in judged(package, ALL_N, expect_status=None)["summary"]
+    assert "ran out of its 2,147 MB" in THIS.judge_unconfined(package, ALL_N)["summary"]
     greedy = b"import os, time; os.fork(); held = bytes([1]) * 5 * 10**8; time.sleep(60)"
     write_tree(tmp_path / "greedy", {"predict.py": greedy})
-    result = judged(package, tmp_path / "greedy", "--limit=memory_mb=900")
+    result = THIS.judge_unconfined(package, tmp_path / "greedy", "--limit=memory_mb=900")
     assert result["summary"].startswith("INVALID") and "more than 900 MB" in result["summary"]
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from beatforge._package.reader import Package
-from support import cases, judged, machines, only_result
+from support import cases, judged, machines
 from support.spoil import Draft
 
 
@@ -38,5 +38,5 @@ def test_a_move_between_folders_on_landlocks_first_version(
     draft = Draft(ecg_zip)
     draft.judge["beatjudge/_isolation/landlock.py"] += b"def version(): return 1"
     case = next(case for case in cases.HONEST if case.name == "moves_between_folders")
-    done = machine.beatforge("judge", draft.save(open_tmp / "a.zip"), case.make(open_tmp))
-    assert summary in only_result(done.stdout)["summary"]
+    result = machine.judge_unconfined(draft.save(open_tmp / "a.zip"), case.make(open_tmp))
+    assert summary in result["summary"]

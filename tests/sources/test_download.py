@@ -21,8 +21,9 @@ from beatforge._errors import UserError
 from beatforge._files import digests, read_tree, sha256, write_tree
 from beatforge._sources import download, transfer, urls
 from beatforge._sources.source import Source, fetch
+from beatforge._task.discovery import load_task
 from sources.copies import DAMAGE, below, write_copy
-from support import refusal
+from support import ECG, refusal
 from support.server import Bare, Trouble
 
 
@@ -84,7 +85,10 @@ def test_an_unreachable_host_leaves_no_zip(tmp_path):
         url = f"http://127.0.0.1:{closed.getsockname()[1]}"
         environment = {"BEATFORGE_CACHE": str(tmp_path / "cache")}
         message = refusal("package", "--source", url, cwd=tmp_path, env=environment)
-    assert f"{url}/mitdb/1.0.0/" in message and "could not be reached" in message
+    assert (
+        f"{url}/{load_task(ECG).databases[0].path}/" in message
+        and "could not be reached" in message
+    )
     assert not (tmp_path / "dist").exists()
 
 

@@ -6,8 +6,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from beatforge._package.reader import Package
 from beatjudge._isolation import identity, kernel, namespaces
-from support import REPOSITORY, checked, stage, warm
+from support import REPOSITORY, checked, only_result, stage, warm
 
 _BIND_RECURSIVE, _PRIVATE_RECURSIVE = 0x5000, 0x44000
 NOBODY = 65534
@@ -22,6 +23,13 @@ class Machine:
 
     def beatforge(self, *arguments, status=0):
         return self.call(warm.command_line, arguments, status=status)
+
+    def judge_unconfined(self, package, submission, *arguments):
+        """Start a changed judge with this machine's rights, as beatforge does an installed one."""
+        with Package.open(package).unpacked() as root:
+            judge = root / "judge/beatjudge", "--work", root / "work", "--submission", submission
+            command = list(map(str, [sys.executable, *judge, *arguments]))
+            return only_result(self.call(os.execv, sys.executable, command, status=None).stdout)
 
     def call(self, function, *arguments, status=0):
         return checked(warm.in_a_fork(self._enter_and_call, function, arguments), status)

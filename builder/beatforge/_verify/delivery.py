@@ -124,8 +124,10 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
     secrets.whole.append(("the Judge payload's name or digest", digest[:16].encode()))
     inspection._require_still_wanted()
     # A family knows the forms of its own data, and has given them above.
-    rows = HiddenRows({} if inspection.task.family.folder else inspection.payloads["judge"])
-    return LeakFinder(secrets, rows)
+    tables = {} if inspection.task.family.folder else dict(inspection.payloads["judge"])
+    # The kit has the same settings.
+    tables.pop("task.json", None)
+    return LeakFinder(secrets, HiddenRows(tables))
 
 
 def no_leak(inspection: Inspection) -> str:
