@@ -172,7 +172,12 @@ def test_day_long_records_are_built_verified_judged_and_ranked_in_excerpts(isola
 
     entry["excerpt"]["start"] = 61
     write_task(tmp_path, records, "day", [entry], score="by_patient", oracle=None)
-    message = refusal("rank", built.zip, ALL_N, "--tasks", task.parent, cwd=tmp_path)
+    (row,) = library.rank(built.zip, LEARNER, source=tmp_path, tasks=task.parent).rows
+    assert row.sealed == learner.sealed
+    draft = Draft(built.zip)
+    del draft.files["definition/task.yaml"]
+    earlier = draft.save(tmp_path / "without-its-definition.zip")
+    message = refusal("rank", earlier, ALL_N, "--tasks", task.parent, cwd=tmp_path)
     assert "in the excerpt of day" in message
 
 
