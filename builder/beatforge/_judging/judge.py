@@ -208,4 +208,6 @@ def open_judge(
     """Unpack a ZIP's judge. `is_own_code` is asked about the folder that holds the payloads."""
     with package.unpacked() as root:
         mode = Mode.HOST if isolated else Mode.TRUSTED
-        yield Judge(package, root, mode, cache_folder(cache), is_own_code=is_own_code(root))
+        # Without isolation nothing is confined, so it does not matter whose the code is.
+        is_own = isolated and is_own_code(root)
+        yield Judge(package, root, mode, cache_folder(cache), is_own_code=is_own)

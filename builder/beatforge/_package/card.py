@@ -17,7 +17,7 @@ from beatforge._package.ledger import (
     Digests,
     provenance_digest,
 )
-from beatforge._package.operator_files import Terms, about, reference_solution, starter
+from beatforge._package.operator_files import Terms, reference_solution, starter
 from beatforge._package.reader import Package
 from beatforge._templates import TEMPLATES, render
 from beatforge._validation import validated
@@ -119,7 +119,7 @@ def subject_digest(package: Package) -> str:
     payloads = package.ledger["payloads"]
     return Subject(
         task_id=package.task_id,
-        version=about(package)["version"],
+        version=package.version,
         databases=package.ledger["databases"],
         arrays=package.ledger["arrays"],
         provenance=package.ledger["provenance"],

@@ -17,7 +17,15 @@ from typing import cast
 from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError
 from beatforge._files import Files, write_tree
-from beatforge._package.ledger import FORMAT_VERSION, LEDGER, SIDES, Ledger, Side, Versioned
+from beatforge._package.ledger import (
+    FIRST_VERSION,
+    FORMAT_VERSION,
+    LEDGER,
+    SIDES,
+    Ledger,
+    Side,
+    Versioned,
+)
 from beatforge._validation import InvalidDocument, validated
 
 MAX_UNPACKED_BYTES = 2_000_000_000
@@ -61,6 +69,11 @@ class Package:
     @property
     def task_id(self) -> str:
         return self.ledger["task_id"]
+
+    @property
+    def version(self) -> str:
+        """The version of the task. The first releases recorded none."""
+        return self.ledger["about"]["version"] if "about" in self.ledger else FIRST_VERSION
 
     @property
     def spec_name(self) -> str:

@@ -9,13 +9,12 @@ from beatforge._errors import PackageError, TaskError
 from beatforge._files import Files, write_tree
 from beatforge._package.reader import Package
 from beatforge._sources.checksums import format_pins
-from beatforge._task.definition import read_fields
+from beatforge._task.definition import MAX_DEFINITION_BYTES, read_fields
 from beatforge._task.discovery import load_folder, whole_definition
 from beatforge._task.pins import format_confirmation, read_confirmation, read_pins
 from beatforge._task.task import DEFINITION_FILE, Task
 
 FOLDER = "definition/"
-_MAX_BYTES = 1_000_000
 
 
 def carried_files(task: Task) -> Files:
@@ -63,7 +62,7 @@ def load_carried(package: Package, folder: Path) -> Task:
 
 def _require_plain(definition: bytes) -> None:
     """Refuse a large definition, and aliases, of which a few can stand for gigabytes."""
-    if len(definition) > _MAX_BYTES:
-        raise TaskError(f"{FOLDER}{DEFINITION_FILE} is larger than {_MAX_BYTES:,} bytes")
+    if len(definition) > MAX_DEFINITION_BYTES:
+        raise TaskError(f"{FOLDER}{DEFINITION_FILE} is larger than {MAX_DEFINITION_BYTES:,} bytes")
     if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(definition)):
         raise TaskError(f"{FOLDER}{DEFINITION_FILE} has an alias, and beatforge writes none")

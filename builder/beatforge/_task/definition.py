@@ -14,7 +14,7 @@ from beatforge._files import to_json
 from beatforge._package.ledger import FIRST_VERSION, USUAL_CATEGORY
 from beatforge._task.pins import ARRAYS, GENERATED
 
-_MAX_BYTES = 1_000_000
+MAX_DEFINITION_BYTES = 1_000_000
 
 
 def _positive(number: object) -> object:
@@ -184,8 +184,8 @@ def with_text_at(place: list[str], read: Any, typed: Any) -> Any:
 
 
 def read_fields(path: Path, *, as_typed: bool = False) -> dict[str, Any]:
-    if path.stat().st_size > _MAX_BYTES:
-        raise not_a_definition(path, f"it is larger than {_MAX_BYTES:,} bytes")
+    if path.stat().st_size > MAX_DEFINITION_BYTES:
+        raise not_a_definition(path, f"it is larger than {MAX_DEFINITION_BYTES:,} bytes")
     try:
         with path.open("rb") as file:
             fields = yaml.load(file, _AsTyped if as_typed else _InDecimal)

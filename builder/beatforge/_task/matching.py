@@ -10,7 +10,6 @@ from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError, TaskError
 from beatforge._folders import AnyPath
 from beatforge._judging.judge import Judge, open_judge
-from beatforge._package.ledger import FIRST_VERSION
 from beatforge._package.reader import Package
 from beatforge._task.carried import carries_its_task, load_carried
 from beatforge._task.discovery import UnknownTask, load_folder, load_task
@@ -24,15 +23,10 @@ NEEDS_THE_FOLDER = (
 )
 
 
-def version_of(package: Package) -> str:
-    about = package.ledger.get("about")
-    return about["version"] if about else FIRST_VERSION
-
-
 def installed_task(package: Package, tasks: AnyPath | None) -> Task:
     """Load the installed task of the ZIP's ID and version, or raise UnknownTask."""
     try:
-        task, version = load_task(package.task_id, tasks), version_of(package)
+        task, version = load_task(package.task_id, tasks), package.version
     except UnknownTask:
         # These words can reach a report, so they list no other task of this machine.
         raise UnknownTask(
@@ -105,7 +99,7 @@ def comparison_in_words(judge: Judge, tasks: AnyPath | None, *, fits_the_pins: b
     try:
         task = installed_task(package, tasks)
     except UnknownTask:
-        return f"The ZIP is not {installed}: it is version {version_of(package)}."
+        return f"The ZIP is not {installed}: it is version {package.version}."
     if task.version != newest.version:
         installed = f"the earlier version {task.version} of {installed}"
     if what := other_data(task, package) or (None if fits_the_pins else "data"):

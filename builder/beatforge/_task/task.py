@@ -154,11 +154,14 @@ class Task:
         return read_pins(pins_path(self.folder, GENERATED))
 
     @property
+    def _familys_references(self) -> list[Path]:
+        shared = self.family.variant_folder(self) or self.family.folder
+        return _references_in(shared) if shared else []
+
+    @property
     def references(self) -> list[Path]:
         """The folders of the reference solutions: the task's own and its family's, by name."""
-        shared = self.family.variant_folder(self) or self.family.folder
-        paths = (p for f in filter(None, (shared, self.folder)) for p in f.glob("reference/[!_.]*"))
-        by_name = {path.name: path for path in paths if path.is_dir()}
+        by_name = {p.name: p for p in (*self._familys_references, *_references_in(self.folder))}
         return [by_name[name] for name in sorted(by_name)]
 
     @property
@@ -167,9 +170,7 @@ class Task:
 
         A family's comes before the task's own, as a reviewer who has only the ZIP has it too.
         """
-        shared = self.family.variant_folder(self) or self.family.folder
-        ours = sorted(filter(Path.is_dir, shared.glob("reference/[!_.]*"))) if shared else []
-        return next(iter(ours or self.references), None)
+        return next(iter(self._familys_references or self.references), None)
 
     @property
     def oracle(self) -> Path | None:
@@ -183,3 +184,7 @@ class Task:
         """Import one of the task's modules, or else its family's."""
         holders = [folder for folder in self._folders if holds_module(folder, name)]
         return import_from(holders[-1] if holders else self.folder, name)
+
+
+def _references_in(folder: Path) -> list[Path]:
+    return sorted(filter(Path.is_dir, folder.glob("reference/[!_.]*")))

@@ -18,8 +18,13 @@ _SECONDS: dict[object, float] = {
     sforge.upstream_parser: 2,
     delivery.file_digests: 1,
 }
-# The core's checks of any other requirement try only a part of it.
-_CHECKED_BY_THE_CORE = {"R01", "R02", "R03", "R04", "R05", "R10", "R12", "R13"}
+# The core tries only a part of these, so a task that claims one needs a check of its own.
+_PARTLY_CHECKED = {
+    Requirement.CONTINUOUS_SCORE,
+    Requirement.BOUNTY_RULES,
+    Requirement.BOUNTY_SOURCES,
+}
+_CHECKED_BY_THE_CORE = set(Requirement) - _PARTLY_CHECKED
 
 
 def core_checks(

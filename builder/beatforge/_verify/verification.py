@@ -16,7 +16,7 @@ from beatforge._parallel import worker_count
 from beatforge._status import CheckOutcome, Status
 from beatforge._task.checks import Blocked, Failed, Requirement, Verdict
 from beatforge._task.inspection import Check, Inspection
-from beatforge._task.matching import comparison_in_words, version_of
+from beatforge._task.matching import comparison_in_words
 from beatforge._text import printable
 from beatforge._verify import isolation
 from beatforge._verify.checklist import all_checks, core_checks
@@ -55,9 +55,7 @@ def verify_package(
         )
         with suppress(Blocked, PackageError, KeyError, ValueError):
             package = inspection.package
-            verification = replace(
-                verification, task_id=package.task_id, version=version_of(package)
-            )
+            verification = replace(verification, task_id=package.task_id, version=package.version)
             pinned = [c.status for c in verification.checks if c.id == Requirement.REPRODUCIBLE]
             fits = "fail" not in pinned
             if words := comparison_in_words(inspection.judge, tasks, fits_the_pins=fits):

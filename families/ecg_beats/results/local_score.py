@@ -5,13 +5,13 @@ import shutil
 from pathlib import Path
 
 from beatforge.plugin import Judge, TaskError, printable, scratch_folder
-from beatkit.records import read_record, record_files
+from beatkit.records import patient_in, read_arrays, record_files
 
 
 def local_score(judge: Judge, solution: Path) -> float | None:
     """Return None unless the kit scores the solution on records that it has not learnt from."""
-    training = (read_record(path, path.stem) for path in record_files(judge.work / "data"))
-    if len({record.patient or record.name for record in training}) < 2:
+    training = record_files(judge.work / "data")
+    if len({patient_in(read_arrays(path)) or path.stem for path in training}) < 2:
         return None
     with scratch_folder() as scratch:
         kit = shutil.copytree(judge.work, scratch / "kit")
