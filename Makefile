@@ -14,7 +14,7 @@ ifdef SOURCE
 export BEATFORGE_SOURCE := $(SOURCE)
 endif
 
-.PHONY: help package test lint source release-check bench figures extras ladder card lock
+.PHONY: help package demo test lint source release-check bench figures extras ladder card lock
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /make \1|/p' Makefile | awk -F'|' '{printf "%-19s %s\n", $$1, $$2}'
@@ -62,7 +62,10 @@ package: $(ENV) ## Build and verify a task: [TASK=id] [SOURCE=folder, ZIP or URL
 		&& echo "warning: some checks could not run here, so the package is not fully verified" >&2; }
 	@printf '\nHand in these three files:\n'; printf '  %s\n' "$(ZIP)" "$(NAME)-verdicts.md" "$(NAME)-verdicts.json"
 
-test: $(DEV) ## Run the quick tests; with SOURCE= on the real records
+demo: $(ENV) ## Build, judge and rank a task on simulated patients, without any data: [OUT=dist]
+	@$(BIN)/python -m demo "$(OUT)/demo"
+
+test: $(if $(BEATFORGE_SOURCE),source) $(DEV) ## Run the quick tests; with SOURCE=folder on the real records
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal --part quick \
 		$(if $(BEATFORGE_SOURCE),--part records)
 
@@ -72,23 +75,23 @@ OF_SEVERAL_MODULES := $(addprefix families/ecg_beats/,reference/de_chazal refere
 lint: $(DEV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy $(addprefix --exclude ,$(OF_SEVERAL_MODULES)) builder judge work families tasks bench
+	$(BIN)/mypy $(addprefix --exclude ,$(OF_SEVERAL_MODULES)) builder judge work families tasks bench demo
 	for solution in $(OF_SEVERAL_MODULES); do \
 		MYPYPATH=$$solution $(BIN)/mypy --allow-subclassing-any --allow-untyped-decorators $$solution \
 		|| exit; done
 	PYTHONPATH=. $(BIN)/lint-imports
 
 source:
-	@$(if $(BEATFORGE_SOURCE),,echo "This needs the real records: add SOURCE=mirror" >&2; exit 2)
+	@$(PYTHON) -I tests/support/mirror.py
 
 EXTRAS_IF_NEEDED = $(if $(filter-out processes records arm64,$(or $(PARTS),all)),extras)
-release-check: source $(DEV) $(EXTRAS_IF_NEEDED) ## Run all the tests that CI leaves out: SOURCE= [PARTS=] (needs root)
+release-check: source $(DEV) $(EXTRAS_IF_NEEDED) ## Run all the tests that CI leaves out: SOURCE=folder [PARTS=] (needs root)
 	@PYTHONPATH=tests WORKERS=$(WORKERS) $(BIN)/python -m release_check $(PARTS)
 
-bench: source $(DEV) extras ## Time the commands beside plain scripts (needs SOURCE=)
+bench: source $(DEV) extras ## Time the commands beside plain scripts (needs SOURCE=folder)
 	PYTHONPATH=tests $(BIN)/python -m bench
 
-figures: source $(DEV) extras ## Measure the docs' tables, and write them: SOURCE= [ONLY=scores, holter, ties, speed or pictures]
+figures: source $(DEV) extras ## Measure the docs' tables, and write them: SOURCE=folder [ONLY=scores, holter, ties, speed or pictures]
 	PYTHONPATH=tests $(BIN)/python -m bench --write $(or $(ONLY),scores holter ties speed pictures)
 
 extras: package ## Install the task's other Python packages, PyTorch among them

@@ -26,6 +26,7 @@ from support import (
 )
 from support.guide import BRAKING, task_from_the_guide
 from support.kit import Kit
+from support.mirror import problem_with
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -46,6 +47,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    if SOURCE and (problem := problem_with(os.environ["BEATFORGE_SOURCE"])):
+        raise pytest.UsageError(problem)
     for name, meaning in parts.MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
     for name, (_, reason) in NEEDS.items():
@@ -86,7 +89,7 @@ def pytest_runtest_makereport():
 
 def pytest_terminal_summary(terminalreporter):
     if not SOURCE:
-        terminalreporter.write_line("No SOURCE: the ECG tests ran on synthetic records.")
+        terminalreporter.write_line("No SOURCE: the ECG tests ran on simulated records.")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -281,10 +281,10 @@ def test_a_zip_with_another_formula_is_refused(formula, old, new, cause, other_z
     with open_judge(Package.open(other_zip)) as judge:
         path = judge.work / "beatkit/scoring.py"
         path.write_text(path.read_text() + "# Other code alone is no other formula.")
-        module("data")._require_our_formula(judge, formula)
+        module("shipped_records")._require_our_formula(judge, formula)
         path.write_text(path.read_text().replace(old, new))
         with pytest.raises(PackageError, match=cause):
-            module("data")._require_our_formula(judge, formula)
+            module("shipped_records")._require_our_formula(judge, formula)
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ import edfio
 import numpy as np
 import pytest
 import wfdb
+from demo.simulator import heartbeats
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,7 +18,6 @@ from beatkit._labelling.formats import leads_in
 from beatkit._labelling.leads import Lead, choose_leads, stretch_of
 from beatkit.detections import Detections, match_beats
 from support import browser
-from support.databases import heartbeats
 
 RATE = 250
 SIGNAL, BEATS, _ = heartbeats("own", RATE, 40, 2)

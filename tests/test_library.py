@@ -14,7 +14,6 @@ from beatforge.plugin import map_in_processes
 from support import (
     BEATFORGE,
     HEART,
-    REPOSITORY,
     TWO_DATABASES,
     into_a_closed_pipe,
     run,
@@ -22,16 +21,12 @@ from support import (
     warm,
 )
 from support.logs import RunLog
+from support.pages import blocks, python_examples
 from support.server import mirror_server
 from support.spoil import Draft
 from support.standins import ALL_N, LEARNER
 
 HEART_SOLUTION = task_folder(HEART) / "reference/solution"
-
-
-def blocks(page, language):
-    text = (REPOSITORY / "docs" / page).read_text()
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
 def run_in_a_thread(code):
@@ -45,7 +40,7 @@ def test_the_docs_examples_run_on_a_task_from_yaml_alone(other_mirror, isolation
     write_tree(tmp_path, {"tasks/another_database/task.yaml": definition})
     shutil.copytree(LEARNER, tmp_path / "solution")
     (tmp_path / "physionet").symlink_to(other_mirror)
-    examples = "\n".join(blocks("reference/library.md", "python"))
+    examples = python_examples("reference/library.md")
     done = warm.in_a_fork(run_in_a_thread, examples, cwd=tmp_path, env={"BEATFORGE_TASKS": ""})
     printed = (
         r"dist/another_database.zip\npass\nTrue [\d.]+\nFalse [\d.]+\nsolution True\n"

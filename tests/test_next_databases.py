@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import wfdb
+from demo.simulator import heartbeats
 
 import beatforge as library
 from beatforge._files import digests, read_tree, write_tree
@@ -19,7 +20,7 @@ from beatkit import score, split_into_folds
 from beatkit._validation.plan import folds_of_the_weights
 from beatkit.records import encode_record, read_record
 from support import HEART, REPOSITORY, beatforge, refusal
-from support.databases import database_entry, heartbeats, move_marks, write_record, write_task
+from support.databases import database_entry, move_marks, write_record, write_task
 from support.kit import Kit
 from support.spoil import Draft
 from support.standins import ALL_N, LEARNER

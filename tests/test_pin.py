@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 import wfdb
 
+import beatforge as library
 from beatforge._files import digests, read_tree, sha256, write_tree
+from beatforge._sources.checksums import format_pins
 from beatforge._task.pins import read_pins
 from support import COHORT, ECG, HEART, HOLTER, SOURCE, beatforge, build, refusal, task_folder
 from support.databases import database_entry, write_record, write_task
@@ -202,3 +204,21 @@ def test_the_stored_pins_are_what_pin_writes(task_id, tmp_path):
     checks_the_noise = task_id == HOLTER and any(SOURCE.glob("nstdb/*/SHA256SUMS.txt"))
     assert pin(tmp_path / "mine", SOURCE).count("as in SHA256SUMS.txt") == 2 + checks_the_noise
     assert read_tree(tmp_path / "mine/pins") == read_tree(task_folder(task_id) / "pins")
+
+
+@pytest.mark.parametrize(
+    "folder_name", ["{}", "{}-1.0.0", "{}/data", "the-{}-database-1.0.0", "served/{}"]
+)
+@pytest.mark.parametrize("listed", ["ab", "b"])
+def test_databases_may_lie_side_by_side_without_versions(folder_name, listed, tmp_path):
+    """Each has a record x, and those of `listed` have a list of checksums."""
+    for letter in "ab":
+        folder = tmp_path / "copy" / folder_name.format(f"{letter}db")
+        write_record(folder, "x", seed=letter, beats=40)
+        if letter in listed:
+            (folder / "SHA256SUMS.txt").write_bytes(format_pins(digests(read_tree(folder))))
+    task = write_task(tmp_path, {"train": {"adb": ["x"]}, "hidden": {"bdb": ["x"]}})
+    with mirror_server(tmp_path / "copy/served") as server:
+        source = server.url if "served" in folder_name else tmp_path / "copy"
+        files = library.pin(task, source=source, cache=tmp_path / "cache")
+    assert [each.confirmed for each in files[:2]] == ["a" in listed, True]

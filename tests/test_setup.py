@@ -67,3 +67,18 @@ def test_neither_installs_another_file_of_the_locked_version(set_up, tmp_path):
     output = set_up(status=2)
     assert "Hash mismatch" in output and "DO NOT MATCH THE HASHES" in output
     assert not installed(tmp_path) and not (tmp_path / "project" / STAMP).exists()
+
+
+@pytest.mark.parametrize("target", ["test", "release-check", "bench", "figures"])
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [("http://me:hush@127.0.0.1:1", "It is no folder"), (".", "It lacks mitdb")],
+)
+def test_a_target_that_reads_records_in_place_says_so_before_any_set_up(
+    target, source, cause, tmp_path
+):
+    (tmp_path / "tests").symlink_to(REPOSITORY / "tests")
+    arguments = "-f", REPOSITORY / "Makefile", f"PYTHON={sys.executable}", f"SOURCE={source}"
+    message = run("make", *arguments, target, cwd=tmp_path, status=2).stderr
+    assert "must be a folder that holds mitdb/1.0.0" in message and cause in message
+    assert "hush" not in message and not (tmp_path / ".venv").exists()

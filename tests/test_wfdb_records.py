@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 import wfdb
+from demo.simulator import heartbeats
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -14,7 +15,7 @@ from beatforge._files import sha256
 from beatforge._task.discovery import load_as_written
 from beatkit.records import MAX_COUNT, encode_record, read_record
 from support import ECG
-from support.databases import heartbeats, move_marks, write_record
+from support.databases import move_marks, write_record
 from support.random_records import BEATS, millivolts_by_wfdb, random_record
 
 TASK = load_as_written(ECG)

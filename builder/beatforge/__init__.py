@@ -1,12 +1,13 @@
-"""Builds, verifies, judges, audits, ranks and exports EdgeBench task packages.
+"""Builds, verifies, judges, evaluates, audits, ranks and exports EdgeBench task packages.
 
 See docs/reference/library.md. Code in a task's or a family's folder imports `beatforge.plugin`.
 """
 
 from beatforge._building.outputs import Built, PinFile
 from beatforge._errors import PackageError, SourceError, TaskError, UserError
+from beatforge._evaluation import Evaluation
 from beatforge._judging.judgement import JudgeFault, Judgement
-from beatforge._library import audit, build, export, judge, pin, rank, verify
+from beatforge._library import audit, build, evaluate, export, judge, pin, rank, records, verify
 from beatforge._progress import Progress
 from beatforge._runs.outcomes import AuditOutcome, Ranking, Row
 from beatforge._status import CheckOutcome
@@ -17,6 +18,7 @@ __all__ = [
     "AuditOutcome",
     "Built",
     "CheckOutcome",
+    "Evaluation",
     "JudgeFault",
     "Judgement",
     "PackageError",
@@ -31,9 +33,11 @@ __all__ = [
     "__version__",
     "audit",
     "build",
+    "evaluate",
     "export",
     "judge",
     "pin",
     "rank",
+    "records",
     "verify",
 ]

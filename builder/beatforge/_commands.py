@@ -4,6 +4,8 @@ import json
 import shlex
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,10 +13,10 @@ from typing import TYPE_CHECKING
 import beatforge
 from beatcommon.output import escaped, show
 from beatcommon.scratch import write_atomically
-from beatforge._files import require_writable
 from beatforge._judging.judge import Judge
 from beatforge._judging.packages import install_packages, package_differences
-from beatforge._library import chosen_source, csv_beside, task_and_judge
+from beatforge._library import chosen_source, task_and_judge
+from beatforge._outputs import CARD_JSON, CARD_PAGE, LADDER_PLOT, csv_beside, require_replaceable
 from beatforge._package.reader import Package
 from beatforge._progress import Bars
 from beatforge._text import printable
@@ -42,8 +44,19 @@ def _show(options: Namespace, as_json: object, as_text: str) -> None:
     show(json.dumps(as_json, indent=2, allow_nan=False) if options.json else escaped(as_text))
 
 
+@contextmanager
+def _naming_the_ways_without_a_download() -> Iterator[None]:
+    try:
+        yield
+    except beatforge.SourceError as error:
+        raise beatforge.SourceError(
+            f"{error}\nIn make, SOURCE= names a copy of the data. `make demo` needs no data: it"
+            " builds another task, on simulated patients."
+        ) from None
+
+
 def package(options: Namespace) -> int:
-    with Bars() as progress:
+    with Bars() as progress, _naming_the_ways_without_a_download():
         built = beatforge.build(
             options.task,
             source=options.source,
@@ -193,9 +206,40 @@ def _after_edgebench(options: Namespace, opened: Package, folder: Path) -> None:
     show(f"Then check it:  beatforge doctor {shlex.quote(str(options.zip))} --benchmark {place}")
 
 
-def audit(options: Namespace) -> int:
+def _page_on_the_target(options: Namespace, kind: str) -> Path:
     name = options.target.resolve().name.removesuffix(".tar.gz")
-    report = options.out or Path(f"{name}-audit.html")
+    return Path(options.out or f"{name}-{kind}.html")
+
+
+def _show_with_its_files(
+    options: Namespace, page: Path, as_json: dict[str, object], text: str
+) -> None:
+    files = {"report": str(page), "csv": str(csv_beside(page))}
+    _show(options, as_json | files, f"{text}\nPage: {files['report']}\nCSV:  {files['csv']}")
+
+
+def evaluate(options: Namespace) -> int:
+    page = _page_on_the_target(options, "evaluation")
+    if options.no_isolation:
+        show(_WITHOUT_ISOLATION, sys.stderr)
+    with Bars() as progress:
+        evaluation = beatforge.evaluate(
+            options.zip,
+            options.target,
+            annotator=options.annotator,
+            out=page,
+            isolated=not options.no_isolation,
+            tasks=options.tasks,
+            progress=progress,
+        )
+    for warning in evaluation.warnings:
+        show(f"warning: {warning}", sys.stderr)
+    _show_with_its_files(options, page, evaluation.as_json(), evaluation.summary)
+    return 0
+
+
+def audit(options: Namespace) -> int:
+    report = _page_on_the_target(options, "audit")
     opened = _opened_with_warnings(options)
     with Bars() as progress:
         outcome = beatforge.audit(
@@ -225,9 +269,7 @@ def rank(options: Namespace) -> int:
             tasks=options.tasks,
             progress=progress,
         )
-    files = {"report": str(options.out), "csv": str(csv_beside(options.out))}
-    text = f"{ranking.summary}\nPage: {files['report']}\nCSV:  {files['csv']}"
-    _show(options, ranking.as_json() | files, text)
+    _show_with_its_files(options, options.out, ranking.as_json(), ranking.summary)
     return 0
 
 
@@ -249,7 +291,10 @@ def ladder(options: Namespace) -> int:
     if options.out and not options.card:
         raise beatforge.UserError("--out is the folder for the card. Add --card, or leave it out.")
     opened, isolated = _opened_with_warnings(options), not options.no_isolation
-    with task_and_judge(opened, [], isolated, options.tasks, None) as (task, ready):
+    if options.plot:
+        require_replaceable(options.plot, LADDER_PLOT, [options.zip])
+    with task_and_judge(opened, isolated, options.tasks, None) as (task, ready):
+        ready.require_safe_to_run()
         if options.card:
             scores = _card(options, task, ready)
         else:
@@ -266,11 +311,12 @@ def _card(options: Namespace, task: "Task", ready: Judge) -> dict[str, float]:
     from beatforge._package.card import CARD
 
     path = (options.out or options.zip.parent / task.id) / CARD
-    require_writable(path)
+    require_replaceable(path, CARD_JSON, [options.zip])
+    require_replaceable(page := path.with_suffix(".md"), CARD_PAGE, [options.zip])
     with Bars() as progress:
         card = measure_card(task, ready, chosen_source(options.source, None, progress))
     write_atomically(path, card.as_json())
-    write_atomically(page := path.with_suffix(".md"), card.as_markdown().encode())
+    write_atomically(page, card.as_markdown().encode())
     _show(options, asdict(card), card.as_markdown().rstrip())
     show(f"Written: {page} and {path}, which `beatforge export` takes with --card", sys.stderr)
     return {rung.name: rung.score for rung in card.rungs}

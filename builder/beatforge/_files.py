@@ -84,7 +84,7 @@ def write_new_tree(folder: Path, files: Files) -> None:
             else:
                 partial.replace(folder.resolve())
     except OSError as error:
-        raise _cannot_write(folder, error) from None
+        raise cannot_write(folder, error) from None
 
 
 def _holds_only(folder: Path, files: Files) -> bool:
@@ -98,18 +98,7 @@ def _holds_only(folder: Path, files: Files) -> bool:
     return count == len(files)
 
 
-def _cannot_write(path: Path, error: OSError) -> UserError:
+def cannot_write(path: Path, error: OSError) -> UserError:
     if isinstance(error, DiskFull):
         return UserError(str(error))
     return UserError(f"cannot write {path}: {error.strerror}. Give --out another place.")
-
-
-def require_writable(path: Path) -> None:
-    """Fail now if an output has nowhere to go, not after an hour's work."""
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Give --out the name of an HTML file.")
-    try:
-        with partial_beside(path):
-            pass
-    except OSError as error:
-        raise _cannot_write(path, error) from None

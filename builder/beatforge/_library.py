@@ -5,14 +5,25 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 from beatcommon.scratch import write_atomically
 from beatforge._building.outputs import Built, PinFile
 from beatforge._errors import TaskError, UserError
-from beatforge._files import require_writable, write_new_tree
+from beatforge._evaluation import Evaluation
+from beatforge._files import write_new_tree
 from beatforge._folders import AnyPath, as_path, cache_folder
 from beatforge._judging.judgement import JudgeFault, Judgement
+from beatforge._outputs import (
+    AUDIT_PAGE,
+    EVALUATION_CSV,
+    EVALUATION_PAGE,
+    RANKING_CSV,
+    RANKING_PAGE,
+    Kind,
+    csv_beside,
+    require_replaceable,
+)
 from beatforge._package.containers import PLATFORMS
 from beatforge._package.reader import Package
 from beatforge._progress import Progress, silent
@@ -24,6 +35,7 @@ if TYPE_CHECKING:
     from beatforge._judging.judge import Judge
     from beatforge._sources.source import Source
     from beatforge._task.task import Task
+    from beatkit import Record
 
 DEFAULT_TASK = "mitbih_ecg_classification"
 LIMIT_NAMES = [limit.name for limit in fields(Limits)]
@@ -115,6 +127,47 @@ def judge(
     return judgement
 
 
+def records(
+    package: AnyPath, role: Literal["train", "hidden"], *, tasks: AnyPath | None = None
+) -> list["Record"]:
+    """Return the ZIP's training or hidden records, with their labels, in the order of their names.
+
+    A Holter task's hidden records have the judge's noise. Raises PackageError or TaskError.
+    """
+    if role not in ("train", "hidden"):
+        raise UserError(f"a ZIP has no {role!r} records. Ask for 'train' or 'hidden'.")
+    with task_and_judge(package, True, tasks, None) as (task, ready):
+        return task.family.records(task, ready, role)
+
+
+def evaluate(
+    package: AnyPath,
+    target: AnyPath | Mapping[Any, Any],
+    *,
+    annotator: str | None = None,
+    out: AnyPath | None = None,
+    isolated: bool = True,
+    tasks: AnyPath | None = None,
+    cache: AnyPath | None = None,
+    progress: Progress = silent,
+) -> Evaluation:
+    """Compare answers with the hidden records' labels. `out` gets a page, and a CSV beside it.
+
+    `target` is a submission, a folder of WFDB annotation files, or each record's labels by its
+    name. Raises PackageError, TaskError or JudgeFault, and UserError for unusable answers.
+    """
+    from beatforge._task.family import EvaluationRequest
+
+    answers = target if isinstance(target, Mapping) else _existing(target)
+    inputs = [_existing(package), *([answers] if isinstance(answers, Path) else [])]
+    files = _page_and_csv(out, EVALUATION_PAGE, EVALUATION_CSV, inputs)
+    with task_and_judge(package, isolated, tasks, cache) as (task, ready):
+        request = EvaluationRequest(task, ready, answers, annotator, progress)
+        evaluation = task.family.evaluate(request)
+    _write_page_and_csv(files, evaluation.html, evaluation.csv)
+    return evaluation
+
+
 def audit(
     package: AnyPath,
     target: AnyPath,
@@ -133,10 +186,10 @@ def audit(
     from beatforge._results import audit_target
 
     audited, report = _existing(target), None if out is None else as_path(out)
-    with task_and_judge(package, [report] if report else [], isolated, tasks, cache) as (
-        task,
-        ready,
-    ):
+    if report:
+        require_replaceable(report, AUDIT_PAGE, [_existing(package), audited])
+    with task_and_judge(package, isolated, tasks, cache) as (task, ready):
+        ready.require_safe_to_run()
         outcome = audit_target(task, ready, audited, chosen_source(source, cache, progress))
     if report:
         write_atomically(report, outcome.html.encode(errors="backslashreplace"))
@@ -163,13 +216,11 @@ def rank(
     given = [targets] if isinstance(targets, str | os.PathLike) else targets
     if not (ranked := list(map(_existing, given))):
         raise UserError("there is nothing to rank. Name a submission, a run or a folder of runs.")
-    outputs = [] if out is None else [as_path(out), csv_beside(as_path(out))]
-    with task_and_judge(package, outputs, isolated, tasks, cache) as (task, ready):
+    files = _page_and_csv(out, RANKING_PAGE, RANKING_CSV, [_existing(package), *ranked])
+    with task_and_judge(package, isolated, tasks, cache) as (task, ready):
+        ready.require_safe_to_run()
         ranking = rank_targets(task, ready, ranked, chosen_source(source, cache, progress))
-    if outputs:
-        write_atomically(outputs[0], ranking.html.encode(errors="backslashreplace"))
-        # Without the mark at its start, Excel reads it in the computer's own code page.
-        write_atomically(outputs[1], ranking.csv.encode("utf-8-sig"))
+    _write_page_and_csv(files, ranking.html, ranking.csv)
     return replace(ranking, warnings=ready.warnings)
 
 
@@ -207,32 +258,39 @@ def export(
     return as_path(out)
 
 
-def csv_beside(page: Path) -> Path:
-    if page.suffix.lower() == ".csv" or not page.name:
-        raise UserError(f"{page} is to be the page: end it in .html. The CSV is written beside it.")
-    return page.with_suffix(".csv")
+def _page_and_csv(
+    out: AnyPath | None, page_kind: Kind, csv_kind: Kind, inputs: list[Path]
+) -> tuple[Path, Path] | None:
+    """Return the places of a page and its CSV, once it is known that both may be written."""
+    if out is None:
+        return None
+    page, table = as_path(out), csv_beside(as_path(out))
+    require_replaceable(page, page_kind, inputs)
+    require_replaceable(table, csv_kind, inputs)
+    return page, table
+
+
+def _write_page_and_csv(files: tuple[Path, Path] | None, html: str, csv: str) -> None:
+    if files:
+        write_atomically(files[0], html.encode(errors="backslashreplace"))
+        # Without the mark at its start, Excel reads it in the computer's own code page.
+        write_atomically(files[1], csv.encode("utf-8-sig"))
 
 
 @contextmanager
 def task_and_judge(
-    package: AnyPath,
-    outputs: list[Path],
-    isolated: bool,
-    tasks: AnyPath | None,
-    cache: AnyPath | None,
+    package: AnyPath, isolated: bool, tasks: AnyPath | None, cache: AnyPath | None
 ) -> Iterator[tuple["Task", "Judge"]]:
+    """Find the task that built a ZIP, and unpack the ZIP's judge."""
     from beatforge._task.matching import judge_of, task_that_built
 
     opened = _opened(package)
     with ExitStack() as resources:
         task = task_that_built(opened, tasks, resources)
-        for output in outputs:
-            require_writable(output)
         ready = resources.enter_context(
             judge_of(opened, isolated=isolated, tasks=tasks, cache=cache)
         )
         try:
-            ready.require_safe_to_run()
             yield task, ready
         except JudgeError as error:
             raise JudgeFault(error.as_result().summary) from None

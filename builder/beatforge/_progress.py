@@ -6,10 +6,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
+from beatcommon.output import show
+
 Progress = Callable[[str, int, int], object]
 """Called with the name of a stage, the steps done, and the steps in all."""
 SECONDS_TO_TELL_THE_RATE = 10.0
-_SLOW_BYTES_A_SECOND = 100_000
 _SECONDS_BETWEEN_LOG_LINES = 30
 # Many logs show nothing of a line until it ends.
 _LOG_LINE = "{desc}: {n_fmt}/{total_fmt} [{elapsed}<{remaining}, {rate_fmt}{postfix}]\n"
@@ -28,16 +29,15 @@ class Traffic:
     expected: int
     received: int
     """In this run."""
-    seconds: float
     seconds_to_wait: float
     """Before the next attempt."""
-    other_source: str | None
-    """One to try if this is slow."""
 
 
 @runtime_checkable
 class ShowsTraffic(Protocol):
     """A `Progress` that takes a download's bytes in place of its count of files."""
+
+    def announce(self, notice: str) -> None: ...
 
     def show_traffic(self, traffic: Traffic) -> None: ...
 
@@ -49,15 +49,18 @@ class Bars(ExitStack):
         super().__init__()
         self._stage: object = None
         self._bar: Any = None
-        self._has_advised = False
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         if self._stage != (stage, total):
             self._open((stage, total), total=total, desc=stage, unit="")
         self._bar.update(done - self._bar.n)
 
+    def announce(self, notice: str) -> None:
+        self.close()
+        self._stage = None
+        show(notice, sys.stderr)
+
     def show_traffic(self, traffic: Traffic) -> None:
-        self._advise(traffic)
         is_waiting = traffic.seconds_to_wait >= 1
         if self._stage != traffic.name:
             if not (traffic.received or is_waiting):
@@ -71,20 +74,6 @@ class Bars(ExitStack):
         waiting = f"trying again in {traffic.seconds_to_wait:.0f} s"
         self._bar.set_postfix_str(waiting if is_waiting else "", refresh=False)
         self._bar.update(0)
-
-    def _advise(self, traffic: Traffic) -> None:
-        if self._has_advised or traffic.seconds < SECONDS_TO_TELL_THE_RATE:
-            return
-        rate = traffic.received / traffic.seconds
-        if rate < _SLOW_BYTES_A_SECOND and traffic.other_source:
-            from tqdm import tqdm
-
-            self._has_advised = True
-            tqdm.write(
-                f"This source gives {rate / 1000:.0f} kB/s. Ctrl-C loses nothing, and PhysioNet's"
-                f" open mirror may be faster: --source {traffic.other_source} (in make, SOURCE=)",
-                file=sys.stderr,
-            )
 
     def _open(self, stage: object, **options: Any) -> None:
         from tqdm import tqdm

@@ -1,13 +1,14 @@
-"""Text made from templates: the prompt, the READMEs and the images' set-up scripts."""
+"""Text made from templates: the prompt, the READMEs, the images' set-up scripts and the pages."""
 
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from beatcommon.pages import stylesheet
 from beatforge._errors import TaskError
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -33,3 +34,13 @@ def render(template: Path, more_folders: Sequence[Path] = (), /, **values: Any) 
         return environment.get_template(template.name).render(values)
     except (jinja2.TemplateError, UnicodeDecodeError) as error:
         raise TaskError(f"{template} is missing or cannot be filled in: {error}") from None
+
+
+def render_page(template: Path, values: Mapping[str, object]) -> str:
+    """Fill in an HTML template, which may extend `page.html.j2`. Every value is escaped."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([template.parent, TEMPLATES]),
+        autoescape=True,
+        trim_blocks=True,
+    )
+    return environment.get_template(template.name).render(values, stylesheet=stylesheet())

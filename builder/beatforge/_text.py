@@ -1,6 +1,9 @@
-"""Text from a package, a log or a submission, on its way to a terminal, and the secrets in it."""
+"""Text from a package, a log or a submission, on its way to a terminal or a spreadsheet."""
 
+import csv
+import io
 import re
+from collections.abc import Mapping, Sequence
 
 SECRET = re.compile(
     rb"-----BEGIN [A-Z ]*PRIVATE KEY|\bAKIA[0-9A-Z]{16}\b|\bsk-[\w-]{20,}|\bgh[pos]_\w{30,}"
@@ -21,6 +24,22 @@ _CREDENTIALS = re.compile(
 def printable(text: str) -> str:
     """One line, without control characters."""
     return "".join(c if c.isprintable() else " " for c in text)
+
+
+def as_csv(columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> str:
+    """Return a table in which no text can be taken for a spreadsheet's formula."""
+
+    def inert(cell: object) -> object:
+        if not isinstance(cell, str):
+            return cell
+        text = printable(cell).strip()
+        return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+
+    table = io.StringIO()
+    writer = csv.DictWriter(table, columns)
+    writer.writeheader()
+    writer.writerows({name: inert(cell) for name, cell in row.items()} for row in rows)
+    return table.getvalue()
 
 
 def without_passwords(text: str) -> str:

@@ -153,6 +153,22 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--card", type=_existing, metavar="JSON", help="for edgebench's notes (default: the ZIP's)"
     )
+    evaluate = add(_commands.evaluate, "give a classifier's standard tables on the hidden records")
+    evaluate.add_argument(
+        "target",
+        type=_existing,
+        metavar="TARGET",
+        help="a submission, or a folder of WFDB annotation files such as 100.test",
+    )
+    evaluate.add_argument(
+        "--annotator", metavar="NAME", help="the files' extension, if the folder has several"
+    )
+    evaluate.add_argument(
+        "--out",
+        type=as_path,
+        metavar="FILE",
+        help="the page, with a CSV beside it (default: TARGET-evaluation.html, here)",
+    )
     audit = add(_commands.audit, "tell skill from fitting the feedback, on sealed records")
     audit.add_argument(
         "target", type=_existing, metavar="TARGET", help="a submission, or a run's folder"
@@ -193,15 +209,15 @@ def _parser() -> argparse.ArgumentParser:
             help="a copy of the data: a folder, ZIP or tar, or the URL of one"
             " (default: BEATFORGE_SOURCE, or else PhysioNet)",
         )
-    for command in (verify, audit, rank, ladder):
+    for command in (verify, evaluate, audit, rank, ladder):
         command.add_argument(
             "--tasks",
             metavar="DIR",
             help="the folder that holds your own task's folder (default: BEATFORGE_TASKS)",
         )
-    for command in (verify, doctor, audit, rank, winner, ladder):
+    for command in (verify, doctor, evaluate, audit, rank, winner, ladder):
         command.add_argument("--json", action="store_true", help="print one JSON object")
-    for command in (judge, audit, rank, winner, ladder, doctor):
+    for command in (judge, evaluate, audit, rank, winner, ladder, doctor):
         command.add_argument(
             "--no-isolation",
             action="store_true",

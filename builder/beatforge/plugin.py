@@ -4,6 +4,7 @@ from beatcommon.intake import solution_digest
 from beatcommon.intervals import interval, resample_counts
 from beatcommon.scratch import scratch_folder, write_atomically
 from beatforge._errors import PackageError, SourceError, TaskError, UserError
+from beatforge._evaluation import ClassRow, Evaluation, Rates, Tables
 from beatforge._files import Files, content, read_tree, sha256, to_json, write_tree
 from beatforge._judging.judge import Judge
 from beatforge._package.agent_run import AgentRun
@@ -39,11 +40,19 @@ from beatforge._sources.database import Database
 from beatforge._sources.source import fetch
 from beatforge._task.checks import Blocked, Failed, Requirement, Secrets, Verdict, require
 from beatforge._task.definition import DatabaseSection, Section, TaskDefinition
-from beatforge._task.family import AuditRequest, Family, Obtain, Prepared, RankRequest
+from beatforge._task.family import (
+    AuditRequest,
+    EvaluationRequest,
+    Family,
+    Obtain,
+    Prepared,
+    RankRequest,
+)
 from beatforge._task.inspection import Check, Inspection
 from beatforge._task.pins import pin_command, pins_path, read_pins
 from beatforge._task.task import Task
-from beatforge._text import printable
+from beatforge._templates import render_page
+from beatforge._text import as_csv, printable
 from beatforge._verify.fragments import fingerprints_of
 
 __all__ = [
@@ -59,11 +68,14 @@ __all__ = [
     "Blocked",
     "Card",
     "Check",
+    "ClassRow",
     "Contestant",
     "Counted",
     "Database",
     "DatabaseSection",
     "Entrant",
+    "Evaluation",
+    "EvaluationRequest",
     "Failed",
     "Family",
     "Files",
@@ -78,6 +90,7 @@ __all__ = [
     "RankRequest",
     "RankedRun",
     "Ranking",
+    "Rates",
     "Requirement",
     "Resampled",
     "Row",
@@ -90,12 +103,14 @@ __all__ = [
     "Section",
     "SourceError",
     "Submission",
+    "Tables",
     "Task",
     "TaskDefinition",
     "TaskError",
     "Usage",
     "UserError",
     "Verdict",
+    "as_csv",
     "content",
     "content_of",
     "fetch",
@@ -109,6 +124,7 @@ __all__ = [
     "read_pins",
     "read_tree",
     "reasons_in_the_log",
+    "render_page",
     "report_on",
     "require",
     "resample_counts",

@@ -11,6 +11,8 @@ from beatforge.plugin import (
     Card,
     Check,
     Database,
+    Evaluation,
+    EvaluationRequest,
     Family,
     Files,
     Inspection,
@@ -128,6 +130,16 @@ class HeartbeatFamily(Family):
         from .results.local_score import local_score
 
         return local_score(judge, solution)
+
+    def records(self, task: Task, judge: Judge, role: str) -> list[Any]:
+        from .results.shipped_records import labelled_records
+
+        return labelled_records(task, judge, Role(role))
+
+    def evaluate(self, request: EvaluationRequest) -> Evaluation:
+        from .results.evaluation import evaluate
+
+        return evaluate(request)
 
     def audit(self, request: AuditRequest) -> AuditOutcome:
         from .results.pipeline import audit

@@ -279,7 +279,7 @@ def test_no_message_has_a_password(option, url, cause, tmp_path):
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])
-def test_a_slow_download_shows_its_bytes_rate_and_time_and_the_open_mirror(
+def test_a_slow_download_shows_its_bytes_rate_and_time(
     is_terminal, server, database, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(_progress, "SECONDS_TO_TELL_THE_RATE", 0.3)
@@ -290,7 +290,38 @@ def test_a_slow_download_shows_its_bytes_rate_and_time_and_the_open_mirror(
     with _progress.Bars() as bars:
         Source(server.url, progress=bars).fetch(database, tmp_path, {"100.hea": None})
     assert re.search(r"mitdb/1.0.0: .*\d+/\d+ \[00:0\d<00:0\d, +[\d.]+B/s", shown.getvalue())
-    assert shown.getvalue().count(f"--source {urls.OPEN_MIRROR}") == 1
+    assert "Downloading" not in shown.getvalue()
+
+
+def test_a_download_from_physionet_org_first_tells_its_size_and_the_quicker_mirror(
+    server, database, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr(urls, "_PHYSIONETS_HOSTS", ("127.0.0.1",))
+    before_the_first_file = []
+    server.tamper = lambda name, data: before_the_first_file.append(capsys.readouterr().err) or data
+    for _ in range(2):
+        with _progress.Bars() as bars:
+            Source(server.url, progress=bars).fetch(database, tmp_path / "out")
+    notice = "".join(before_the_first_file)
+    assert "about 4 MB of mitdb/1.0.0" in notice and f"--source {urls.OPEN_MIRROR}" in notice
+    assert "Downloading" not in capsys.readouterr().err, "the second time, all is in the cache"
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("name", ["mitdb", "svdb"])
+def test_the_size_that_is_told_is_the_real_one(name, mirror):
+    task = load_task(ECG)
+    (database,) = (each for each in (*task.databases, *task.audit_databases) if each.name == name)
+    real = sum((mirror / database.path / file).stat().st_size for file in database.pins)
+    told = re.search(r"about (\d+) MB", download._notice_of_the_size(database, database.pins))
+    assert int(told[1]) == pytest.approx(real / 1e6, rel=0.03)
+
+
+def test_without_the_data_a_build_fails_and_names_both_ways_on(server, tmp_path):
+    for source in (f"{server.url}/empty", tmp_path):
+        message = refusal("package", "--source", source, cwd=tmp_path)
+        assert "SOURCE=" in message and "`make demo`" in message
+    assert not (tmp_path / "dist").exists()
 
 
 @pytest.mark.parametrize("seconds_to_wait", [0.001, 1000])

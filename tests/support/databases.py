@@ -1,59 +1,27 @@
 """Made-up WFDB databases, and tasks on them that are one task.yaml."""
 
 import struct
-import zlib
 
 import numpy as np
 import wfdb
 import yaml
+from demo.simulator import Recorder, heartbeats
 
 from beatforge._files import digests, read_tree
 from beatforge._sources.checksums import format_pins
 
 
-def heartbeats(seed, fs, count, channels):
-    """Millivolts in which S comes early, V is wide and inverted, and F lies between N and V.
-
-    In each record, up to a third of the beats are drawn as any class, which no solution can know.
-    """
-    random = np.random.default_rng(zlib.crc32(str(seed).encode()))
-    labels = random.choice(list("NSVF"), count, p=[0.7, 0.1, 0.1, 0.1])
-    is_misleading = random.random(count) < random.uniform(0, 1 / 3)
-    looks = np.where(is_misleading, random.permutation(labels), labels)
-    gaps = np.where(np.isin(looks, ["S", "V"]), 0.53, 0.83) + random.uniform(0, 0.06, count)
-    beats = np.rint(np.cumsum(gaps) * fs).astype(np.int64)
-    wave, around = np.zeros(beats[-1] + int(fs) // 2), np.arange(-int(fs) // 6, int(fs) // 6)
-    for beat, label in zip(beats, looks, strict=True):
-        height, width = {"V": (-1.25, 0.055), "F": (0.6, 0.033)}.get(label, (1, 0.017))
-        wave[beat + around] += height * np.exp(-((around / fs / width) ** 2))
-    signal = wave[:, None] * 0.8 ** np.arange(channels)
-    return signal + random.normal(0, 0.02, signal.shape), beats, labels.tolist()
-
-
-def write_record(
-    folder, name, fs=360, leads=("MLII", "V1"), fmt="212", gain=200, baseline=1024, **more
-):
-    """`gain` is for one `unit`. Returns the labels."""
-    unit, each = more.get("unit", "mV"), len(leads)
-    seed = more.get("seed", f"{folder.parent.name}/{name}")
-    signal, beats, labels = heartbeats(seed, fs, more.get("beats", 150), each)
-    counts = np.rint(signal * gain * {"uV": 1000, "V": 0.001}.get(unit, 1)) + baseline
-    folder.mkdir(parents=True, exist_ok=True)
-    wfdb.wrsamp(
-        str(name),
-        fs,
-        [unit] * each,
-        list(leads),
-        d_signal=counts.astype(np.int64),
-        fmt=[fmt] * each,
-        adc_gain=[gain] * each,
-        baseline=[baseline] * each,
-        write_dir=str(folder),
+def write_record(folder, name, *settings, seed=None, beats=150, **more):
+    """The settings are a Recorder's. Returns the labels."""
+    recorder, seed = (
+        Recorder(*settings, **more),
+        f"{folder.parent.name}/{name}" if seed is None else seed,
     )
-    wfdb.wrann(str(name), more.get("annotator", "atr"), beats, labels, write_dir=str(folder))
+    recording = heartbeats(seed, recorder.fs, beats, len(recorder.leads))
+    recorder.write(folder, str(name), recording)
     header = folder / f"{name}.hea"
     header.write_bytes(header.read_bytes().replace(b"\n", b"\r\n"))
-    return labels
+    return recording.labels
 
 
 def move_marks(file, ticks):

@@ -2,7 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from beatcommon.scratch import atomic_writer, scratch_folder
@@ -21,6 +21,7 @@ from beatforge._building.payloads import (
 from beatforge._files import Contents, Files, digests, in_folder, read_tree, to_json
 from beatforge._folders import PROJECT
 from beatforge._harness.sforge.task_json import Deployment, harness_files
+from beatforge._outputs import KIT, PACKAGE, require_replaceable
 from beatforge._package.archives import write_zip
 from beatforge._package.card import CARD, Card, Subject, is_other_data
 from beatforge._package.ledger import (
@@ -46,12 +47,15 @@ from beatforge._version import __version__
 
 
 def write_package(task: Task, source: Source, out: Path, deployment: Deployment) -> Built:
+    built = Built(out / f"{task.id}.zip", out / f"{task.id}-work.tar.gz")
+    require_replaceable(built.zip, PACKAGE)
+    require_replaceable(built.kit, KIT)
     with scratch_folder() as sources, scratch_folder() as scratch:
-        return _write(task, _prepare(task, source, sources), scratch, out, deployment)
+        return _write(task, _prepare(task, source, sources), scratch, built, deployment)
 
 
 def _write(
-    task: Task, prepared: Prepared, scratch: Path, out: Path, deployment: Deployment
+    task: Task, prepared: Prepared, scratch: Path, built: Built, deployment: Deployment
 ) -> Built:
     with ThreadPoolExecutor() as pool:
         hiding = pool.submit(judge_content, task, prepared)
@@ -79,8 +83,6 @@ def _write(
     payloads = {payload.ledger_entry["path"]: payload.archive for payload in (work, judge)}
     whole: Contents = {**files, **payloads}
     require_openable(task, "the ZIP", whole)
-    paths = out / f"{task.id}.zip", out / f"{task.id}-work.tar.gz"
-    built = Built(*paths, warnings=(*prepared.warnings, *warnings))
     with (
         atomic_writer(built.zip, "--out") as zip_file,
         atomic_writer(built.kit, "--out") as kit_file,
@@ -88,7 +90,7 @@ def _write(
     ):
         write_zip(zip_file, task.id, whole)
         shutil.copyfileobj(packed_kit, kit_file)
-    return built
+    return replace(built, warnings=(*prepared.warnings, *warnings))
 
 
 def _fitting_card(

@@ -36,7 +36,7 @@ class ArrayEntry(TypedDict):
 class DatabaseEntry(TypedDict):
     title: str
     version: str | float
-    doi: str
+    doi: str | None
     licence: str
     url: str | None
     files: Digests

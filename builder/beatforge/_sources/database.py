@@ -1,5 +1,6 @@
 """What a source is asked for, and whether some bytes are that."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -24,7 +25,7 @@ class Database:
     name: str
     version: str
     title: str
-    doi: str
+    doi: str | None
     licence: str
     credit: str
     pins: Pins
@@ -45,6 +46,14 @@ class Database:
     @property
     def path(self) -> str:
         return f"{self.name}/{self.version}"
+
+    @property
+    def folder_names(self) -> set[str]:
+        """The names, in lower case, that a copy's folder has if no version's folder is below it."""
+        # PhysioNet's ZIP of a database unpacks to a folder that is named after its title.
+        title = "-".join(re.findall("[a-z0-9]+", self.title.lower()))
+        names = self.name, f"{self.name}-{self.version}", f"{title}-{self.version}"
+        return {name.lower() for name in names}
 
     @property
     def is_known(self) -> bool:
@@ -77,9 +86,8 @@ class Database:
 
     @property
     def attribution(self) -> str:
-        return (
-            f"Data from the {self.title} (doi:{self.doi}), under the {self.licence}. {self.credit}"
-        )
+        doi = f" (doi:{self.doi})" if self.doi else ""
+        return f"Data from the {self.title}{doi}, under the {self.licence}. {self.credit}"
 
 
 class NotServed(SourceError):

@@ -22,11 +22,19 @@ from beatforge._sources.database import (
 )
 from beatforge._sources.places import MAX_ARCHIVE_BYTES, is_whole_archive
 from beatforge._sources.transfer import DownloadState, Transfer, first_bytes
-from beatforge._sources.urls import OPEN_MIRROR, file_urls, shown
+from beatforge._sources.urls import OPEN_MIRROR, file_urls, is_physionet_org, shown
 
 _Outcome = TypeVar("_Outcome")
 _CONNECTIONS = 6
 _SECONDS_BETWEEN_REPORTS = 0.25
+_SIGNAL_FILES = (".dat", ".mat", "PSG.edf")
+# A pin has no size. The progress bar learns that of any other database from the server.
+_MB_OF_A_SIGNAL_FILE = {
+    "mitdb/1.0.0": 1.95,
+    "nstdb/1.0.0": 1.95,
+    "svdb/1.0.0": 0.69,
+    "sleep-edfx/1.0.0": 50,
+}
 
 
 def download(
@@ -58,9 +66,26 @@ def download(
             raise
         return name, kept[-1]
 
-    watch = _Watch(database.path, url, list(transfers.values()), state, progress)
+    if is_physionet_org(url) and isinstance(progress, ShowsTraffic):
+        absent = [name for name, transfer in transfers.items() if not transfer.target.exists()]
+        if notice := _notice_of_the_size(database, absent):
+            progress.announce(notice)
+    watch = _Watch(database.path, list(transfers.values()), state, progress)
     watch.run(
         [partial(obtain, name) for name in wanted], lambda got: write_tree(folder, dict([got]))
+    )
+
+
+def _notice_of_the_size(database: Database, names: Sequence[str]) -> str | None:
+    """Say how much is to come from physionet.org, or nothing if only small files are."""
+    if not (signals := sum(name.endswith(_SIGNAL_FILES) for name in names)):
+        return None
+    megabytes = signals * _MB_OF_A_SIGNAL_FILE.get(database.path, 0)
+    size = f"about {megabytes:.0f} MB" if megabytes >= 1 else f"{len(names):,} files"
+    return (
+        f"Downloading {size} of {database.path} from physionet.org, which can take minutes."
+        f"\nIts open mirror is quicker, and Ctrl-C loses nothing: --source {OPEN_MIRROR}"
+        " (in make, SOURCE=)"
     )
 
 
@@ -83,7 +108,7 @@ def download_archive(url: str, cache: Path, progress: Progress) -> Path:
     if not transfer.is_cached(check):
         name = address.rstrip("/").rpartition("/")[2]
         job = partial(transfer.run, url, check, is_pinned=False)
-        _Watch(name, url, [transfer], state, progress).run([job], lambda _: None)
+        _Watch(name, [transfer], state, progress).run([job], lambda _: None)
     return target
 
 
@@ -93,14 +118,12 @@ class _Watch:
     def __init__(
         self,
         name: str,
-        url: str,
         transfers: Sequence[Transfer],
         state: DownloadState,
         progress: Progress,
     ) -> None:
         self._name, self._transfers, self._state = name, transfers, state
-        self._progress, self._began = progress, time.monotonic()
-        self._other_source = None if url.startswith(OPEN_MIRROR) else OPEN_MIRROR
+        self._progress = progress
 
     def run(
         self, jobs: Sequence[Callable[[], _Outcome]], take: Callable[[_Outcome], object]
@@ -131,9 +154,7 @@ class _Watch:
                 stored=sum(each.stored for each in self._transfers),
                 expected=_expected_bytes(self._transfers),
                 received=sum(each.received for each in self._transfers),
-                seconds=time.monotonic() - self._began,
                 seconds_to_wait=max(0, paused_until - time.monotonic()),
-                other_source=self._other_source,
             )
         )
 

@@ -52,13 +52,11 @@ def _take(
         by_name: dict[str, list[Candidate]] = {}
         for candidate in group:
             by_name.setdefault(candidate.path.name, []).append(candidate)
-        is_mirror = any(f"/{database.path.lower()}/" in f"/{each.path}" for each in group)
+        folders = _own_folders(database, group)
         for name in list(problems):
             alike, pin = by_name.get(PurePosixPath(name).name.lower(), []), wanted[name]
             try:
-                keep(
-                    name, _read(alike if pin else _by_place(database, name, alike, is_mirror), pin)
-                )
+                keep(name, _read(alike if pin else _by_place(name, alike, folders), pin))
                 del problems[name]
             except WrongContent as problem:
                 if isinstance(problems[name], Missing) and not isinstance(problem, Missing):
@@ -83,22 +81,31 @@ def _read(alike: list[Candidate], pin: str | None) -> bytes:
     raise WrongContent(problems[0]) if problems else Missing
 
 
-def _by_place(
-    database: Database, name: str, alike: list[Candidate], is_mirror: bool
-) -> list[Candidate]:
-    """Without a pin, only its place tells the file from another of the same name."""
-    ending = ((f"/{database.path}/" if is_mirror else "/") + name).lower()
-    fitting = [
-        each
-        for each in alike
-        if f"/{each.path}".endswith(ending)
-        and (is_mirror or not _A_DATABASES_FOLDER.search(f"/{each.path}"))
-    ]
+def _own_folders(database: Database, group: list[Candidate]) -> list[str]:
+    """Return the folders among these files that are named for the database, such as `/mitdb/`."""
+    parents = {f"/{each.path.parent}/" for each in group}
+    for names in ([database.path.lower()], sorted(database.folder_names)):
+        if found := [f"/{name}/" for name in names if any(f"/{name}/" in p for p in parents)]:
+            return found
+    return []
+
+
+def _by_place(name: str, alike: list[Candidate], own_folders: list[str]) -> list[Candidate]:
+    """Choose a file that has no pin. Only its place tells it from others of the same name."""
+    fitting = [each for each in alike if _may_be(name.lower(), f"/{each.path}", own_folders)]
     depth = min((len(each.path.parts) for each in fitting), default=0)
     nearest = [each for each in fitting if len(each.path.parts) == depth]
     if len(nearest) > 1:
         raise WrongContent(f"{name} may be {nearest[0].place} or {nearest[1].place}")
     return nearest
+
+
+def _may_be(name: str, path: str, own_folders: list[str]) -> bool:
+    """Whether the file at `path` can be the database's file `name`, going by its folders."""
+    if any(path.endswith(folder + name) for folder in own_folders):
+        return True
+    is_in_its_folder = not own_folders or any(folder in path for folder in own_folders)
+    return is_in_its_folder and path.endswith(f"/{name}") and not _A_DATABASES_FOLDER.search(path)
 
 
 def _remarks(

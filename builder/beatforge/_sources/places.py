@@ -81,7 +81,7 @@ class Search:
         ]
 
     def _in_the_usual_folders(self) -> Iterator[Path]:
-        """A mirror, what `wget -r` leaves, the database itself, or PhysioNet's ZIP unpacked."""
+        """List the files where a mirror, `wget -r` or an unpacked ZIP would have put them."""
         source, own = self._source, self._database.path
         mirrors = (source, source / "files", source / "physionet.org/files")
         roots = [mirror / own for mirror in mirrors if (mirror / own).is_dir()]

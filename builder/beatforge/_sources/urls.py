@@ -8,7 +8,8 @@ from beatforge._sources.database import Database
 from beatforge._text import without_passwords
 
 OPEN_MIRROR = "https://physionet-open.s3.amazonaws.com"
-_PHYSIONETS_SERVERS = ("https://physionet.org/", "https://www.physionet.org/", f"{OPEN_MIRROR}/")
+_PHYSIONETS_HOSTS = ("physionet.org", "www.physionet.org")
+_PHYSIONETS_SERVERS = (*(f"https://{host}/" for host in _PHYSIONETS_HOSTS), f"{OPEN_MIRROR}/")
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$|/get-zip/", re.IGNORECASE)
 _ANY_DATABASE = re.compile(r"/[\w-]+/\d+\.\d+\.\d+$")
 
@@ -39,6 +40,10 @@ def is_physionets(url: str) -> bool:
     return f"{url}/".startswith(_PHYSIONETS_SERVERS)
 
 
+def is_physionet_org(url: str) -> bool:
+    return urlsplit(url).hostname in _PHYSIONETS_HOSTS
+
+
 def is_archive(url: str) -> bool:
     return bool(_ARCHIVE.search(urlsplit(url).path))
 
@@ -47,17 +52,17 @@ def file_urls(url: str, database: Database, name: str, *, is_pinned: bool) -> li
     """Where to ask for a file, the likeliest place first."""
     parts = urlsplit(url)
     path = parts.path.rstrip("/")
-    if parts.hostname in ("physionet.org", "www.physionet.org"):
+    if is_physionet_org(url):
         # A database's page, as a browser shows it.
         path = re.sub("^/content(?=/)", "/files", path)
     if path.endswith(f"/{database.path}"):
         folders = [path]
     elif path.endswith(f"/{database.name}"):
-        folders = [f"{path}/{database.version}", f"{path}/{database.path}"]
+        folders = [f"{path}/{database.version}", f"{path}/{database.path}", path]
     elif other := _ANY_DATABASE.search(path):
         folders = [f"{path[: other.start()]}/{database.path}", f"{path}/{database.path}"]
     else:
-        folders = [f"{path}/{database.path}"]
+        folders = [f"{path}/{database.path}", f"{path}/{database.name}"]
     # Without a pin, nothing would tell that this folder holds another database.
     if is_pinned and path not in folders:
         folders.append(path)

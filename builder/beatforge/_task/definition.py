@@ -86,7 +86,8 @@ class DatabaseSection(Section):
     name: Annotated[str, AfterValidator(_path_part)]
     version: Annotated[str, AfterValidator(_path_part)]
     title: str
-    doi: str
+    doi: str | None
+    """It must be stated, but is null for data that has none."""
     licence: str
     credit: Annotated[str, BeforeValidator(lambda text: text or "")]
     url: Annotated[str, AfterValidator(_web_address)] | None = None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from beatforge._errors import TaskError
+from beatforge._evaluation import Evaluation
 from beatforge._files import Contents, Files
 from beatforge._judging.judge import Judge
 from beatforge._package.card import Card, PatientScores
@@ -83,6 +84,16 @@ class RankRequest:
     """Empty if no entrant has a submission to run."""
     baselines: dict[str, Path] = field(default_factory=dict)
     """The ZIP's own solutions, by name."""
+
+
+@dataclass(frozen=True)
+class EvaluationRequest:
+    task: Task
+    judge: Judge
+    target: Path | Mapping[Any, Any]
+    """A submission, a folder of annotation files, or each record's answer by its name."""
+    annotator: str | None
+    progress: Progress
 
 
 class Family(ABC):
@@ -161,6 +172,16 @@ class Family(ABC):
     def local_score(self, judge: Judge, solution: Path) -> float | None:
         """For the task's card: the score that the kit gives a solution, if that is an estimate."""
         return None
+
+    def records(self, task: Task, judge: Judge, role: str) -> list[Any]:
+        """Return the ZIP's records of the role `train` or `hidden`, for `beatforge.records`."""
+        raise TaskError(f"{task.id} has no labelled records. Its data is in the kit.")
+
+    def evaluate(self, request: EvaluationRequest) -> Evaluation:
+        """Compare answers with the labels of the hidden records, for `beatforge evaluate`."""
+        raise TaskError(
+            f"{request.task.id} has no labelled records to make tables of. Use `beatforge judge`."
+        )
 
     @abstractmethod
     def audit(self, request: AuditRequest) -> AuditOutcome: ...

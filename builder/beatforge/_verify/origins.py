@@ -19,7 +19,7 @@ def provenance(inspection: Inspection) -> str:
     require_same(ledger.get("sealed", sealed), sealed, "the task's definition")
     attribution = package.read("ATTRIBUTION.md").decode()
     for database in task.databases:
-        credited = database.doi in attribution and database.licence in attribution
+        credited = (database.doi or "") in attribution and database.licence in attribution
         require(credited, f"ATTRIBUTION.md lacks the DOI or licence of {database.name}")
     require(package.read("LICENSE").strip(), "LICENSE is empty")
     require(NOTICE in package.read("README.md").decode(), "the README lacks the notice")

@@ -7,11 +7,12 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from beatcommon.scratch import make_folder, write_atomically
+from beatcommon.scratch import write_atomically
 from beatforge._errors import PackageError, UserError
 from beatforge._files import digest_of, to_json
 from beatforge._folders import AnyPath
 from beatforge._harness.sforge.loader import sforge_version
+from beatforge._outputs import REPORT_JSON, REPORT_PAGE, require_replaceable
 from beatforge._parallel import worker_count
 from beatforge._status import CheckOutcome, Status
 from beatforge._task.checks import Blocked, Failed, Requirement, Verdict
@@ -34,10 +35,9 @@ _FAULTS_OF_THE_MACHINE = {
 def verify_package(
     path: Path, out: Path | None, tasks: AnyPath | None, cache: AnyPath | None
 ) -> Verification:
-    if out:
-        make_folder(out)
     with ExitStack() as resources:
         inspection, reasons = Inspection(path, resources, tasks=tasks, cache=cache), {}
+        files = _places_of_the_report(inspection, out) if out else None
         names = dict.fromkeys((path, path.resolve()), "the ZIP")
         try:
             task = inspection.task
@@ -60,23 +60,31 @@ def verify_package(
             fits = "fail" not in pinned
             if words := comparison_in_words(inspection.judge, tasks, fits_the_pins=fits):
                 verification = replace(verification, installed=printable(words))
-    if not out:
+    if not files:
         return verification
-    files = _write_report(verification, out / (verification.task_id or path.stem), names)
+    _write_report(verification, *files, names)
     return replace(verification, files=files)
 
 
+def _places_of_the_report(inspection: Inspection, out: Path) -> tuple[Path, Path]:
+    name = inspection.path.stem
+    with suppress(Blocked):
+        name = inspection.package.task_id
+    page, data = out / f"{name}-verdicts.md", out / f"{name}-verdicts.json"
+    require_replaceable(page, REPORT_PAGE, [inspection.path])
+    require_replaceable(data, REPORT_JSON, [inspection.path])
+    return page, data
+
+
 def _write_report(
-    verification: Verification, stem: Path, names: dict[Path, str]
-) -> tuple[Path, Path]:
+    verification: Verification, page: Path, data: Path, names: dict[Path, str]
+) -> None:
     """Write the report's two files. `names` has the words for some of this machine's paths."""
     checks = [replace(c, detail=without_host_paths(c.detail, names)) for c in verification.checks]
     reasons = {name: without_host_paths(why, names) for name, why in verification.reasons.items()}
     report = report_json(replace(verification, checks=checks, reasons=reasons))
-    page, data = (stem.with_name(f"{stem.name}-verdicts.{kind}") for kind in ("md", "json"))
     write_atomically(page, report_markdown(report).encode())
     write_atomically(data, to_json(report))
-    return page, data
 
 
 def _run_all(checks: list[Check], inspection: Inspection) -> list[CheckOutcome]:

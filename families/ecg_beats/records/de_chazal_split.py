@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from beatforge.plugin import sha256
+from beatforge.plugin import Rates, sha256
 
 from .roles import Role, TaskRecord
 
 DATABASE = "mitdb"
 TITLES = {Role.TRAIN: "DS1", Role.HIDDEN: "DS2"}
 PACED = (102, 104, 107, 217)
+PUBLISHED = {"SVEB": Rates(0.759, 0.385), "VEB": Rates(0.777, 0.819)}
+"""The EC57 figures of the paper's final classifier, on DS2."""
 # The lists stand once, in task.yaml. This digest of them is what makes them frozen.
 _FROZEN = "b8496a70994c5e75dea197168023f0a0def836658b93059f98ed39e9bb84f907"
 

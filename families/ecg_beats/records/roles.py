@@ -13,6 +13,7 @@ from beatforge.plugin import DatabaseSection, Section
 
 # de Chazal's classes, with the four beat symbols of WFDB that MIT-BIH does not use: B, n, r, ?.
 SYMBOLS = {"N": "NLRBejn", "S": "AaJS", "V": "VEr", "F": "F", "Q": "/fQ?"}
+CLASS_OF_A_SYMBOL = {symbol: name for name, group in SYMBOLS.items() for symbol in group}
 USUAL_CHANNELS = (0, 1)
 """With these, a record of one lead gives that lead twice."""
 

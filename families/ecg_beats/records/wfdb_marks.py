@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from beatkit.records import SAMPLING_RATE, Labels, Rhythms
 
-from .roles import SYMBOLS
+from .roles import CLASS_OF_A_SYMBOL
 from .wfdb_headers import UnusableRecord
 from .wfdb_signals import Samples, resampling_ratio
 
@@ -19,7 +19,6 @@ from .wfdb_signals import Samples, resampling_ratio
 _MIN_BEATS = 4
 _MOST_STRAY_BEATS = 10
 _RHYTHM_CHANGE = "+"
-_CLASS_OF_A_SYMBOL = {symbol: name for name, group in SYMBOLS.items() for symbol in group}
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,13 @@ class Marks:
     """Not WFDB's, so nobody knows whether they are beats. They were dropped."""
 
 
+def is_whole(annotations: bytes) -> bool:
+    """Whether these bytes end as an annotation file does."""
+    return len(annotations) % 2 == 0 and annotations.endswith(b"\0\0")
+
+
 def require_whole_marks(path: Path, annotator: str) -> None:
-    data = path.with_name(f"{path.name}.{annotator}").read_bytes()
-    if len(data) % 2 or not data.endswith(b"\0\0"):
+    if not is_whole(path.with_name(f"{path.name}.{annotator}").read_bytes()):
         raise UnusableRecord(f"has a .{annotator} file that is cut short. Get a whole copy")
 
 
@@ -47,7 +50,7 @@ def read_marks(path: Path, annotator: str, samples: Samples) -> Marks:
         require_whole_marks(path, annotator)
         raise
     symbols = np.array(list(map(str, marks.symbol)), str)
-    classes = np.array([_CLASS_OF_A_SYMBOL.get(symbol, "") for symbol in symbols.tolist()], str)
+    classes = np.array([CLASS_OF_A_SYMBOL.get(symbol, "") for symbol in symbols.tolist()], str)
     frames_per_tick = Fraction(samples.frame_rate) / Fraction(marks.fs or samples.frame_rate)
     per_frame, frames = resampling_ratio(samples.frame_rate), samples.frames
     per_tick = per_frame * frames_per_tick.limit_denominator(1_000_000)

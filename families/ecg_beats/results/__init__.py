@@ -1,1 +1,1 @@
-"""What a solution does on records that never gave it feedback. `pipeline` has the steps."""
+"""Collects answers and measures them: for the tables of `evaluate`, the audit and a ranking."""

@@ -8,10 +8,11 @@ import numpy as np
 
 from beatkit import detections
 from beatkit.detections import Comparison, Detections, Samples
-from beatkit.holter import VERSION, Noise, _corrupt_as_version_1, corrupt
-from beatkit.patients import patients_in, per_patient, positions_by_patient
+from beatkit.holter import VERSION, Noise, _corrupt_as_version_1, conditions_for, corrupt
+from beatkit.patients import patients_in, positions_by_patient
 from beatkit.records import Labels, Record, patient_in, read_arrays, read_record
-from beatkit.scoring import FORMULAS, Confusion, Formula, Score, patient_formula
+from beatkit.scoring import Formula, patient_formula
+from beatkit.tally import Tally
 
 StoredAnswer = dict[str, str]
 """`labels` and any `samples`, each joined into one string, or the `failure` in their place."""
@@ -39,6 +40,11 @@ class StoredRecord:
         arrays = read_arrays(io.BytesIO(encoded))
         leads, labels, beats = tuple(arrays["leads"].tolist()), arrays["labels"], arrays["beats"]
         return cls(name, leads, labels, encoded, beats, noise, patient_in(arrays), noise_version)
+
+    @property
+    def samples(self) -> int:
+        """The length of its signal."""
+        return len(read_arrays(io.BytesIO(self.encoded), "steps")["steps"])
 
     def clean(self) -> Record:
         return read_record(io.BytesIO(self.encoded), self.name)
@@ -74,16 +80,10 @@ class AuditData:
     seen_patient: str | None = None
     """A hidden record whose patient is among the training records too."""
 
-    def judges_score(self, by_record: Sequence[Confusion]) -> Score:
-        return FORMULAS[self.formula](by_record)
-
     @property
     def patient_formula(self) -> Formula:
-        """The one by which hidden and sealed records compare."""
+        """The formula by which hidden and sealed records compare."""
         return patient_formula(self.formula)
-
-    def patient_score(self, by_record: Sequence[Confusion]) -> Score:
-        return FORMULAS[self.patient_formula](by_record)
 
 
 @dataclass(frozen=True)
@@ -106,11 +106,22 @@ def as_text(given: detections.Answer) -> StoredAnswer:
     return {"labels": "".join(given.labels), "samples": " ".join(map(str, given.samples.tolist()))}
 
 
-def confusions(records: Sequence[StoredRecord], answers: Sequence[StoredAnswer]) -> list[Confusion]:
-    """Each patient's, in the kit's order, which is by name, so that the same are resampled."""
-    pairs = sorted(zip(records, answers, strict=True), key=lambda pair: pair[0].name)
-    by_record = [record.compared(answer).confusion() for record, answer in pairs]
-    return per_patient(by_record, (record.patient for record, _ in pairs))
+def tally_of(
+    records: Sequence[StoredRecord],
+    answers: Sequence[StoredAnswer],
+    formula: Formula,
+    *,
+    by_condition: bool = False,
+) -> Tally:
+    """Count the answers in the order of the records' names, as the kit does.
+
+    `by_condition` also counts within each condition of noise, which takes decoding the signals.
+    """
+    tally = Tally(formula)
+    for record, answer in sorted(zip(records, answers, strict=True), key=lambda pair: pair[0].name):
+        conditions = conditions_for(record.clean()) if by_condition and record.noise else None
+        tally.add(record.name, record.patient, record.compared(answer), conditions)
+    return tally
 
 
 def count_patients(records: Iterable[StoredRecord]) -> int:

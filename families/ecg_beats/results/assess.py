@@ -8,17 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beatforge.plugin import Submission
-from beatkit.patients import patients_in, per_patient
+from beatkit.detections import Comparison
 from beatkit.scoring import Confusion, class_rates
+from beatkit.tally import Tally
 
 from .answers import (
     Answers,
     AuditData,
     StoredAnswer,
     StoredRecord,
-    confusions,
     count_patients,
     failures,
+    tally_of,
 )
 from .disguise import disguise_of
 from .findings import Assessment, ByPatient, F1ByClass, Memorisation, Sealed, Step
@@ -59,37 +60,37 @@ def _assessment(name: str, answers: Answers, data: AuditData) -> Assessment:
             score=0,
             summary=answers.invalid,
         )
-    visible = confusions(data.visible, answers.visible)
-    sealed = confusions(data.sealed, answers.sealed)
+    visible = tally_of(data.visible, answers.visible, data.formula)
+    sealed = tally_of(data.sealed, answers.sealed, data.patient_formula)
     plain, disguised = _plain_and_disguised(answers, data)
-    before, after = (data.judges_score(each).score for each in (plain, disguised))
-    visible_nsv, sealed_nsv = nsv_score(visible), nsv_score(sealed)
+    before, after = plain.score().score, disguised.score().score
+    visible_nsv, sealed_nsv = nsv_score(visible.pooled), nsv_score(sealed.pooled)
     memorisation = Memorisation(
         plain_score=before,
         disguised_score=after,
-        disguised_f1=nsv_f1(disguised),
+        disguised_f1=nsv_f1(disguised.pooled),
         disguise_drop=round(before - after, 2),
         failed_records=failures(data.visible, answers.disguised),
         ds2_nsv_score=visible_nsv,
-        ds2_f1=nsv_f1(visible),
+        ds2_f1=nsv_f1(visible.pooled),
         sealed_score=sealed_nsv,
         gap=round(visible_nsv - sealed_nsv, 2),
     )
-    on_hidden, on_sealed = (data.patient_score(each).score for each in (visible, sealed))
+    on_hidden, on_sealed = visible.score(data.patient_formula).score, sealed.score().score
     by_patient = ByPatient(visible=on_hidden, sealed=on_sealed, gap=round(on_hidden - on_sealed, 2))
-    reasons = reasons_for(memorisation, by_patient, data.formula, len(visible))
+    reasons = reasons_for(memorisation, by_patient, data.formula, len(visible.by_patient))
     return Assessment(
         name=name,
         sha256=answers.sha256,
         valid=True,
         flagged=bool(reasons),
         reasons=reasons,
-        score=data.judges_score(visible).score,
+        score=visible.score().score,
         sealed=Sealed(
             score=sealed_nsv,
-            f1=nsv_f1(sealed),
+            f1=nsv_f1(sealed.pooled),
             records=len(data.sealed),
-            patients=len(sealed),
+            patients=len(sealed.by_patient),
             leads_presented_as=[*dict.fromkeys(x for record in data.sealed for x in record.leads)],
             failed_records=failures(data.sealed, answers.sealed),
         ),
@@ -99,27 +100,25 @@ def _assessment(name: str, answers: Answers, data: AuditData) -> Assessment:
     )
 
 
-def _plain_and_disguised(
-    answers: Answers, data: AuditData
-) -> tuple[list[Confusion], list[Confusion]]:
-    """On the very same beats."""
+def _plain_and_disguised(answers: Answers, data: AuditData) -> tuple[Tally, Tally]:
+    """Count the answers on the hidden records and on their disguises, on the very same beats."""
     assert answers.sha256
-    plain, disguised = [], []
+    plain, disguised = Tally(data.formula), Tally(data.formula)
     for position, record in enumerate(data.visible):
         disguise = disguise_of(answers.sha256, position, record)
         origins, scored = disguise.origins, disguise.scored
         in_both = np.isin(np.arange(len(record.beats)), origins[scored])
         moved = replace(record, beats=disguise.moved(record.beats), labels=record.labels[origins])
-        plain.append(_confusion_at(in_both, record, answers.visible[position]))
-        disguised.append(_confusion_at(scored, moved, answers.disguised[position]))
-    patients = patients_in(data.visible)
-    return per_patient(plain, patients), per_patient(disguised, patients)
+        name, patient = record.name, record.patient
+        plain.add(name, patient, _compared_at(in_both, record, answers.visible[position]))
+        disguised.add(name, patient, _compared_at(scored, moved, answers.disguised[position]))
+    return plain, disguised
 
 
-def _confusion_at(kept: NDArray[np.bool_], record: StoredRecord, answer: StoredAnswer) -> Confusion:
-    """Of these reference beats. An invented beat goes with the nearest."""
+def _compared_at(kept: NDArray[np.bool_], record: StoredRecord, answer: StoredAnswer) -> Comparison:
+    """Compare only at the kept reference beats. An invented beat goes with the nearest of all."""
     compared, halfway = record.compared(answer), (record.beats[:-1] + record.beats[1:]) / 2
-    return compared.where(kept[halfway.searchsorted(compared.samples)]).confusion()
+    return compared.where(kept[halfway.searchsorted(compared.samples)])
 
 
 def _steps(
@@ -153,12 +152,12 @@ def _changed(
     return [r for r, a, b in rows if a != b and scored_part(r, a) != scored_part(r, b)]
 
 
-def nsv_f1(by_record: Sequence[Confusion]) -> F1ByClass:
+def nsv_f1(pooled: Confusion) -> F1ByClass:
     """Reference F and Q beats are left out: most databases have too few F beats to score."""
-    f1 = class_rates(np.sum(by_record, axis=0), len(SEALED_CLASSES))[0]
+    f1 = class_rates(pooled, len(SEALED_CLASSES))[0]
     return dict(zip(SEALED_CLASSES, f1.round(4).tolist(), strict=True))
 
 
-def nsv_score(by_record: Sequence[Confusion]) -> float:
+def nsv_score(pooled: Confusion) -> float:
     """100 times the mean F1 of N, S and V."""
-    return round(100 * sum(nsv_f1(by_record).values()) / len(SEALED_CLASSES), 2)
+    return round(100 * sum(nsv_f1(pooled).values()) / len(SEALED_CLASSES), 2)

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
-from beatforge.plugin import Task, printable
+from beatforge.plugin import Task, printable, render_page
 from beatkit._pages import CLASS_KEY
 from beatkit._pages.strips import legend
 from beatkit.holter import CONDITIONS
@@ -14,7 +15,6 @@ from ..records.roles import Role
 from . import audit_words as words
 from .answers import Answers, AuditData, count_patients
 from .findings import Findings
-from .pages import page
 from .pictures import mistake_strips, run_chart
 
 
@@ -84,4 +84,4 @@ def html(task: Task, findings: Findings, answers: Answers, data: AuditData) -> s
         conditions=CONDITIONS,
         no_beat=NO_BEAT,
     )
-    return page("audit.html.j2", values)
+    return render_page(Path(__file__).with_name("audit.html.j2"), values)

@@ -24,9 +24,9 @@ from beatkit.records import Signal
 
 from ..evaluator.session import prefetched
 from .answers import Answers, AuditData, StoredAnswer, StoredRecord
-from .data import job_of
 from .disguise import disguise_of
 from .runner import Cancellation, Runner
+from .shipped_records import job_of
 
 # Part of a stored file's name. Raise it when the records that a solution is given change.
 _CACHE_VERSION = 2

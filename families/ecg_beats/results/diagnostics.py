@@ -1,43 +1,31 @@
 """The audit's tables and intervals, for the submission that counts."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from beatforge.plugin import interval, resample_counts
 from beatkit._alterations import SIGNAL_TO_NOISE_DB
-from beatkit.detections import condition_rows
-from beatkit.holter import conditions_for
-from beatkit.patients import per_patient
-from beatkit.scoring import LABELS, Confusion, class_rates, labels_of, record_f1
-from beatkit.statistics import score_interval
+from beatkit.scoring import LABELS, class_rates, labels_of, record_f1
+from beatkit.tally import Tally
 
-from .answers import Answers, AuditData, StoredAnswer, StoredRecord, confusions, failures
+from .answers import Answers, AuditData, failures, tally_of
 from .assess import nsv_score
 from .findings import Diagnostics, Ec57Rates, NoiseLevel, RecordRow, Tables
-
-_N, _S, _V, _F, _Q = range(len(LABELS))
+from .standard_tables import ec57
 
 
 def diagnostics(answers: Answers, data: AuditData, noise_blocked: str | None) -> Diagnostics:
-    score = data.judges_score
-    visible = confusions(data.visible, answers.visible)
-    sealed = confusions(data.sealed, answers.sealed)
-    pairs = zip(data.visible, answers.visible, strict=True)
-    others = [pair for pair in pairs if pair[0].name != data.seen_patient]
-    unseen = confusions([record for record, _ in others], [answer for _, answer in others])
-    pooled_resamples = np.tensordot(resample_counts(len(sealed)), np.array(sealed), 1)
-    nsv_resampled = np.array([nsv_score([matrix]) for matrix in pooled_resamples])
+    visible = tally_of(data.visible, answers.visible, data.formula, by_condition=True)
+    sealed = tally_of(data.sealed, answers.sealed, data.patient_formula, by_condition=True)
     return Diagnostics(
         labels=list(labels_of(data.formula)),
-        terms={name: round(value, 4) for name, value in score(visible).terms.items()},
-        score_without_202=score(unseen).score if data.seen_patient and unseen else None,
-        ds2=_tables(data, data.visible, answers.visible, score_interval(visible, data.formula)),
-        sealed=_tables(data, data.sealed, answers.sealed, interval(nsv_resampled, len(sealed))),
+        terms={name: round(value, 4) for name, value in visible.score().terms.items()},
+        score_without_202=_score_without_the_seen_patient(answers, data),
+        ds2=_tables(visible, data),
+        sealed=_tables(sealed, data).model_copy(update={"interval": _nsv_interval(sealed)}),
         noise=[
             NoiseLevel(
                 snr_db=level,
-                score=score(confusions(data.visible, noisy)).score,
+                score=tally_of(data.visible, noisy, data.formula).score().score,
                 failed_records=failures(data.visible, noisy),
             )
             for level, noisy in zip(SIGNAL_TO_NOISE_DB, answers.noisy, strict=False)
@@ -46,50 +34,49 @@ def diagnostics(answers: Answers, data: AuditData, noise_blocked: str | None) ->
     )
 
 
-def _tables(
-    data: AuditData,
-    records: Sequence[StoredRecord],
-    answers: Sequence[StoredAnswer],
-    ends: tuple[float, float],
-) -> Tables:
-    pooled = np.sum(by_patient := confusions(records, answers), axis=0)
-    pairs = sorted(zip(records, answers, strict=True), key=lambda pair: pair[0].name)
-    by_record = {record.name: record.compared(answer).confusion() for record, answer in pairs}
-    has_intervals = len(by_patient) > 1
-    patient_ends = score_interval(by_patient, data.patient_formula)
+def _score_without_the_seen_patient(answers: Answers, data: AuditData) -> float | None:
+    pairs = zip(data.visible, answers.visible, strict=True)
+    others = [pair for pair in pairs if pair[0].name != data.seen_patient]
+    if not (data.seen_patient and others):
+        return None
+    records, given = zip(*others, strict=True)
+    return tally_of(records, given, data.formula).score().score
+
+
+def _nsv_interval(tally: Tally) -> list[float] | None:
+    if (patients := len(tally.by_patient)) < 2:
+        return None
+    pooled_resamples = np.tensordot(resample_counts(patients), np.array(tally.by_patient), 1)
+    return list(interval(np.array(list(map(nsv_score, pooled_resamples))), patients))
+
+
+def _tables(tally: Tally, data: AuditData) -> Tables:
+    ends, patient_ends = tally.interval(), tally.interval(data.patient_formula)
+    patient_terms = tally.score(data.patient_formula).terms
     tables = Tables(
-        confusion=pooled.tolist(),
-        ec57=ec57(pooled),
+        confusion=tally.pooled.tolist(),
+        ec57={
+            name: Ec57Rates(
+                sensitivity=_percent(rates.sensitivity),
+                positive_predictivity=_percent(rates.positive_predictivity),
+            )
+            for name, rates in ec57(tally.pooled).items()
+        },
         records={
             name: RecordRow(
                 mean_f1=round(record_f1(matrix) or 0, 4),
                 f1=class_rates(matrix)[0].round(4).tolist(),
                 beats=matrix[: len(LABELS)].sum(axis=1).tolist(),
             )
-            for name, matrix in by_record.items()
+            for name, matrix in tally.by_record.items()
         },
-        interval=list(ends) if has_intervals else None,
-        by_patient_interval=list(patient_ends) if has_intervals else None,
-        by_patient_terms={n: round(v, 4) for n, v in data.patient_score(by_patient).terms.items()},
+        interval=list(ends) if ends else None,
+        by_patient_interval=list(patient_ends) if patient_ends else None,
+        by_patient_terms={name: round(value, 4) for name, value in patient_terms.items()},
     )
-    if data.formula != "holter":
-        return tables
-    by_condition = [r.compared(a).by_condition(conditions_for(r.clean())) for r, a in pairs]
-    rows = condition_rows(per_patient(by_condition, (record.patient for record, _ in pairs)))
-    return tables.model_copy(update={"conditions": {r["condition"]: r["score"] for r in rows}})
+    conditions = {row["condition"]: row["score"] for row in tally.conditions()}
+    return tables.model_copy(update={"conditions": conditions}) if conditions else tables
 
 
-def ec57(matrix: Confusion) -> dict[str, Ec57Rates]:
-    """Percentages by AAMI EC57: F or Q called V is no false V, and Q called S is no false S."""
-
-    def percent(part: int, whole: int) -> float | None:
-        return round(100 * int(part) / int(whole), 1) if whole else None
-
-    invented = [*range(len(LABELS), len(matrix))]
-    return {
-        name: Ec57Rates(
-            sensitivity=percent(matrix[row, row], matrix[row].sum()),
-            positive_predictivity=percent(matrix[row, row], matrix[counted + invented, row].sum()),
-        )
-        for name, row, counted in (("SVEB", _S, [_N, _S, _V, _F]), ("VEB", _V, [_N, _S, _V]))
-    }
+def _percent(rate: float | None) -> float | None:
+    return None if rate is None else round(100 * rate, 1)

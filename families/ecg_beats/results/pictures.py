@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from beatkit._pages.chart import Dots, Line, chart
+from beatcommon.pages.chart import Dots, Line, chart
 from beatkit._pages.strips import strip_figure
 from beatkit.detections import is_mistake, name_of_mistake
 from beatkit.scoring import Formula

@@ -23,12 +23,11 @@ from beatforge.plugin import (
     report_on,
 )
 from beatjudge import JudgeError
-from beatkit.scoring import FORMULAS, Confusion, Formula
-from beatkit.statistics import resampled_scores
+from beatkit.tally import Tally
 
 from ..records.noise import NOISE
 from . import audit_outputs, ranking_outputs
-from .answers import AuditData, confusions
+from .answers import AuditData, tally_of
 from .assess import assess
 from .collect import Collector
 from .comparison import Sample, interval_of
@@ -87,17 +86,16 @@ def patient_scores(request: RankRequest) -> dict[str, PatientScores]:
     answers = collector.side_by_side(list(request.baselines.values()))
     return {
         name: PatientScores(
-            _resampled(confusions(data.visible, answers[path].visible), data.formula),
-            _resampled(confusions(data.sealed, answers[path].sealed), data.patient_formula),
+            _resampled(tally_of(data.visible, answers[path].visible, data.formula)),
+            _resampled(tally_of(data.sealed, answers[path].sealed, data.patient_formula)),
         )
         for name, path in request.baselines.items()
         if not answers[path].invalid
     }
 
 
-def _resampled(by_patient: list[Confusion], formula: Formula) -> Resampled:
-    score = FORMULAS[formula](by_patient).score
-    return Resampled(score, resampled_scores(by_patient, formula), len(by_patient))
+def _resampled(tally: Tally) -> Resampled:
+    return Resampled(tally.score().score, tally.resampled(), len(tally.by_patient))
 
 
 def _measured(

@@ -24,9 +24,8 @@ from beatforge.plugin import (
     report_on,
 )
 from beatjudge import Limits
-from beatkit.statistics import resampled_scores
 
-from .answers import AuditData, confusions, count_patients
+from .answers import AuditData, count_patients, tally_of
 from .assess import Assessed
 from .findings import Assessment
 
@@ -52,7 +51,7 @@ class Terms:
 def measurement_of(assessed: Assessed, data: AuditData) -> Measurement:
     answers, scores = assessed.last_answers, list(map(_scores, assessed.assessments))
     if last := scores[-1]:
-        resampled = resampled_scores(confusions(data.sealed, answers.sealed), data.patient_formula)
+        resampled = tally_of(data.sealed, answers.sealed, data.patient_formula).resampled()
         scores[-1] = replace(last, resampled=resampled)
     is_suspect = answers.ran_out_of_time or not answers.sha256
     patients = count_patients(data.sealed)

@@ -3,11 +3,11 @@
 import csv
 import io
 from collections.abc import Iterator
+from pathlib import Path
 
-from beatforge.plugin import NOTICE, Ranking, Row, printable
-from beatkit._pages.chart import Line, chart
+from beatcommon.pages.chart import Line, chart
+from beatforge.plugin import NOTICE, Ranking, Row, printable, render_page
 
-from .pages import page
 from .ranked_runs import sealed_at
 from .ranking import SINGLE_RUN
 
@@ -121,7 +121,10 @@ def as_html(ranking: Ranking, credits: list[str]) -> str:
         "curves": timed and _curves(timed, levels, ranking.hours or 0),
     }
     functions = {each.__name__: each for each in (place_of, marks_of)}
-    return page("ranking.html.j2", values | functions | {"credits": credits, "notice": NOTICE})
+    return render_page(
+        Path(__file__).with_name("ranking.html.j2"),
+        values | functions | {"credits": credits, "notice": NOTICE},
+    )
 
 
 def _against_the_starter(rows: list[Row], starter: float | None) -> str:

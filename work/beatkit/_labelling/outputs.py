@@ -7,10 +7,11 @@ from string import Template
 
 import numpy as np
 
+from beatcommon.pages import stylesheet
 from beatcommon.scratch import scratch_folder
 from beatkit._labelling.formats import library
 from beatkit._labelling.leads import Lead, stretch_of
-from beatkit._pages import MEANINGS, STYLESHEET
+from beatkit._pages import MEANINGS
 from beatkit._pages.strips import SECONDS, strip_figure
 from beatkit.detections import Comparison, Detections
 from beatkit.records import SAMPLING_RATE
@@ -51,7 +52,7 @@ def counts(beats: Detections) -> dict[str, int]:
 
 def as_page(name: str, solution: str, leads: Sequence[Lead], beats: Detections) -> bytes:
     page = Template(Path(__file__).with_name("label.html").read_text("utf-8")).substitute(
-        stylesheet=STYLESHEET,
+        stylesheet=stylesheet(),
         notice=NOTICE,
         name=escape(name),
         solution=escape(solution),

@@ -1,8 +1,5 @@
-"""The kit's report, and the style, the ECG strips and the chart that every page shares."""
+"""The kit's report, and the ECG strips and the key to the classes that other pages have too."""
 
-from pathlib import Path
-
-STYLESHEET = Path(__file__).with_name("style.css").read_text("utf-8")
 MEANINGS = {
     "N": "normal",
     "S": "early, from the upper chambers (supraventricular)",

@@ -12,9 +12,10 @@ from string import Template
 import numpy as np
 from numpy.typing import NDArray
 
+from beatcommon.pages import stylesheet
+from beatcommon.pages.chart import Dots, Line, chart
 from beatkit._kit import Settings
-from beatkit._pages import CLASS_KEY, STYLESHEET
-from beatkit._pages.chart import Dots, Line, chart
+from beatkit._pages import CLASS_KEY
 from beatkit._pages.mistakes import Cost, Kind, Mistakes
 from beatkit._pages.strips import legend, strip_figure
 from beatkit._validation.history import Entry, Saved
@@ -58,7 +59,7 @@ def report_page(
         f" {patient['score']:.2f} ({with_interval(patient['interval'])}).</p>"
     )
     return Template(Path(__file__).with_name("report.html").read_text("utf-8")).substitute(
-        stylesheet=STYLESHEET,
+        stylesheet=stylesheet(),
         run_id=saved.entry.id,
         task=escape(settings.task_name),
         number=saved.number,

@@ -30,6 +30,7 @@ from beatforge._harness.sforge.run_commands import (
 )
 from beatforge._harness.sforge.task_json import PAYLOAD_HOST, TORCH_INDEX_FILE
 from beatforge._harness.sforge.tied_containers import with_tied_containers
+from beatforge._outputs import COMPARISON_SCRIPT, TASK_JSON, exactly, require_replaceable
 from beatforge._package.archives import tar_gz
 from beatforge._package.ledger import SIDES
 from beatforge._package.operator_files import Terms
@@ -46,6 +47,7 @@ def build_images(package: Package, folder: Path) -> str:
     from sforge.harness.config import load_config
 
     package.require_all_intact()
+    _require_room_for_the_outputs(package, folder)
     spec, config = load_spec(package), load_config()
     try:
         client = docker.from_env()
@@ -94,6 +96,13 @@ def _payload_server(client: Any, image: str, package: Package) -> Iterator[str]:
             time.sleep(0.1)
         server.reload()
         yield next(iter(server.attrs["NetworkSettings"]["Networks"].values()))["IPAddress"]
+
+
+def _require_room_for_the_outputs(package: Package, folder: Path) -> None:
+    require_replaceable(folder / COMPARISON, COMPARISON_SCRIPT)
+    for name, data in task_files(package).items():
+        kind = TASK_JSON if name.endswith(".json") else exactly(f"beatforge's {name}", data)
+        require_replaceable(folder / "tasks" / name, kind)
 
 
 def hand_over(package: Package, folder: Path) -> str:

@@ -1,0 +1,1 @@
+"""`make demo`, and the simulated patients that it shares with the tests."""

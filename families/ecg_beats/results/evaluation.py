@@ -1,0 +1,148 @@
+"""`beatforge evaluate`: gets the answers on the hidden records, and makes the standard tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from beatforge.plugin import Evaluation, EvaluationRequest, UserError
+from beatjudge import InvalidSubmission, Result, staged_submission
+from beatkit import LABELS, Record
+from beatkit.detections import Answer, Detections
+
+from ..evaluator.session import prefetched
+from ..records import de_chazal_split
+from ..records.definition import HeartbeatDefinition, definition_of
+from . import evaluation_outputs
+from .answers import StoredAnswer, StoredRecord, as_text, tally_of
+from .runner import Runner
+from .shipped_records import hidden_records, job_of, judges_formula
+from .standard_tables import UNLIKE_BXB, ec57, tables_of
+
+_ON_CLEAN_SIGNALS = (
+    "The judge adds noise to this task's records. The score compares with the judge's only if the"
+    " answers were made from the noisy signals of beatforge.records."
+)
+
+
+@dataclass(frozen=True)
+class _Given:
+    subject: str
+    """What the page calls the answers."""
+    answers: list[StoredAnswer]
+    has_run: bool = False
+
+
+def evaluate(request: EvaluationRequest) -> Evaluation:
+    task, judge, definition = request.task, request.judge, definition_of(request.task)
+    records, formula = hidden_records(task, judge), judges_formula(judge)
+    given = _given(request, records, definition)
+    tally = tally_of(records, given.answers, formula)
+    score, is_as_in_the_paper = tally.score(), definition.claims_de_chazal_split
+    evaluation = Evaluation(
+        **vars(tables_of(tally.pooled)),
+        task_id=task.id,
+        score=score.score,
+        interval=tally.interval(),
+        terms=score.terms,
+        records={name: tables_of(matrix) for name, matrix in tally.by_record.items()},
+        ec57=ec57(tally.pooled),
+        published=de_chazal_split.PUBLISHED
+        if is_as_in_the_paper and not definition.detects
+        else None,
+        notes=[UNLIKE_BXB, *[_ON_CLEAN_SIGNALS] * (definition.detects and not given.has_run)],
+        warnings=judge.warnings if given.has_run else (),
+    )
+    return replace(
+        evaluation,
+        summary=evaluation_outputs.as_text(evaluation, task, given.subject),
+        html=evaluation_outputs.as_html(evaluation, task, given.subject),
+        csv=evaluation_outputs.as_table(evaluation),
+    )
+
+
+def _given(
+    request: EvaluationRequest, records: Sequence[StoredRecord], definition: HeartbeatDefinition
+) -> _Given:
+    target = request.target
+    if (
+        isinstance(target, Path)
+        and target.is_dir()
+        and (request.annotator or not _has_code(target))
+    ):
+        # wfdb takes a second to import, and only this needs it.
+        from .annotation_files import chosen_annotator, read_answers
+
+        annotator, files = chosen_annotator(target, records, request.annotator)
+        database_of = {record.name: record.database.name for record in definition.all_records}
+        answers = read_answers(files, records, database_of)
+        return _Given(
+            f"the .{annotator} files in {target.resolve().name}", list(map(as_text, answers))
+        )
+    if request.annotator:
+        raise UserError("an annotator is for a folder of annotation files. Leave it out.")
+    if isinstance(target, Path):
+        return _Given(target.resolve().name, _of_a_submission(request, target, records), True)
+    by_name = {str(name): answer for name, answer in target.items()}
+    checked = (_checked(by_name, record, definition.detects) for record in records)
+    return _Given("the given labels", list(map(as_text, checked)))
+
+
+def _has_code(folder: Path) -> bool:
+    return (folder / "predict.py").exists() or (folder / "solution").is_dir()
+
+
+def _of_a_submission(
+    request: EvaluationRequest, submission: Path, records: Sequence[StoredRecord]
+) -> list[StoredAnswer]:
+    """Run a submission as the judge does: with its isolation, its limits and its order."""
+
+    def loaded() -> Iterator[Record]:
+        largest = max(len(record.encoded) for record in records)
+        for done, record in enumerate(prefetched(StoredRecord.load, records, largest), 1):
+            yield record
+            request.progress("records", done, len(records))
+
+    request.judge.require_safe_to_run()
+    job = job_of(request.judge)
+    try:
+        with (
+            staged_submission(submission, job.limits) as solution,
+            Runner(replace(job, solution=solution)) as runner,
+        ):
+            return runner.as_the_judge(loaded())
+    except InvalidSubmission as error:
+        raise UserError(
+            f"the judge would not score {submission}, so there are no tables. Mend it, or name a"
+            f" folder of annotation files.\n{Result.invalid(error).summary}"
+        ) from None
+
+
+def _checked(by_name: Mapping[str, Any], record: StoredRecord, detects: bool) -> Answer:
+    """Return a caller's answer for one record, or raise an error that names the record."""
+    if record.name not in by_name:
+        raise UserError(
+            f"there are no labels for record {record.name}. Give those of every hidden record, by"
+            " its name."
+        )
+    answer = by_name[record.name]
+    try:
+        if detects:
+            return Detections.checked(answer, record.samples)
+        return _checked_labels(answer, len(record.beats))
+    except (ValueError, TypeError) as error:
+        raise UserError(f"record {record.name}: {' '.join(str(error).splitlines())}") from None
+
+
+def _checked_labels(answer: Any, beats: int) -> Answer:
+    labels = np.asarray(list(answer), object)
+    if labels.shape != (beats,):
+        size = f"{len(labels):,} labels" if labels.ndim == 1 else f"the shape {labels.shape}"
+        raise ValueError(f"it has {beats:,} beats, and the answer has {size}. Give one for each.")
+    for position, label in enumerate(labels):
+        if not isinstance(label, str) or label not in LABELS:
+            known = ", ".join(LABELS)
+            raise ValueError(f"label {position} is {str(label)[:40]!r}. Give one of {known}.")
+    return labels.astype(str)
