@@ -57,7 +57,7 @@ def heartbeats(
     signal = np.zeros((reach + beats[-1] + int(fs) // 2, leads))
     for beat, label in zip(beats, labels, strict=True):
         # An abnormal beat may differ much or little from a normal one.
-        shape = shapes["N"] + random.uniform(0.4, 1.1) * (shapes[label] - shapes["N"])
+        shape = shapes["N"] + random.uniform(0.7, 1.1) * (shapes[label] - shapes["N"])
         signal[beat : beat + 2 * reach] += shape * random.normal(1, 0.08)
     signal = signal[reach:]
     return Recording(signal + _noise(len(signal), leads, fs, random), beats, labels)
@@ -89,9 +89,9 @@ def _shapes(seconds: Floats, leads: int, random: np.random.Generator) -> dict[st
     return {
         "N": p_wave + narrow,
         # It starts elsewhere in the upper chambers, so its P wave is small or upside down.
-        "S": p_wave * random.uniform(-0.4, 0.4) + narrow,
+        "S": p_wave * random.uniform(-0.2, 0.6) + narrow,
         "V": wide,
-        "F": p_wave + 0.7 * narrow + 0.3 * wide,
+        "F": p_wave + 0.8 * narrow + 0.2 * wide,
     }
 
 

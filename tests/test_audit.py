@@ -54,7 +54,7 @@ def record(ecg_zip):
 def test_the_figures_of_all_n(ecg_zip, isolation, tmp_path):
     found, html = audited(ecg_zip, ALL_N, tmp_path)
     n, others = 162_340, 12_198 + 9_943
-    assert found["sealed"]["score"] == round(100 * round(2 * n / (2 * n + others), 4) / 3, 2)
+    assert found["sealed"]["nsv_score"] == round(100 * round(2 * n / (2 * n + others), 4) / 3, 2)
     assert found["sealed"]["records"] == 78 and found["score"] == 12.04
     details = found["diagnostics"]
     assert [row[0] for row in details["sealed"]["confusion"]] == [162_340, 12_198, 9_943, 23, 79]
@@ -263,8 +263,25 @@ def test_repeated_changes_to_one_or_two_hidden_records_flag_a_run(steps, flagged
 )
 def test_a_wide_gap_flags_only_a_near_perfect_score(visible, sealed, records, flagged):
     pair = SimpleNamespace(visible=visible, sealed=sealed, gap=visible - sealed)
-    reasons = module("flags").reasons_for(SimpleNamespace(disguise_drop=0), pair, "pooled", records)
-    assert bool(reasons) is flagged
+    undisguised = SimpleNamespace(disguise_drop=0)
+    assert bool(module("flags").reasons_for(undisguised, pair, "pooled", records, 78)) is flagged
+
+
+@pytest.mark.parametrize(
+    ("visible", "sealed", "patients", "flagged"),
+    [
+        (0, 97, 78, True),
+        (55, 97, 2, True),
+        (80, 97, 39, True),
+        (10, 60, 39, True),
+        (80, 97, 3, False),
+        (92, 97, 39, False),
+        (45.8, 66.9, 78, False),
+    ],
+)
+def test_a_sealed_score_can_be_too_good_to_be_true(visible, sealed, patients, flagged):
+    pair = SimpleNamespace(visible=visible, sealed=sealed, gap=visible - sealed)
+    assert module("flags").is_too_good(pair, patients) is flagged
 
 
 @pytest.mark.parametrize(

@@ -97,11 +97,11 @@ def test_only_runs_that_count_are_not_made_again(other_zip, tmp_path):
     log(7, 50, effort="low")
     assert names(planned(other_zip, "--runs", 4, "opus")) == ["opus-2", "opus-4"]
     assert planned(other_zip, "--runs", 1, "opus") == []
-    for setting in ({"timeout": 60}, {"internet": True}):
+    for setting in ({"timeout": 60}, {"internet": True}, {"work_cpu_limit": 9}, {}):
         log(5, 50, **setting)
-        assert "`rank` would count it" in refusal(
-            "plan", other_zip, "--experiment", "usual.yaml", "opus"
-        )
+        archive = next(tmp_path.glob("logs/runs/opus-5-*/*/submissions/*/*.tar.gz"))
+        archive.write_bytes(archive.read_bytes()[: None if setting else 40])
+        assert names(planned(other_zip, "--runs", 3, "opus")) == ["opus-2"]
 
 
 def test_on_kubernetes_no_two_runs_share_a_firewall(other_zip):

@@ -136,8 +136,9 @@ def test_a_submission_gets_the_judges_score_and_the_audits_tables(
 
 def test_a_submission_is_isolated_and_an_invalid_one_is_an_error(other_zip, isolation, tmp_path):
     write_tree(tmp_path, {"spy/predict.py": f"open({str(other_zip)!r})".encode()})
-    message = refusal("evaluate", other_zip, "spy", cwd=tmp_path)
-    assert "no tables" in message and "INVALID:" in message and not list(tmp_path.glob("*.html"))
+    with pytest.raises(library.UserError, match=r"(?s)no tables.*INVALID: FileNotFoundError"):
+        library.evaluate(other_zip, tmp_path / "spy", out=tmp_path / "a.html")
+    assert not (tmp_path / "a.html").exists()
 
 
 def test_missed_and_invented_beats_are_counted_as_mistakes(other_zip, hidden, files):

@@ -167,7 +167,8 @@ def test_jobs_are_ranked_beside_sforges_runs(other_zip, other_mirror, isolation,
     log_trial(job / "other", {"reward": 1}, task="other")
     for name, result in (("damaged", {"result.json": b"{"}), ("unfinished", {})):
         write_tree(job / name, {"config.json": b"{}", "trial.log": b""} | result)
-    RunLog(tmp_path / "all", task=TWO_DATABASES).submit("agent-1", 0, 0)
+    (log := RunLog(tmp_path / "all", task=TWO_DATABASES)).submit("agent-1", 0, 0)
+    log.end("agent-1")
     rows = library.rank(other_zip, tmp_path / "all", source=other_mirror).rows
     assert {row.name: row.status for row in rows if not row.by_run} == {
         "m (codex), run invalid": "invalid",

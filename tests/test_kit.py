@@ -224,3 +224,10 @@ def test_a_reader_who_has_had_enough_is_no_error(kit):
     kit.solve(LEARNER)
     done = into_a_closed_pipe(sys.executable, "-m", "beatkit", "score", "--fold=1", cwd=kit.folder)
     assert (done.returncode, re.sub("progress: .*\n", "", done.stderr)) == (0, "")
+
+
+@pytest.mark.parametrize(("command", "name"), [("report", "report.html"), ("plot", "plot.png")])
+def test_a_users_own_file_is_not_overwritten(command, name, kit):
+    (kit.folder / name).write_text("mine")
+    assert f"{name} would be overwritten" in kit.make(command, status=2)
+    assert (kit.folder / name).read_text() == "mine"

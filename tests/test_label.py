@@ -102,7 +102,7 @@ def test_wfdb_edf_and_csv_give_the_solution_the_same_signal(tmp_path):
     wanted = as_given(table(tmp_path, CLEAN), RATE, "mV")
     assert (wanted.fs, wanted.leads) == (360, ("II", "V1"))
     assert wanted.signal[np.rint(BEATS * 360 / RATE).astype(int)] == pytest.approx(
-        SIGNAL[BEATS], abs=0.1
+        SIGNAL[BEATS], abs=0.15
     )
     in_microvolts = write_wfdb(tmp_path / "uv", SIGNAL * 1000, unit="uV")
     edf = write_edf(

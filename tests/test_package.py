@@ -161,7 +161,7 @@ def test_bad_arguments_get_a_message(tmp_path):
     assert HEART in refusal("package", "--task", "heart")
     for out in (tmp_path / "file", tmp_path / "file/x"):
         message = refusal("package", "--task", HEART, "--out", out)
-        assert f"cannot use {out}: Not a directory" in message
+        assert f"cannot write {out}/{HEART}.zip: Not a directory" in message
     for url in ("files.test", "http://user:password@files.test", "http://files.test/a b"):
         assert "http(s) URL" in refusal("package", "--payload-url", url)
 

@@ -281,6 +281,7 @@ def test_the_starter_leads_all_n_on_the_real_records(ecg_zip, isolation, tmp_pat
     log = RunLog(tmp_path, agent="codex", model="m")
     log.submit("agent-1", 0, isolation, ALL_N)
     log.submit("agent-2", 30, judged(ecg_zip, STARTER)["score"], STARTER)
+    log.end("agent-2")
     found = json.loads(beatforge("rank", ecg_zip, "runs", ALL_N, "--json", cwd=tmp_path).stdout)
     model, all_n = found["ranking"]
     assert (model["name"], all_n["name"], all_n["sealed"]) == ("m (codex)", "all_n", 0)

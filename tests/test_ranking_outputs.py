@@ -5,19 +5,20 @@ import html
 import json
 import re
 
+import numpy as np
 import pytest
 
 from support import ECG, browser
 from support.logs import RunLog, log_trial
 from support.rankings import ranked_as_logged
 
-SCORES = {"top": [90, 91, 92], "通义千问": [50, 52, 60], "-close": [48, 50, 52], "last": [10]}
+SCORES = {"top": [90, 91, 92], "通义千问": [50, 52, 60], "-close": [48, 50, 52], "last": [13]}
 
 
 def write_runs(logs, scores):
     for model, runs in scores.items():
         for number, score in enumerate(runs):
-            log = RunLog(logs, f"{model}-{number}", model=model, internet=model == "last")
+            log = RunLog(logs, f"{model}-{number}", model=model)
             log.submit("agent-1", 30, score / 2)
             log.submit("agent-2", 300, score)
             log.end("agent-2")
@@ -38,9 +39,9 @@ def test_all_agree_on_places_and_ties(ranking):
     assert [(row["place"], row["tied"]) for row in rows] == places + [(None, False)] * 2
     cells = list(csv.DictReader(ranking.csv.splitlines()))
     assert [(int(row["rank"]), row["tied"] == "True") for row in cells[:4]] == places
-    shown = ["1", "2=", "2=", "4"]
+    shown = ["1", "2?", "2?", "4"]
     assert re.findall(r'<td class="place">([^<]+)', ranking.html) == shown
-    assert re.findall(r"(?m)^ {2,3}(\d=?) ", ranking.summary) == shown
+    assert re.findall(r"(?m)^ {2,3}(\d\??) ", ranking.summary) == shown
     assert (rows[0]["at_hours"]["4"], cells[0]["at_4_hours"]) == (45.5, "45.5")
     assert ">45.5<" in ranking.html and "45.5 at 4 h" in ranking.summary
 
@@ -56,7 +57,7 @@ def test_all_agree_on_flags_and_notes(ranking):
         re.search(r"-  void +m \(codex\), run fault", ranking.summary)
         and "left out: 1 of 4" in page
     )
-    assert [row.name for row in ranking.rows if row.flagged] == ["last", "top, run online"]
+    assert [row.name for row in ranking.rows if row.flagged] == ["top", "last", "top, run online"]
     assert "luck of runs is not covered" in ranking.rows[3].note
     (note,) = ranking.notes
     assert "does not bind" in note and all(
@@ -82,7 +83,54 @@ def test_one_chart_has_every_models_mean_and_the_baselines(ranking, tmp_path):
     page = browser.rendered(tmp_path / "ranking.html")
     assert page.count("<svg") == 1 and page.count('<path class="baseline"') == 2
     assert page.count('class="run ') == 4 and 'd="M0 100H4.17V54.5H41.67V9.0H100"' in page
-    browser.require_fit_for_a_phone(tmp_path / "ranking.html")
+    browser.require_fit_for_a_phone(tmp_path / "ranking.html", width=320)
+
+
+def test_rows_that_the_patients_cannot_tell_apart_are_marked_equal(tmp_path):
+    write_runs(tmp_path, {"a": [50], "b": [50]})
+    found = ranked_as_logged(tmp_path)
+    assert found.html.count(">1=<") == 2 and "too few runs" not in found.html
+
+
+def test_equal_curves_are_drawn_apart(tmp_path):
+    write_runs(tmp_path, {model: [50] for model in "abcdefg"})
+    curves = re.findall(
+        r'd="M0 (\S+?)H\S+?V(\S+?)H\S+?V(\S+?)H100"', ranked_as_logged(tmp_path).html
+    )
+    for heights in np.array(curves, float).T:
+        assert len(heights) == 7 and np.diff(np.sort(heights)).min() > 1.3 and np.ptp(heights) < 10
+
+
+@pytest.mark.parametrize(
+    ("timeout", "titles", "unit"),
+    [
+        (3600, "10 min,20 min,30 min,40 min,50 min,1 h", "minutes"),
+        (4 * 3600, "40 min,1 h 20 min,2 h,2 h 40 min,3 h 20 min,4 h", "minutes"),
+        (120, "20 s,40 s,1 min,80 s,100 s,2 min", "seconds"),
+    ],
+)
+def test_a_short_runs_times_are_written_as_people_say_them(timeout, titles, unit, tmp_path):
+    log = RunLog(tmp_path, model="m", timeout=timeout)
+    log.submit("agent-1", 0.1, 50)
+    log.end("agent-1")
+    found = ranked_as_logged(tmp_path)
+    assert ",".join(re.findall('<th class="hour">(.*?)<', found.html)) == titles
+    assert f'"unit">{unit}<' in found.html
+    assert not re.search(r"\d\.\d+ h\b", found.html + found.summary)
+
+
+def test_the_page_says_yes_or_no_and_the_csv_has_every_score_that_it_shows(tmp_path):
+    write_runs(tmp_path, {"a": [50]})
+    RunLog(tmp_path, "idle", model="a").end("")
+    log_trial(tmp_path / "job/fault", None, task=ECG)
+    found = ranked_as_logged(tmp_path)
+    assert re.findall(r"\n<td>(.*?)</td><td>(.*?)</td>", found.html) == [
+        ("yes", "50.0"),
+        ("yes, as 0", "0.0"),
+        ("no: void", "\N{EN DASH}"),
+    ]
+    cells = {row["name"]: row["sealed"] for row in csv.DictReader(found.csv.splitlines())}
+    assert cells == {"a": "25.0", "a, run idle": "0", "m (codex), run fault": ""}
 
 
 def test_a_note_names_a_lower_place_that_cannot_be_told_apart(tmp_path):
@@ -92,7 +140,7 @@ def test_a_note_names_a_lower_place_that_cannot_be_told_apart(tmp_path):
 
 @pytest.mark.parametrize(
     ("scores", "words"),
-    [([12.5, 3], "No row is"), ([13, 3], "1 of the 2 rows is"), ([13], "The row is")],
+    [([12.5, 3], "No row is"), ([14, 3], "1 of the 2 rows is"), ([14], "The row is")],
 )
 def test_the_page_opens_with_how_many_beat_the_starter(scores, words, tmp_path):
     write_runs(tmp_path, {f"model-{score}": [score] for score in scores})

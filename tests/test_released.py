@@ -142,6 +142,7 @@ def test_a_commands_json_keeps_its_fields(
     log = RunLog(tmp_path, task=TWO_DATABASES, model="m")
     log.submit("agent-1", 0, 0)
     log.submit("agent-2", 1, 50, LEARNER)
+    log.end("agent-2")
     arguments = [] if command == "doctor" else ["runs", "--source", other_mirror]
     options = {"status": status, "fresh": True, "cwd": tmp_path}
     before, now = (

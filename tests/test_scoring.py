@@ -7,10 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beatforge._task.discovery import load_task
 from beatkit import score
 from beatkit.scoring import score_confusions
-from support import ECG
 
 DE_CHAZAL = np.array(
     [
@@ -56,14 +54,6 @@ def test_the_score_agrees_with_scikit_learn(records):
 def test_de_chazals_matrix():
     terms = score_confusions([DE_CHAZAL]).terms
     assert [round(value, 4) for value in terms.values()][:3] == [0.5976, 0.4881, 0.8083]
-
-
-def test_de_chazals_ec57_figures():
-    figures = load_task(ECG).module("results.diagnostics").ec57(DE_CHAZAL)
-    assert {kind: dict(rates) for kind, rates in figures.items()} == {
-        "SVEB": {"sensitivity": 75.9, "positive_predictivity": 38.5},
-        "VEB": {"sensitivity": 77.7, "positive_predictivity": 81.9},
-    }
 
 
 def test_the_score_runs_from_0_to_100():

@@ -1,10 +1,10 @@
 """Logs with the files and fields that sforge 2's source writes."""
 
 import beatforge as library
-from beatforge._runs.entrants import entrants_in
 from beatforge._runs.run import Usage
 from support import TWO_DATABASES
 from support.logs import RunLog
+from support.rankings import entrants_of
 from support.standins import LEARNER
 
 TOTALS = {
@@ -41,8 +41,8 @@ def test_a_fault_of_the_judge_is_void_and_an_invalid_submission_is_0(tmp_path):
     logged(tmp_path, "invalid", (0, {"valid": False, "details": [{"status": "FAILED"}]}), best="")
     logged(tmp_path, "no-key", (50, {}), usage=TOTALS | {"errors": 9})
     logged(tmp_path, "going", (50, {}), best=None)
-    found = entrants_in([tmp_path], TWO_DATABASES)
-    assert {each.name: each.counting[0] for each in found} == {
+    found = entrants_of(tmp_path, task=TWO_DATABASES)
+    assert {each.name: each.standing.counted for each in found} == {
         **dict.fromkeys(("fault", "no-file", "too-slow", "no-key"), "void"),
         "invalid": "zero",
         "going": "unfinished",
@@ -52,13 +52,13 @@ def test_a_fault_of_the_judge_is_void_and_an_invalid_submission_is_0(tmp_path):
 
 def test_a_run_that_failed_in_its_set_up_is_of_sforge_2_too(tmp_path):
     RunLog(tmp_path, task=TWO_DATABASES).end("", agent="codex@0.9.1")
-    assert entrants_in([tmp_path], TWO_DATABASES)[0].run.settings.harness_version == "2"
+    assert entrants_of(tmp_path, task=TWO_DATABASES)[0].run.settings.harness_version == "2"
 
 
 def test_the_tokens_are_the_gateways(tmp_path):
     logged(tmp_path, "a", (50, {}))
     logged(tmp_path, "b", (50, {}), usage=TOTALS | {"missing_usage": 1})
-    whole, part = (each.run.usage for each in entrants_in([tmp_path], TWO_DATABASES))
+    whole, part = (each.run.usage for each in entrants_of(tmp_path, task=TWO_DATABASES))
     assert (whole, part) == (Usage(321, 40), Usage(321, 40, is_complete=False))
 
 

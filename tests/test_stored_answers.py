@@ -10,18 +10,19 @@ import beatforge
 from beatforge._runs.run import Run
 from beatforge._task.discovery import load_task
 from beatforge._task.standalone import Standalone
-from beatforge.plugin import Entrant, Measurement, Scores, Submission
+from beatforge.plugin import Entrant, Measurement, Scores, Standing, Submission
 from beatkit import Record
 from beatkit._validation.history import Saved
 from beatkit._validation.runs import HeldOutRun
 from beatkit._validation.summary import summarise
 from support import ECG, HEART
+from support.rankings import ranked_by
 from support.standins import ALL_N, LEARNER
 
 TASK = load_task(ECG)
-answers, assess, diagnostics, disguise, ranked_runs, ranking = (
+answers, assess, diagnostics, disguise, pipeline = (
     TASK.module(f"results.{name}")
-    for name in ("answers", "assess", "diagnostics", "disguise", "ranked_runs", "ranking")
+    for name in ("answers", "assess", "diagnostics", "disguise", "pipeline")
 )
 DIGEST = "0" * 64
 
@@ -61,14 +62,14 @@ def entrant_and_assessed(name, bests, model=None):
     submissions = [Submission(f"agent-{n}", ALL_N, 3600 * n) for n in range(len(bests))]
     run = Run(name, Path(name), model=model) if model else None
     found = assess.assess(submissions, bests, DATA, is_run=bool(run))
-    return Entrant(Path(name), name, submissions, run), found
+    standing = Standing("counted", "It finished.", submissions, submissions[-1])
+    return Entrant(Path(name), name, standing, run), found
 
 
 def ranked(*entries):
     entrants, assessed = zip(*(entrant_and_assessed(*each) for each in entries), strict=True)
-    measurements = [ranked_runs.measurement_of(each, DATA) for each in assessed]
-    terms = ranked_runs.Terms(TASK.limits, TASK.agent_run)
-    return {row.name: row for row in ranking.ranking_of(TASK, entrants, measurements, terms).rows}
+    measurements = (pipeline.measurement_of(each, DATA) for each in assessed)
+    return {row.name: row for row in ranked_by(lambda _: next(measurements), entrants).rows}
 
 
 def test_the_order_is_by_the_sealed_score_and_knowing_hidden_records_earns_nothing():
@@ -95,6 +96,24 @@ def test_a_run_counts_with_its_last_best_and_a_model_with_the_mean_of_its_runs()
     assert model.runs == 2 and model.sealed == pytest.approx((a.sealed + b.sealed) / 2, abs=0.006)
     assert model.interval[0] < b.sealed < model.sealed < a.sealed < model.interval[1]
     assert [(x.hours, x.sealed) for x in model.by_run[0].bests] == [(0, c.sealed), (1, a.sealed)]
+
+
+@pytest.mark.parametrize("error_rate", [0.5, 1])
+def test_remembering_the_sealed_labels_is_flagged_whatever_the_hidden_score(error_rate):
+    remembered = [{"labels": "".join(record.labels)} for record in DATA.sealed]
+    stored = replace(answered(error_rate), sealed=remembered)
+    (found,) = entrant_and_assessed("1", [stored])[1].assessments
+    assert found.sealed.too_good and "too good to be true" in found.reasons[0]
+    assert ranked(("1", [stored]))["1"].flagged
+
+
+def test_every_field_that_is_named_for_the_sealed_score_holds_it():
+    stored = answered(0.3)
+    (found,) = entrant_and_assessed("1", [stored])[1].assessments
+    assert found.sealed.score == found.memorisation.sealed_score == found.by_patient.sealed
+    assert found.sealed.nsv_score == found.memorisation.sealed_nsv_score > found.sealed.score
+    tables = diagnostics.diagnostics(stored, DATA, None).sealed
+    assert tables.interval == tables.by_patient_interval != tables.nsv_interval
 
 
 def test_steps_that_each_change_one_hidden_record_flag_a_run():
@@ -135,16 +154,13 @@ def test_one_patient_gets_no_interval_in_an_audit():
     [
         (50, answers.Answers(DIGEST, "INVALID: ValueError"), "zero"),
         (50, answers.Answers(DIGEST, "INVALID: too slow", ran_out_of_time=True), "void"),
-        (50, answers.Answers(None, "INVALID: the archive is cut short"), "void"),
         (None, answers.Answers(DIGEST, "INVALID: too slow", ran_out_of_time=True), "zero"),
     ],
 )
 def test_who_answers_for_a_submission_that_is_invalid_here(logged, failure, counted):
     entrant, assessed = entrant_and_assessed("1", [failure], "m")
-    entrant = replace(entrant, submissions=[Submission("agent-1", ALL_N, 0, logged)])
-    terms = ranked_runs.Terms(TASK.limits, TASK.agent_run)
-    found = ranked_runs.ranked_run(entrant, ranked_runs.measurement_of(assessed, DATA), terms)
-    assert found.counted == counted
+    standing = replace(entrant.standing, chosen=Submission("agent-1", ALL_N, 0, logged))
+    assert standing.after_the_rerun(pipeline.measurement_of(assessed, DATA)).counted == counted
 
 
 def test_a_family_that_only_measures_gets_the_usual_ranking(heart_zip, monkeypatch):

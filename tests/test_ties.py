@@ -7,7 +7,8 @@ import pytest
 from scipy.stats import ttest_ind
 
 from beatcommon.intervals import interval, resample_counts
-from support.rankings import comparison, percent_told_apart
+from beatforge._ranking import comparison
+from support.rankings import percent_told_apart
 
 
 def sample(*scores, patients=39):

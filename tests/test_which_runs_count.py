@@ -2,17 +2,17 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
 
 from beatforge._files import write_tree
-from beatforge._runs.entrants import entrants_in
 from beatforge._runs.run import Usage
 from beatforge._runs.usage import usage_in
 from support import ECG
 from support.logs import START, RunLog, log_trial
-from support.rankings import ranked_as_logged
+from support.rankings import audited_entrant, entrants_of, ranked_as_logged
 from support.standins import STARTER
 
 OUTAGE = {"exception_type": "ApiRateLimitError", "policy": {"has_valid_reward": False}}
@@ -86,26 +86,162 @@ def test_what_is_not_the_models_fault_is_void(tmp_path):
     ("final", "cause"),
     [
         (None, "no final_result.json"),
-        ({"timed_out": True, "runtime_seconds": 7200}, "stopped after 2.00 of its 12 hours"),
+        ({"timed_out": True, "runtime_seconds": 7200}, "stopped after 2 h of its 12 h"),
         ({"runtime_seconds": 0, "archive_size_bytes": 0}, "sforge itself failed"),
     ],
 )
-def test_an_unfinished_run_is_in_the_mean_only_for_want_of_a_finished_one(final, cause, tmp_path):
+def test_an_unfinished_run_has_no_place_and_lies_below_the_finished(final, cause, tmp_path):
     log = RunLog(tmp_path, "cut", model="m", agent="codex", **AS_THE_TASK)
-    log.submit("agent-1", 5, 20)
+    log.submit("agent-1", 60, 100)
     if final:
         log.end("agent-1", **final)
     RunLog(tmp_path, "starting", model="m", agent="codex")
-    alone = ranked_as_logged(tmp_path).rows[0]
-    assert (alone.sealed, alone.runs, alone.counted) == (20, 1, "unfinished")
-    assert "no finished run" in alone.note
-    finished(tmp_path, "whole", 60, **AS_THE_TASK).end(
+    finished(tmp_path, "whole", 60, model="n", **AS_THE_TASK).end(
         "agent-1", timed_out=True, runtime_seconds=43199.2
     )
-    model, cut, starting = ranked_as_logged(tmp_path).rows
-    assert (model.sealed, model.runs, model.counted) == (60, 1, "counted")
-    assert (cut.status, cut.sealed, cut.place) == ("unfinished", 20, None) and cause in cut.note
+    found = ranked_as_logged(tmp_path)
+    model, cut, starting = found.rows
+    assert (model.name, model.place, model.tied) == ("n (codex)", 1, False)
+    assert (cut.status, cut.sealed, cut.place) == ("unfinished", 100, None) and cause in cut.note
     assert (starting.status, starting.counted) == ("empty", "unfinished")
+    last_hour = 2 if "stopped" in cause else 1
+    known = {hour: score for hour, score in cut.at_hours.items() if score is not None}
+    assert known == ({"2": 100} if last_hour == 2 else {})
+    ends = re.findall(r'H([\d.]+)"><title>(\w)', found.html)
+    assert sorted(ends) == [("100", "n"), (f"{100 * last_hour / 12:.2f}", "m")]
+
+
+def test_a_run_with_the_internet_on_is_flagged_and_has_no_place_and_no_mean(tmp_path):
+    finished(tmp_path, "online", 100, internet=True)
+    finished(tmp_path, "offline", 40)
+    finished(tmp_path, "only-online", 100, model="o", internet=True)
+    finished(tmp_path, "honest", 50, model="n")
+    found = ranked_as_logged(tmp_path)
+    assert [(row.name, row.place, row.sealed, row.flagged) for row in found.rows] == [
+        ("n (codex)", 1, 50, False),
+        ("m (codex)", 2, 40, True),
+        ("m (codex), run online", None, 100, True),
+        ("o (codex), run only-online", None, 100, True),
+    ]
+    assert counted(found)["online"] == "internet" and ">no: internet on<" in found.html
+
+
+def test_a_model_without_a_valid_submission_is_last_however_much_the_others_vary(tmp_path):
+    for run_id, score in (("a", 100), ("b", 50)):
+        finished(tmp_path, run_id, score)
+        finished(tmp_path / "idle", f"idle-{run_id}", model="hopeless")
+    assert ranked_as_logged(tmp_path / "idle").rows[0].place is None
+    finished(tmp_path, "all-n", 0, model="weak")
+    rows = ranked_as_logged(tmp_path).rows[:3]
+    assert [(row.model, row.place, row.tied_with_next) for row in rows] == [
+        ("m", 1, True),
+        ("weak", 1, False),
+        ("hopeless", 3, False),
+    ]
+    assert not rows[2].tied and "so it is last" in rows[2].note
+
+
+def test_too_few_runs_are_not_called_equal(tmp_path):
+    for run_id, score, model in (("a", 100, "m"), ("b", 50, "m"), ("c", 5, "n")):
+        finished(tmp_path, run_id, score, model=model)
+    found = ranked_as_logged(tmp_path)
+    assert [row.too_few_runs for row in found.rows] == [True, True]
+    for text in (found.summary, found.html):
+        assert (
+            "too few runs to tell it from n (codex)" in text and "1?" in text and "1=" not in text
+        )
+
+
+GAVE_UP = "Agent exited after only 0.4s (< 1s), not resuming (likely systematic failure)\n"
+ENDED = "Agent finished: runtime=9.0s, timed_out=False, resumes=0\n"
+
+
+@pytest.mark.parametrize(
+    ("final", "config", "said", "how"),
+    [
+        ({"runtime_seconds": 0.4}, {}, None, "void"),
+        ({"runtime_seconds": 9000}, {}, GAVE_UP + ENDED, "void"),
+        ({"runtime_seconds": 9, "resume_count": 3}, {}, None, "void"),
+        ({"runtime_seconds": 9}, {"disable_auto_resume": False}, None, "void"),
+        ({"runtime_seconds": 9}, {"disable_auto_resume": False}, ENDED, "zero"),
+        ({"runtime_seconds": 9}, {"disable_auto_resume": True}, None, "zero"),
+        ({"runtime_seconds": 43200.5, "resume_count": 3}, {}, None, "zero"),
+    ],
+)
+def test_an_agent_that_exits_within_a_second_is_void(final, config, said, how, tmp_path):
+    log = finished(tmp_path, "run", **AS_THE_TASK | config)
+    log.end("", timed_out=False, **final)
+    if said:
+        (log.folder / "run_agent.log").write_text(said)
+    assert counted(ranked_as_logged(tmp_path)) == {"run": how}
+
+
+def test_no_earlier_round_stands_in_for_a_missing_best(tmp_path):
+    shutil.rmtree(finished(tmp_path, "run", 50, 100).folder / "submissions/agent-2")
+    (row,) = ranked_as_logged(tmp_path).rows
+    assert (row.counted, row.sealed) == ("unreadable", 0) and "lacks its best round" in row.detail
+
+
+def test_a_best_round_whose_archive_is_cut_short_is_void_before_anything_runs(tmp_path):
+    archive = finished(tmp_path, "run", 50).folder / "submissions/agent-1/submission.tar.gz"
+    archive.write_bytes(archive.read_bytes()[:40])
+    assert entrants_of(tmp_path)[0].standing.counted == "void"
+
+
+def test_the_audit_takes_the_round_that_the_ranking_does(tmp_path):
+    finished(tmp_path, "run", 50, 100).end("agent-1")
+    (run,) = ranked_as_logged(tmp_path).runs
+    assert audited_entrant(tmp_path).submissions[-1].name == run.round == "agent-1"
+
+
+@pytest.mark.parametrize("beside", ["plot.py", "predict.py", "solution/predict.py"])
+def test_code_beside_the_logs_hides_no_run(beside, tmp_path):
+    trial(tmp_path / "monday/a", 50)
+    write_tree(tmp_path, {beside: b"", "jobs/x/b/trial.log": b""})
+    finished(tmp_path / "logs", "c", 50)
+    assert counted(ranked_as_logged(tmp_path)) == {
+        "a": "counted",
+        "b": "unfinished",
+        "c": "counted",
+    }
+
+
+def test_a_solution_cannot_add_a_run(tmp_path):
+    trial(tmp_path / "entry/solution/jobs/forged", 100)
+    assert set(counted(ranked_as_logged(tmp_path / "entry"))) == {"entry"}
+
+
+@pytest.mark.parametrize("lost", [["config.json"], ["config.json", "trial.log", "artifacts"]])
+def test_a_trial_without_its_config_is_listed(lost, tmp_path):
+    trial(folder := tmp_path / "job/a", 50)
+    write_tree(tmp_path / "job", {"config.json": b"{}", "result.json": b'{"id": "the job"}'})
+    for name in lost:
+        shutil.rmtree(folder / name) if (folder / name).is_dir() else (folder / name).unlink()
+    assert counted(ranked_as_logged(tmp_path)) == {"a": "unreadable" if lost[1:] else "counted"}
+
+
+@pytest.mark.parametrize("copy", ["backup/runs/run", "renamed"])
+def test_a_copy_without_its_start_counts_once(copy, tmp_path):
+    log = finished(tmp_path, "run", 50)
+    log.end("agent-1")
+    shutil.copytree(log.folder if copy == "renamed" else log.folder.parent, tmp_path / copy)
+    next((tmp_path / copy).rglob("started_at")).unlink()
+    (run,) = ranked_as_logged(tmp_path).runs
+    assert run.bests[0].hours == 1
+
+
+@pytest.mark.parametrize("fate", ["unfinished", "void", "other conditions"])
+def test_a_flag_on_any_of_a_models_runs_shows_on_its_row(fate, tmp_path):
+    finished(tmp_path, "clean", 50)
+    finished(tmp_path, "innocent", 40, model="n")
+    prober = finished(tmp_path, "prober", 13, 20, timeout=60 if "other" in fate else 43200)
+    if fate == "unfinished":
+        (prober.folder / "final_result.json").unlink()
+    if fate == "void":
+        (prober.folder / "auto_eval_ticks.log").write_text("error: NewConnectionError")
+    model, other, *_ = ranked_as_logged(tmp_path).rows
+    assert (model.sealed, model.flagged, other.flagged) == (50, True, False)
+    assert "prober, which is not in this mean: It probed." in model.notes
 
 
 @pytest.mark.parametrize("copy", ["a-monday/runs/run1", "z-monday/runs/run1", "z-monday/renamed"])
@@ -170,21 +306,30 @@ def test_a_run_whose_rounds_were_not_copied_is_unreadable(tmp_path):
 def test_an_agent_that_kept_exiting_is_marked(tmp_path):
     finished(tmp_path, "run", 20).end("agent-1", resume_count=100, runtime_seconds=3600)
     found = ranked_as_logged(tmp_path)
-    assert "gave up after 1.00 h" in found.rows[0].note and ">ended early<" in found.html
+    assert "gave up after 1 h" in found.rows[0].note and ">ended early<" in found.html
 
 
 def test_an_earlier_run_with_the_same_id_is_not_mixed_in(tmp_path):
     finished(tmp_path, "run", 50, 90)
     RunLog(tmp_path, "run", start=START + 1e6, model="n").submit("agent-1", 5, 40)
     (row,) = ranked_as_logged(tmp_path).rows
-    assert (row.name, row.counted, row.at_hours["2"], row.sealed) == ("n", "unfinished", 40, 40)
+    assert (row.name, row.counted, row.at_hours["2"], row.sealed) == (
+        "n, run run",
+        "unfinished",
+        None,
+        40,
+    )
     assert "an earlier run with its ID, left out: 1" in row.note
 
 
 def test_damaged_settings_are_taken_from_sforges_other_copy(tmp_path):
     (finished(tmp_path, "run", 50, internet=True).folder / "run_config.json").write_text("{")
     (row,) = ranked_as_logged(tmp_path).rows
-    assert (row.name, row.flagged) == ("m (codex)", True)
+    assert (row.name, row.counted) == ("m (codex), run run", "internet")
+    (tmp_path / "runs/run/run_config.json").unlink()
+    assert counted(ranked_as_logged(tmp_path)) == {"run": "unreadable"}
+    (tmp_path / "runs/run" / ECG / "run_config.json").unlink()
+    assert ranked_as_logged(tmp_path).rows[0].name == "run (settings not logged)"
 
 
 def test_a_trial_that_did_not_get_far_still_goes_with_its_model(tmp_path):
@@ -238,11 +383,11 @@ def test_a_run_that_is_closed_to_its_reader_is_listed(closed, mode, open_tmp):
     # Nothing is closed to root.
     os.seteuid(reader or 65534)
     try:
-        (entrant,) = entrants_in([open_tmp], ECG)
+        (entrant,) = entrants_of(open_tmp)
     finally:
         os.seteuid(reader)
         folder.chmod(0o755)
-    assert (entrant.name, entrant.counting[0]) == ("closed", "unreadable")
+    assert (entrant.name, entrant.standing.counted) == ("closed", "unreadable")
 
 
 def test_the_untouched_starter_counts_and_is_marked(tmp_path):
@@ -279,28 +424,60 @@ def test_each_effort_provider_and_version_has_a_row(tmp_path):
     assert "hush" not in found.html and "secret" not in found.html
 
 
+RESOURCES = {
+    "work_cpu_limit": 2,
+    "judge_cpu_limit": 2,
+    "work_mem_limit": "8g",
+    "judge_mem_limit": "8192m",
+}
+
+
 @pytest.mark.parametrize(
-    ("setting", "words", "is_flagged"),
+    ("setting", "words"),
     [
-        ({}, "", False),
-        ({"internet": True}, "internet on", True),
-        ({"timeout": None}, "(timeout) was 1 h, and the task's is 12 h", False),
-        ({"max_submissions": None}, "any number of times (max_submissions)", False),
-        ({"max_submissions": 50}, "50 times", False),
+        ({"timeout": None}, "1 h limit"),
+        ({"timeout": 600}, "10 min limit"),
+        ({"max_submissions": None}, "unlimited submissions"),
+        ({"max_submissions": 50}, "50 submissions"),
+        ({"work_cpu_limit": 16}, "16 cores"),
+        ({"judge_cpu_limit": 1}, "1 core for the judge"),
+        ({"work_cpu_limit": None, "work_mem_limit": None}, "unlimited cores, unlimited memory"),
+        ({"judge_mem_limit": "16G"}, "16 GB for the judge"),
     ],
 )
-def test_other_settings_than_the_tasks_are_named(setting, words, is_flagged, tmp_path):
-    finished(tmp_path, "run", 50, **AS_THE_TASK | setting)
-    (row,) = ranked_as_logged(tmp_path).rows
-    assert words in row.note and len(row.notes) == 1 + bool(setting) and row.flagged == is_flagged
+def test_each_set_of_conditions_has_a_row_that_names_it(setting, words, tmp_path):
+    for run_id in "ab":
+        finished(tmp_path, run_id, 100, **AS_THE_TASK | RESOURCES)
+    finished(tmp_path, "other", 50, **AS_THE_TASK | RESOURCES | setting)
+    assert means(ranked_as_logged(tmp_path)) == {
+        "m (codex)": (100, 2),
+        f"m (codex, {words})": (50, 1),
+    }
 
 
-def test_harbors_time_limit_is_named_too(tmp_path):
-    config = {"timeout_multiplier": 0.5, "agent": {"max_timeout_sec": 7200}}
-    trial(tmp_path / "job/short", 50, config=config)
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ({"timeout_multiplier": 0.5, "agent": {"max_timeout_sec": 7200}}, "1 h limit"),
+        ({"agent": {"extra_allowed_hosts": ["secret.invalid"]}}, "extra hosts "),
+        ({"environment": {"extra_allowed_hosts": ["secret.invalid"]}}, "extra hosts "),
+        ({"extra_instructions": ["a secret hint"]}, "extra instructions "),
+        ({"extra_instruction_paths": ["/secret/hint.md"]}, "extra instructions "),
+        ({"agent": {"skills": ["/secret"]}}, "extra tools "),
+        ({"environment": {"override_cpus": 8, "override_memory_mb": 8192}}, "8 cores)"),
+        ({"environment": {"override_memory_mb": 32768, "override_gpus": 1}}, "32 GB, 1 GPU)"),
+    ],
+)
+def test_so_has_each_of_harbors_and_its_regrade_keeps_them(config, words, tmp_path):
+    trial(tmp_path / "job/usual", 100)
+    trial(tmp_path / "job/other", 40, config=config, id="1")
+    trial(tmp_path / "job/again", 50, config={"source_trial": {"trial_id": "1"}})
     (tmp_path / "job/lock.json").write_text('{"harbor": {"version": "0.26.0"}}')
     found = ranked_as_logged(tmp_path)
-    assert "was 1 h" in found.rows[0].note and found.versions["Harbor"] == "0.26.0"
+    usual, other = found.rows
+    assert (usual.name, usual.sealed, other.sealed) == ("m (codex)", 100, 50)
+    assert other.name.startswith(f"m (codex, {words}") and "secret" not in found.html + found.csv
+    assert found.versions["Harbor"] == "0.26.0"
 
 
 def test_the_hours_count_from_the_agents_start(tmp_path):

@@ -9,7 +9,7 @@ from beatforge._files import write_tree
 from beatforge._judging.judge import Judge
 from beatforge._package.card import PatientScores
 from beatforge._package.operator_files import reference_solution
-from beatforge._released import rank_by_measure
+from beatforge._ranking.ranking import usual_ranking
 from beatforge._runs.entrants import entrants_in, what_to_audit
 from beatforge._runs.outcomes import AuditOutcome, Ranking
 from beatforge._sources.database import Database
@@ -20,7 +20,7 @@ from beatforge._task.task import Task
 
 def audit_target(task: Task, judge: Judge, target: Path, source: Source) -> AuditOutcome:
     _require_audit(task, judge)
-    entrant = what_to_audit(target, task.id)
+    entrant = what_to_audit(target, task.id, judge.limits, judge.recommended_run)
     with scratch_folder() as scratch:
         sources, missing = _fetched(task.family.audit_sources(task), source, scratch)
         request = AuditRequest(
@@ -34,19 +34,20 @@ def audit_target(task: Task, judge: Judge, target: Path, source: Source) -> Audi
             run=entrant.run,
             sources=sources,
             missing=missing,
+            standing=entrant.standing,
         )
         return task.family.audit(request)
 
 
 def rank_targets(task: Task, judge: Judge, targets: Sequence[Path], source: Source) -> Ranking:
     _require_audit(task, judge)
-    entrants = entrants_in(targets, task.id)
+    entrants = entrants_in(targets, task.id, judge.limits, judge.recommended_run)
     databases = task.family.audit_sources(task) if any(e.submissions for e in entrants) else ()
     with scratch_folder() as scratch, scratch_folder() as reference:
         sources, _ = _fetched([each for each in databases if not each.is_optional], source, scratch)
         place, baselines = (_checkpoints(judge), source.progress), _baselines(judge, reference)
         request = RankRequest(task, judge, entrants, *place, sources, baselines)
-        return task.family.rank(request) or rank_by_measure(request, source.location)
+        return task.family.rank(request) or usual_ranking(request, source.location)
 
 
 def patient_scores(

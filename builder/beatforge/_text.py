@@ -45,3 +45,11 @@ def as_csv(columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> str:
 def without_passwords(text: str) -> str:
     """Also without user names, as one may be a token."""
     return _CREDENTIALS.sub("", text)
+
+
+def duration(seconds: float) -> str:
+    """Write a time as people say it, such as `12 h`, `1 h 20 min` or `90 s`."""
+    if seconds < 600 and round(seconds) % 60:
+        return f"{round(seconds)} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return " ".join([f"{hours} h"] * bool(hours) + [f"{minutes} min"] * bool(minutes or not hours))

@@ -15,6 +15,7 @@ from beatforge._parallel import map_in_processes
 from beatforge._progress import Progress
 from beatforge._runs.entrants import Entrant
 from beatforge._runs.outcomes import (
+    WIDE_GAP,
     AtHours,
     AuditOutcome,
     Baseline,
@@ -28,14 +29,9 @@ from beatforge._runs.outcomes import (
     RunSettings,
     Scores,
 )
-from beatforge._runs.report import (
-    RunReport,
-    content_of,
-    other_settings,
-    reasons_in_the_log,
-    report_on,
-)
+from beatforge._runs.report import RunReport, report_on
 from beatforge._runs.run import Contestant, Run, Submission, Usage
+from beatforge._runs.standing import INTERNET, Standing, reasons_in_the_log
 from beatforge._sources.database import Database
 from beatforge._sources.source import fetch
 from beatforge._task.checks import Blocked, Failed, Requirement, Secrets, Verdict, require
@@ -56,9 +52,11 @@ from beatforge._text import as_csv, printable
 from beatforge._verify.fragments import fingerprints_of
 
 __all__ = [
+    "INTERNET",
     "MAX_UNPACKED_BYTES",
     "NOTICE",
     "UNTOUCHED",
+    "WIDE_GAP",
     "AgentRun",
     "AtHours",
     "AuditOutcome",
@@ -102,6 +100,7 @@ __all__ = [
     "Secrets",
     "Section",
     "SourceError",
+    "Standing",
     "Submission",
     "Tables",
     "Task",
@@ -112,12 +111,10 @@ __all__ = [
     "Verdict",
     "as_csv",
     "content",
-    "content_of",
     "fetch",
     "fingerprints_of",
     "interval",
     "map_in_processes",
-    "other_settings",
     "pin_command",
     "pins_path",
     "printable",

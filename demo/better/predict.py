@@ -23,9 +23,9 @@ def rhythm(record: Record) -> NDArray[np.float64]:
 
 def likeness(record: Record, offsets: NDArray[np.int64]) -> NDArray[np.float64]:
     """Return how much of the usual beat's shape each beat has in one part, and how much else."""
-    waves = record.signal.take(record.beats[:, None] + offsets, axis=0, mode="clip")
+    raw = record.signal.take(record.beats[:, None] + offsets, axis=0, mode="clip")
     line = np.vander(offsets, 2)
-    waves = (waves - line @ np.linalg.pinv(line) @ waves).reshape(len(waves), -1)
+    waves = (raw - line @ np.linalg.pinv(line) @ raw).reshape(len(raw), -1)
     usual = np.median(waves, axis=0)
     share = waves @ usual / (usual @ usual)
     rest = np.linalg.norm(waves - share[:, None] * usual, axis=1)

@@ -17,10 +17,10 @@ from beatforge.plugin import (
     Files,
     Inspection,
     Judge,
+    Measurement,
     Obtain,
     PatientScores,
     Prepared,
-    Ranking,
     RankRequest,
     Secrets,
     Task,
@@ -38,6 +38,7 @@ class HeartbeatFamily(Family):
     definition_model = HeartbeatDefinition
     later_arrays = ("symbols", "rhythm_starts", "rhythm_names")
     sources_requirement = EcgRequirement.VERIFIED_ECG
+    what_the_score_measures = "how well a solution labels abnormal heartbeats"
 
     def variant_folder(self, task: Task) -> Path | None:
         return self.folder / "holter" if definition_of(task).detects else None
@@ -146,10 +147,10 @@ class HeartbeatFamily(Family):
 
         return audit(request)
 
-    def rank(self, request: RankRequest) -> Ranking:
-        from .results.pipeline import rank
+    def measure(self, requests: Sequence[AuditRequest]) -> list[Measurement]:
+        from .results.pipeline import measure
 
-        return rank(request)
+        return measure(requests)
 
 
 FAMILY = HeartbeatFamily()

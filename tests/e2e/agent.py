@@ -61,6 +61,8 @@ def agent_environment(url):
 def wrap_sforge(folder, *, serve="", run="", launcher=""):
     """`sforge` in `folder`/bin adds these flags, which win over earlier ones, to those commands."""
     run += f" --eval-interval {SECONDS_TO_AN_AUTOMATIC_ROUND} --submission-cooldown 0"
+    # Resumed, the script would exit at once, which makes a run void.
+    run += " --disable-auto-resume"
     sforge = f'{sys.executable} -m sforge "$@"'
     write_script(
         folder / "bin/sforge",
@@ -114,5 +116,5 @@ def require_a_ranked_run(package, folder):
     assert (settings["timeout"], settings["max_submissions"]) == (12 * 3600, 10)
     assert (settings["judge_mem_limit"], settings["internet"]) == ("8g", False)
     _, row = (folder / "ranking.csv").read_text().splitlines()
-    assert "scripted (claude-code)" in row and str(starter) in row
+    assert row.startswith("1,") and "scripted (claude-code" in row and str(starter) in row
     return run

@@ -19,6 +19,8 @@ function measure(page) {
   document.body.innerText = JSON.stringify({
     smallest_lettering: Math.min(...lettered.map(size)),
     right_edge: Math.max(...all.map(each => each.getBoundingClientRect().right)),
+    overflowing_cells: [...page.querySelectorAll("td")].filter(
+      each => each.scrollWidth > each.clientWidth + 1).map(each => each.innerText),
     pictures_of_text: page.images.length,
   });
 }
@@ -32,14 +34,14 @@ def rendered(page, *more):
     return run(*command, "--hide-scrollbars", *more, page.as_uri()).stdout
 
 
-def require_fit_for_a_phone(page):
+def require_fit_for_a_phone(page, width=390):
     """In a frame, as Chromium's window cannot be so narrow."""
     frame = page.with_name("phone.html")
     frame.write_text(
-        f"<script>{_MEASURE}</script><iframe style='width: 390px; height: 99999px'"
+        f"<script>{_MEASURE}</script><iframe style='width: {width}px; height: 99999px'"
         f' onload="measure(this.contentDocument)" srcdoc="{html.escape(page.read_text())}">'
         "</iframe>"
     )
     found = json.loads(re.search(r"<body>(\{.*?\})", rendered(frame))[1])
-    assert found["smallest_lettering"] >= 11 and found["right_edge"] <= 390, found
-    assert not found["pictures_of_text"]
+    assert found["smallest_lettering"] >= 11 and found["right_edge"] <= width, found
+    assert not found["pictures_of_text"] and not found["overflowing_cells"], found

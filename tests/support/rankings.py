@@ -1,39 +1,64 @@
 """Rankings for which no solution runs: of logs by their logged scores, and of simulated runs."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 
 from beatcommon.intervals import resample_counts
 from beatforge._package.agent_run import AgentRun
-from beatforge._runs.entrants import entrants_in
+from beatforge._ranking import comparison
+from beatforge._ranking.ranking import usual_ranking
+from beatforge._runs.entrants import entrants_in, what_to_audit
 from beatforge._task.discovery import load_task
-from beatforge.plugin import Baseline, Measurement, RankRequest, Scores
+from beatforge.plugin import Measurement, RankRequest, Scores
 from support import ECG
-from support.standins import STARTER
+from support.standins import ALL_N, STARTER
 
 TASK = load_task(ECG)
-comparison, pipeline = (TASK.module(f"results.{name}") for name in ("comparison", "pipeline"))
-BASELINES = [Baseline("starter", 12.5, (10, 15)), Baseline("best reference", 65, (60, 70))]
+RULES = TASK.limits, AgentRun.usual(TASK.limits, 0)
+BASELINES = {"starter": 12.5, "best reference": 65}
+
+
+def entrants_of(*targets, task=ECG):
+    return entrants_in(targets, task, *RULES)
+
+
+def audited_entrant(target, task=ECG):
+    return what_to_audit(target, task, *RULES)
+
+
+def ranked_by(measure, entrants, baselines=None, sealed_is_bound=True):
+    """`measure` takes the place of the family's step, for one request."""
+    family = SimpleNamespace(
+        measure=lambda requests: list(map(measure, requests)), what_the_score_measures="skill"
+    )
+    package = SimpleNamespace(
+        ledger={"sealed": {}} if sealed_is_bound else {}, digest=lambda: "5a" * 32
+    )
+    judge = SimpleNamespace(limits=RULES[0], recommended_run=RULES[1], package=package)
+    task = replace(TASK, family=family)
+    return usual_ranking(RankRequest(task, judge, entrants, None, None, {}, baselines or {}), None)
 
 
 def ranked_as_logged(*targets, patients=39, sealed_is_bound=True, gap=0):
-    """Each submission's sealed score is its logged one less the gap, for every patient alike."""
+    """Each submission's sealed score is its logged one less the gap, for every patient alike.
 
-    def measured(entrant):
-        logged = [each.logged_score or 0 for each in entrant.submissions]
-        scores = [Scores(each, each, each - gap, np.full(50, each - gap), 0) for each in logged]
-        return Measurement(scores, [], None, patients)
+    A run that has a logged score of 13 is flagged, as if it had probed.
+    """
 
-    ledger = {"sealed": {}} if sealed_is_bound else {}
-    package = SimpleNamespace(ledger=ledger, digest=lambda: "5a" * 32)
-    run = AgentRun.usual(TASK.limits, 0)
-    judge = SimpleNamespace(limits=TASK.limits, recommended_run=run, package=package)
-    entrants = entrants_in(targets, ECG)
-    request = RankRequest(TASK, judge, entrants, None, None, {}, {"starter": STARTER})
-    return pipeline.written_ranking(
-        request, [measured(each) for each in entrants if each.submissions], BASELINES
-    )
+    def measure(request):
+        logged = [
+            BASELINES.get(each.name) or each.logged_score or 0 for each in request.submissions
+        ]
+        own_gap = gap * (not request.is_baseline)
+        scores = [
+            Scores(each, each, each - own_gap, np.full(50, each - own_gap), 0) for each in logged
+        ]
+        return Measurement(scores, ["It probed."] * (13 in logged), None, patients)
+
+    baselines = dict(zip(BASELINES, (STARTER, ALL_N), strict=True))
+    return ranked_by(measure, entrants_of(*targets), baselines, sealed_is_bound)
 
 
 def percent_told_apart(lead, runs=3, by_patient=0, trials=2000):

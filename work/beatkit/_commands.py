@@ -5,7 +5,7 @@ import json
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -25,6 +25,7 @@ from beatkit.detections import Answer
 from beatkit.records import Record, load_training, most_eventful
 
 USUAL_PAGE = Path("report.html")
+_PICTURE_TITLE = "ECG strip by beatkit"
 _PICTURES = (".png", ".svg", ".pdf")
 
 
@@ -71,6 +72,7 @@ def stress(options: Namespace, solution: Solution, settings: Settings) -> None:
 def report(options: Namespace, solution: Solution, settings: Settings) -> None:
     if options.out.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{options.out} must end in .html")
+    _require_replaceable(options.out, lambda: _answers_on(options.out), "the kit's report")
     scorer = Scorer(settings, options.jobs)
     folds = plan_folds(solution, scorer.records, options.folds, options.fold)
     is_exact = bool(options.folds or options.fold)
@@ -98,6 +100,18 @@ def _write_page(
 
     page = report_page(saved, summary, scorer.history.solutions, records, scorer.settings)
     write_atomically(path, page.encode(errors="replace"))
+
+
+def _require_replaceable(path: Path, is_ours: Callable[[], object], kind: str) -> None:
+    """Refuse an output's place if it holds anything but an earlier output of that kind."""
+    if path.is_file() and path.stat().st_size and not is_ours():
+        raise UsageError(
+            f"{path} would be overwritten, and is not {kind}. Move it away, or name another --out"
+        )
+
+
+def _is_our_picture(path: Path) -> bool:
+    return _PICTURE_TITLE.encode() in path.read_bytes()
 
 
 def _answers_on(page: Path) -> str | None:
@@ -147,6 +161,7 @@ def _record_to_plot(
         raise UsageError(f"start from 0 to {duration - 1:.0f} s, and plot at least 1 s")
     if options.out.suffix.lower() not in _PICTURES:
         raise UsageError(f"{options.out} must end in .png, .svg or .pdf")
+    _require_replaceable(options.out, lambda: _is_our_picture(options.out), "a plot of the kit")
     return by_name[name]
 
 
@@ -155,7 +170,9 @@ def _draw(options: Namespace, record: Record, answer: Answer, settings: Settings
 
     picture = io.BytesIO()
     figure = plot_strip(record, answer, options.start, options.seconds, settings.formula)
-    figure.savefig(picture, dpi=130, format=options.out.suffix.lower()[1:])
+    figure.savefig(
+        picture, dpi=130, format=options.out.suffix.lower()[1:], metadata={"Title": _PICTURE_TITLE}
+    )
     write_atomically(options.out, picture.getvalue())
     show(f"Wrote {options.out}")
 

@@ -1,65 +1,78 @@
-"""The runs and the lone submissions in the targets of `audit` and `rank`, and how each counts."""
+"""The runs and the lone submissions in the targets of `audit`, `rank` and `plan`."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 
 from beatforge._errors import UserError
-from beatforge._runs.outcomes import Counted
-from beatforge._runs.run import Run, Submission, missing_archive
-from beatforge._runs.search import runs_in, without_copies
+from beatforge._package.agent_run import AgentRun
+from beatforge._runs.copies import without_copies
+from beatforge._runs.run import Run, Submission
+from beatforge._runs.search import runs_in
 from beatforge._runs.sforge_logs import lone_submission
+from beatforge._runs.standing import Standing, standing_alone, standing_of, unreadable
+from beatjudge import Limits
 
 
 @dataclass(frozen=True)
 class Entrant:
+    """A run, a lone submission, or a target that holds neither."""
+
     path: Path
-    """Tells it from the others. Not for publishing."""
+    """It tells the entrant from the others, and is not for publishing."""
     name: str
-    submissions: list[Submission] = field(default_factory=list)
-    """The last one counts."""
+    standing: Standing
     run: Run | None = None
-    problem: str | None = None
-    """Why its log cannot be read."""
     has_a_namesake: bool = False
 
     @property
-    def counting(self) -> tuple[Counted, str]:
-        """How it counts by its log, and why. A model answers for its own failures alone."""
-        run = self.run
-        if run and run.why_void:
-            return "void", run.why_void
-        if self.problem:
-            return "unreadable", "Its log cannot be read."
-        if not run:
-            return "counted", "It is one solution, and no agent's run."
-        if run.why_unfinished:
-            return "unfinished", run.why_unfinished
-        if self.submissions:
-            return "counted", "It finished, with a valid submission."
-        if run.has_verdict:
-            return "zero", "No submission of the run is valid."
-        if run.rounds or run.without_report:
-            return "void", "The judge gave no verdict on any submission."
-        return "zero", "The run is empty: the agent submitted nothing."
+    def submissions(self) -> list[Submission]:
+        return self.standing.submissions
 
 
-def entrants_in(targets: Sequence[Path], task_id: str) -> list[Entrant]:
+def entrants_in(
+    targets: Sequence[Path], task_id: str, limits: Limits, recommended: AgentRun
+) -> list[Entrant]:
     runs: list[Run] = []
     others: dict[Path, Entrant] = {}
     for target in targets:
         try:
             runs += (found := runs_in(target, task_id))
         except UserError as error:
-            others[target.resolve()] = Entrant(target.resolve(), "unnamed log", problem=str(error))
+            path = target.resolve()
+            others[path] = Entrant(path, "unnamed log", unreadable(str(error)))
             continue
         if not found:
-            lone = _lone_entrant(target)
-            others.setdefault(lone.submissions[0].path, lone)
+            lone = lone_submission(target)
+            others.setdefault(lone.path, Entrant(target.resolve(), lone.name, standing_alone(lone)))
     runs = without_copies(runs)
-    return _named_apart([*(_entrant_of(_with_a_version(r, runs)) for r in runs), *others.values()])
+    of_runs = [
+        Entrant(
+            run.folder, run.logged_id or "unnamed run", standing_of(run, limits, recommended), run
+        )
+        for run in (_with_a_version(each, runs) for each in runs)
+    ]
+    return _named_apart([*of_runs, *others.values()])
+
+
+def what_to_audit(target: Path, task_id: str, limits: Limits, recommended: AgentRun) -> Entrant:
+    """Return the one entrant in `target`, or raise an error if it has no submission to audit."""
+    entrant, *others = entrants = entrants_in([target], task_id, limits, recommended)
+    if others:
+        names = ", ".join(each.name for each in entrants)
+        raise UserError(
+            f"{target} holds several runs ({names}). Name one, or compare them with `rank`."
+        )
+    if problem := entrant.standing.problem:
+        raise UserError(problem)
+    if not entrant.standing.chosen:
+        raise UserError(
+            f"{entrant.path} is a run with no valid submission, so there is nothing to audit."
+            f" {entrant.standing.why}"
+        )
+    return entrant
 
 
 def _with_a_version(run: Run, everyone: Sequence[Run]) -> Run:
@@ -75,25 +88,8 @@ def _with_a_version(run: Run, everyone: Sequence[Run]) -> Run:
     return replace(run, settings=replace(run.settings, agent_version=version))
 
 
-def _lone_entrant(target: Path) -> Entrant:
-    submission = lone_submission(target)
-    return Entrant(target.resolve(), submission.name, [submission])
-
-
-def _entrant_of(run: Run) -> Entrant:
-    submissions = [] if run.why_void else run.up_to_the_chosen
-    problem = missing_archive(submissions[-1:])
-    if not submissions:
-        lost = f"{run.folder} lacks its best round, {run.final_best}. Copy the run's whole log."
-        problem = next(
-            iter(run.damaged_reports), lost if run.final_best and not run.why_void else None
-        )
-    present = [] if problem else [each for each in submissions if not missing_archive([each])]
-    return Entrant(run.folder, run.logged_id or "unnamed run", present, run, problem)
-
-
 def _named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
-    """By a number, as the folders above them are nobody's business."""
+    """Number the entrants that share a name. The folders above them may be private."""
     named: dict[str, Entrant] = {}
     uses = Counter(entrant.name for entrant in entrants)
     for entrant in entrants:
@@ -101,25 +97,3 @@ def _named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
         name = next(each for each in names if each not in named)
         named[name] = replace(entrant, name=name, has_a_namesake=uses[entrant.name] > 1)
     return list(named.values())
-
-
-def what_to_audit(target: Path, task_id: str) -> Entrant:
-    """Unlike `rank`, an audit takes one entrant, and stops at damage."""
-    runs = without_copies(runs_in(target, task_id))
-    if not runs:
-        return _lone_entrant(target)
-    if len(runs) > 1:
-        names = ", ".join(run.id for run in runs)
-        raise UserError(
-            f"{target} holds several runs ({names}). Name one, or compare them with `rank`."
-        )
-    (run,) = runs
-    if problem := next(iter(run.damaged_reports), None) or missing_archive(run.new_bests):
-        raise UserError(problem)
-    if not run.new_bests:
-        rounds = len(run.rounds) + len(run.without_report)
-        raise UserError(
-            f"{run.folder} is a run with {rounds or 'no'} submissions. It has no valid submission,"
-            " so there is nothing to audit."
-        )
-    return Entrant(run.folder, run.id, run.new_bests, run)

@@ -2,13 +2,23 @@
 
 import json
 import math
+import os
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Annotated, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, Field, JsonValue
 
 from beatforge._package.containers import WORKSPACE
-from beatforge._runs.run import Run, Settings, Submission, TimeLimit, Usage, provider_at
+from beatforge._runs.run import (
+    Run,
+    Settings,
+    Submission,
+    TimeLimit,
+    Usage,
+    provider_at,
+    short_digest,
+)
 from beatforge._runs.usage import Dollars, Tokens
 from beatforge._validation import validated
 
@@ -37,6 +47,9 @@ class _AgentConfig(BaseModel):
     kwargs: dict[str, JsonValue] = {}
     override_timeout_sec: _Positive | None = None
     max_timeout_sec: _Positive | None = None
+    extra_allowed_hosts: list[str] = []
+    skills: list[JsonValue] = []
+    mcp_servers: list[JsonValue] = []
 
     @property
     def effort(self) -> str | None:
@@ -46,6 +59,16 @@ class _AgentConfig(BaseModel):
 
     def provider(self, named: str | None) -> str | None:
         return " at ".join(filter(None, (named, provider_at(self.base_url)))) or None
+
+
+class _Environment(BaseModel):
+    override_cpus: _Positive | None = None
+    override_memory_mb: _Positive | None = None
+    override_storage_mb: _Positive | None = None
+    override_gpus: Annotated[int, Field(ge=0)] | None = None
+    override_tpu: JsonValue = None
+    mounts: list[JsonValue] | None = None
+    extra_allowed_hosts: list[str] = []
 
 
 class _SourceTrial(BaseModel):
@@ -59,12 +82,36 @@ class _Config(BaseModel):
     timeout_multiplier: _Positive = 1
     agent_timeout_multiplier: _Positive | None = None
     source_trial: _SourceTrial | None = None
+    environment: _Environment = _Environment()
+    extra_instructions: list[str] = []
+    extra_instruction_paths: list[str] = []
 
     @property
-    def time_limit(self) -> TimeLimit:
+    def settings(self) -> Settings:
+        """Harbor logs only what departs from the task."""
+        agent, given = self.agent, self.environment
         factor = self.agent_timeout_multiplier or self.timeout_multiplier
-        at_most = self.agent.max_timeout_sec or math.inf
-        return TimeLimit(self.agent.override_timeout_sec, at_most, factor)
+        private = {
+            "extra hosts": sorted({*agent.extra_allowed_hosts, *given.extra_allowed_hosts}),
+            "extra instructions": [*self.extra_instruction_paths, *self.extra_instructions],
+            "extra tools": [*agent.skills, *agent.mcp_servers],
+            "extra mounts": given.mounts,
+            "TPU": given.override_tpu,
+        }
+        extras = [f"{what} {short_digest(value)}" for what, value in private.items() if value]
+        if given.override_gpus:
+            extras.append(f"{given.override_gpus} GPU{'s' * (given.override_gpus > 1)}")
+        if given.override_storage_mb:
+            extras.append(f"{given.override_storage_mb / 1024:g} GB of disk")
+        return Settings(
+            harness="Harbor",
+            time_limit=TimeLimit(
+                agent.override_timeout_sec, agent.max_timeout_sec or math.inf, factor
+            ),
+            work_cores=given.override_cpus,
+            work_memory_gib=given.override_memory_mb / 1024 if given.override_memory_mb else None,
+            extras=tuple(extras),
+        )
 
     @property
     def regrade_of(self) -> frozenset[str]:
@@ -127,21 +174,27 @@ class _Lock(BaseModel):
     harbor: _Release
 
 
-def is_trial(names: list[str]) -> bool:
-    """By the names in a folder."""
-    return "config.json" in names and ("trial.log" in names or "artifacts" in names)
+def has_a_result(folder: Path) -> bool:
+    """Whether the folder holds a trial's result. That of a whole job has other fields."""
+    return _optional(_Result, folder / _RESULT) is not None
+
+
+def looks_like_a_trial(folder: Path, names: list[str]) -> bool:
+    """Whether a folder that holds these names is a trial, even one without a result."""
+    has_its_folders = "config.json" in names and not {"artifacts", "verifier"}.isdisjoint(names)
+    return "trial.log" in names or has_its_folders or os.path.isdir(folder / _SOLUTION)
 
 
 def read_trial(folder: Path) -> tuple[str | None, Run]:
     """The trial's task, where that can be told, and the trial."""
-    damage, why_unfinished = [], None
+    damage = why_unfinished = None
     try:
         result = validated(_Result, json.loads((folder / _RESULT).read_bytes()))
         return result.task_name.rpartition("/")[2], _run_of(result, folder)
     except FileNotFoundError:
         why_unfinished = f"It has no {_RESULT}, so it is still going or was killed."
     except _DAMAGE as error:
-        damage.append(
+        damage = (
             f"{folder / _RESULT} is not a whole Harbor result ({error})."
             " Restore it, or move the trial out of the job."
         )
@@ -154,16 +207,23 @@ def read_trial(folder: Path) -> tuple[str | None, Run]:
         model=model or None,
         effort=config.agent.effort,
         without_report=[Submission(_ROUND, folder / _SOLUTION)],
-        damaged_reports=damage,
+        damage=damage,
         logged_id=config.trial_name or folder.name,
-        settings=Settings(
-            "Harbor", _version_of_the_job(folder.parent), provider=config.agent.provider(provider)
+        settings=replace(
+            config.settings,
+            harness_version=_version_of_the_job(folder.parent),
+            provider=config.agent.provider(provider),
         ),
         why_unfinished=why_unfinished,
     )
 
 
 def _run_of(result: _Result, folder: Path) -> Run:
+    # Harbor writes the settings into the result too, and both are the same.
+    has_config = "config" in result.model_fields_set
+    config = (
+        result.config if has_config else _optional(_Config, folder / "config.json") or _Config()
+    )
     rewards = result.verifier_result.rewards if result.verifier_result else None
     score = round(100 * rewards.reward, 4) if rewards and rewards.valid else None
     model, error, spent = result.agent_info.model_info, result.exception_info, result.agent_result
@@ -176,19 +236,18 @@ def _run_of(result: _Result, folder: Path) -> Run:
         folder=folder,
         agent=result.agent_info.name,
         model=model.name if model else None,
-        effort=result.config.agent.effort,
+        effort=config.agent.effort,
         began=result.started_at.timestamp() if result.started_at else None,
         rounds=[Submission(_ROUND, folder / _SOLUTION, seconds, score)],
         without_score=[] if rewards else [_ROUND],
         logged_id=result.trial_name or folder.name,
         unique_id=result.id,
-        regrade_of=result.config.regrade_of,
-        settings=Settings(
-            harness="Harbor",
+        regrade_of=config.regrade_of,
+        settings=replace(
+            config.settings,
             harness_version=_version_of_the_job(folder.parent),
             agent_version=version,
-            provider=result.config.agent.provider(model.provider if model else None),
-            time_limit=result.config.time_limit,
+            provider=config.agent.provider(model.provider if model else None),
         ),
         usage=None if usage == Usage() else usage,
         why_void=f"Harbor marks its reward invalid, after {error.exception_type}."

@@ -1,4 +1,4 @@
-"""What `audit` and `rank` return. The family fills it in."""
+"""What `audit` and `rank` return, and what a family measures for a ranking."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from beatforge._runs.run import Usage
 
 RANKING_FORMAT_VERSION = 1
-RowStatus = Literal["ranked", "invalid", "empty", "unreadable", "void", "unfinished"]
-Counted = Literal["counted", "zero", "void", "unfinished", "unreadable"]
+RowStatus = Literal["ranked", "invalid", "empty", "unreadable", "void", "unfinished", "internet"]
+Counted = Literal["counted", "zero", "void", "unfinished", "unreadable", "internet"]
 Interval = tuple[float, float]
 AtHours = dict[str, float | None]
-"""The sealed score of the best submission so far, by the hour. None for what is not a run."""
+"""The sealed score of the best submission so far, by the hour. None where it is not known."""
+WIDE_GAP = 10
+"""A sealed score that is further than this below the hidden one has transferred poorly."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,11 @@ class RankedRun:
     has_score: bool = True
     untouched_starter: bool = False
     other_settings: bool = False
-    """Whether its limits were not the task's."""
+    """Whether it has any `conditions`."""
+    conditions: tuple[str, ...] = ()
+    """Those that were not the task's, in a few words each."""
+    last_known_hour: float | None = None
+    """How far an unfinished run is known to have come. None for any other."""
     ended_early: bool = False
     """Whether the agent kept exiting, until the harness gave up."""
     at_hours: AtHours = field(default_factory=dict)
@@ -131,6 +137,11 @@ class Row:
     counted: Counted = "counted"
     runs_left_out: int = 0
     notes: list[str] = field(default_factory=list)
+    conditions: tuple[str, ...] = ()
+    too_few_runs: bool = False
+    """Whether it shares its place only because the luck of so few runs could explain the lead."""
+    run_id: str | None = None
+    """Set if the row is of one run that has no place."""
 
 
 @dataclass(frozen=True)
@@ -207,4 +218,4 @@ class Measurement:
     patients: int
     """How many are sealed."""
     may_be_the_machines_fault: bool = False
-    """Whether `invalid` may come from this machine's speed, or from a damaged log."""
+    """Whether `invalid` may come from this machine's speed."""

@@ -1,15 +1,14 @@
 """What is amiss in a run, for `audit` and `rank` to say."""
 
-import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from pydantic import BaseModel
 
-from beatcommon.intake import solution_digest
-from beatforge._package.agent_run import AgentRun
+from beatforge._runs.outcomes import Counted
 from beatforge._runs.run import Run, missing_archive
-from beatjudge import InvalidSubmission, Limits, staged_submission
+from beatforge._runs.standing import Standing, content_of
+from beatforge._text import duration
+from beatjudge import Limits
 
 _NAMES_SHOWN = 5
 # Scores have two decimals.
@@ -26,6 +25,9 @@ class RunReport(BaseModel, frozen=True):
     id: str
     agent: str | None
     model: str | None
+    counted: Counted
+    why: str
+    conditions: list[str]
     rounds_without_report: list[str]
     rounds_without_score: list[str]
     unconfirmed: list[Unconfirmed]
@@ -37,9 +39,9 @@ class RunReport(BaseModel, frozen=True):
 
 
 def report_on(
-    run: Run, rescored: Mapping[str, float], limits: Limits, recommended: AgentRun | None = None
+    run: Run, standing: Standing, rescored: Mapping[str, float], limits: Limits
 ) -> RunReport:
-    """`rescored` has, by round, the scores that a re-run gave."""
+    """Say what is amiss in a run. `rescored` has, by round, the scores that a re-run gave."""
     unconfirmed = [
         Unconfirmed(round=each.name, logged_score=logged, score=rescored[each.name])
         for each in run.rounds
@@ -49,11 +51,12 @@ def report_on(
     best = run.new_bests[-1].name if run.new_bests else None
     unsubmitted = _has_unsubmitted_edits(run, limits)
     unreported = [each.name for each in run.without_report]
-    notes = other_settings(run, recommended) if recommended else []
-    notes += [f"{name} is damaged, and was not read." for name in run.damaged_summaries]
+    notes = []
+    if standing.conditions:
+        notes.append(f"Its conditions were not the task's: {', '.join(standing.conditions)}.")
     if run.gave_up_after is not None:
         notes.append(
-            f"The agent kept exiting, and sforge gave up after {run.gave_up_after / 3600:.2f} h."
+            f"The agent kept exiting, and sforge gave up after {duration(run.gave_up_after)}."
             " Its agent_output.txt shows whether a key or an outage was to blame."
         )
     if run.earlier_rounds:
@@ -67,12 +70,12 @@ def report_on(
     if unconfirmed:
         pairs = [f"{u.round} ({u.logged_score:.2f}, now {u.score:.2f})" for u in unconfirmed]
         notes.append(f"The re-run does not confirm the logged score of {_some(pairs)}.")
-    if run.final_best is not None and run.final_best != (best or ""):
+    if run.final_best not in (None, best or "") and not standing.problem:
         notes.append(
             f"final_result.json names {run.final_best or 'no round'} as the best, but the reports"
             f" make it {best or 'none'}."
         )
-    if lost := [each.name for each in run.new_bests if missing_archive([each])]:
+    if lost := [each.name for each in run.new_bests if missing_archive(each)]:
         notes.append(f"Bests whose archive is missing: {_some(lost)}.")
     if unsubmitted:
         notes.append("The last edits, in final_archive.tar.gz, were never submitted.")
@@ -80,6 +83,9 @@ def report_on(
         id=run.id,
         agent=run.agent,
         model=run.model,
+        counted=standing.counted,
+        why=standing.why,
+        conditions=list(standing.conditions),
         rounds_without_report=unreported,
         rounds_without_score=run.without_score,
         unconfirmed=unconfirmed,
@@ -95,41 +101,8 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
-def content_of(submission: Path, limits: Limits) -> str:
-    """Equal for submissions with the same files, however they were packed."""
-    try:
-        with staged_submission(submission, limits) as solution:
-            return solution_digest(solution)
-    except InvalidSubmission as refusal:
-        return str(refusal)
-
-
 def _has_unsubmitted_edits(run: Run, limits: Limits) -> bool:
     if run.last_state is None:
         return False
     last, submitted = content_of(run.last_state, limits), [*run.rounds[::-1], *run.without_report]
     return not any(content_of(each.path, limits) == last for each in submitted)
-
-
-def other_settings(run: Run, recommended: AgentRun) -> list[str]:
-    """The limits of the run that are not the task's, in words."""
-    found, settings = [], run.settings
-    seconds = settings.time_limit and settings.time_limit.given(recommended.seconds)
-    if seconds and seconds != recommended.seconds:
-        found.append(
-            f"Its time limit (timeout) was {seconds / 3600:.4g} h, and the task's is"
-            f" {recommended.hours} h."
-        )
-    if (most := settings.max_submissions) not in (None, recommended.submissions):
-        found.append(
-            f"It could submit {'any number of' if most == math.inf else most} times"
-            f" (max_submissions), and the task's limit is {recommended.submissions}."
-        )
-    return found
-
-
-def reasons_in_the_log(run: Run | None) -> list[str]:
-    """Why a run is flagged, whatever its submissions do."""
-    if run and run.settings.internet:
-        return ["The run had the internet on, where the hidden and the sealed labels are public."]
-    return []

@@ -20,6 +20,8 @@ class Submission:
     """Since the run began. None where the log does not tell."""
     logged_score: float | None = None
     """None unless the harness found it valid and gave it a score."""
+    submitted_at: float | None = None
+    """In Unix seconds. By this, two copies of a run are known to be one."""
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,14 @@ class TimeLimit:
     at_most: float = math.inf
     factor: float = 1
 
-    def given(self, tasks_seconds: float) -> float:
+    def resolve(self, tasks_seconds: float) -> float:
+        """Return the limit in seconds, given the task's own."""
         return min(self.seconds or tasks_seconds, self.at_most) * self.factor
 
 
 @dataclass(frozen=True)
 class Settings:
-    """None stands for what the log does not tell."""
+    """How a run was set up. None is what the log does not tell, and infinity is no limit."""
 
     harness: str | None = None
     harness_version: str | None = None
@@ -45,7 +48,14 @@ class Settings:
     internet: bool | None = None
     time_limit: TimeLimit | None = None
     max_submissions: float | None = None
-    """Infinite for no limit."""
+    work_cores: float | None = None
+    judge_cores: float | None = None
+    work_memory_gib: float | None = None
+    judge_memory_gib: float | None = None
+    extras: tuple[str, ...] = ()
+    """What else the agent was given, such as more hosts, in words that may be published."""
+    are_logged: bool = True
+    """False if the file that holds the settings is missing."""
 
 
 @dataclass(frozen=True)
@@ -69,14 +79,19 @@ class Contestant(NamedTuple):
 
 
 def provider_at(url: str | None) -> str | None:
-    """A digest stands for the host, whose name may not be fit to publish."""
+    """Name the provider at an address, or return None for the usual ones."""
     try:
         host = urlsplit(url or "").hostname or url
     except ValueError:
         host = url
     if not host or host in _USUAL_ENDPOINTS:
         return None
-    return f"endpoint {sha256(host.encode(errors='replace'))[:6]}"
+    return f"endpoint {short_digest(host)}"
+
+
+def short_digest(private: object) -> str:
+    """Return six characters that tell values apart which may not be fit to publish."""
+    return sha256(str(private).encode(errors="replace"))[:6]
 
 
 @dataclass(frozen=True)
@@ -96,8 +111,8 @@ class Run:
     """Rounds on which the judge gave no verdict."""
     damaged_reports: list[str] = field(default_factory=list)
     """A message for each. Their rounds are among those without a report."""
-    damaged_summaries: list[str] = field(default_factory=list)
-    """The names of the run's own files that could not be read."""
+    damage: str | None = None
+    """Set if a file on the whole run cannot be read. It names the path and the cure."""
     final_best: str | None = None
     """The round that the harness names as the best, "" for none. None if the run did not end."""
     last_state: Path | None = None
@@ -111,6 +126,8 @@ class Run:
     usage: Usage | None = None
     has_start: bool = True
     """Whether the log tells when the agent started."""
+    seconds_run: float | None = None
+    """How long the agent had worked when the harness wrote its last summary."""
     why_unfinished: str | None = None
     why_void: str | None = None
     """Set if the log shows that something other than the model spoilt the result."""
@@ -137,22 +154,11 @@ class Run:
                 best = each.logged_score
         return bests
 
-    @property
-    def up_to_the_chosen(self) -> list[Submission]:
-        """The new bests, ending with the round that the harness chose."""
-        names = [each.name for each in self.rounds]
-        if self.final_best not in names:
-            unreported = [each for each in self.without_report if each.name == self.final_best]
-            return self.new_bests + unreported
-        chosen = names.index(self.final_best)
-        earlier = [best for best in self.new_bests if names.index(best.name) < chosen]
-        return [*earlier, self.rounds[chosen]]
 
-
-def missing_archive(submissions: list[Submission]) -> str | None:
-    for each in submissions:
-        if not os.path.exists(each.path):
-            return f"{each.path} is missing. Copy the run's whole log."
-        if not os.access(each.path, os.R_OK):
-            return f"{each.path} cannot be read. Check its permissions."
+def missing_archive(submission: Submission) -> str | None:
+    """Say why a submission's files cannot be had, or return None if they can."""
+    if not os.path.exists(submission.path):
+        return f"{submission.path} is missing. Copy the run's whole log."
+    if not os.access(submission.path, os.R_OK):
+        return f"{submission.path} cannot be read. Check its permissions."
     return None

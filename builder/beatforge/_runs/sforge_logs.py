@@ -5,15 +5,17 @@ import math
 import os
 import re
 import stat
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat
 
 from beatforge._runs.run import Run, Settings, Submission, TimeLimit, provider_at
 from beatforge._runs.usage import GatewayTotals, usage_in
+from beatforge._text import duration
 from beatforge._validation import validated
 
 CONFIG, ROUNDS, RUNS = "run_config.json", "submissions", "runs"
@@ -26,6 +28,19 @@ _MOST_RESUMES = 100
 _NO_SERVER = re.compile(rb"NewConnectionError|error: 401 ")
 _Document = TypeVar("_Document")
 _Count = Annotated[int, Field(ge=0, lt=1e12)]
+_Cores = Annotated[float, Field(ge=0, lt=1e6)]
+_EXITED_AT_ONCE = b"not resuming (likely systematic failure)"
+_LAST_WORDS_ON_THE_AGENT = b"Agent finished: runtime="
+
+
+def _in_gib(memory: object) -> float:
+    """Read Docker's way of writing a limit on memory, such as 8g or 512m."""
+    if not (parts := re.fullmatch(r"(\d{1,18}(?:\.\d+)?)([kmg]?)i?b?", str(memory).lower())):
+        raise ValueError("is no amount of memory")
+    return float(parts[1]) / 1024.0 ** ["g", "m", "k", ""].index(parts[2])
+
+
+_Gib = Annotated[float, BeforeValidator(_in_gib)]
 
 
 class _Detail(BaseModel):
@@ -59,18 +74,31 @@ class _Config(_Summary):
     internet: bool | None = None
     timeout: _Count | None = None
     max_submissions: _Count | None = None
+    work_cpu_limit: _Cores | None = None
+    judge_cpu_limit: _Cores | None = None
+    work_mem_limit: _Gib | None = None
+    judge_mem_limit: _Gib | None = None
+    disable_auto_resume: bool | None = None
 
     @property
     def settings(self) -> Settings:
         """A null is sforge's default. A field that is absent tells nothing."""
-        limit = TimeLimit(self.timeout or SECONDS_WITHOUT_A_TIMEOUT)
-        most = math.inf if self.max_submissions is None else self.max_submissions
+
+        def limit(name: str) -> float | None:
+            value: float | None = vars(self)[name]
+            return math.inf if value is None and name in self.model_fields_set else value
+
+        timeout = TimeLimit(self.timeout or SECONDS_WITHOUT_A_TIMEOUT)
         return Settings(
             harness="sforge",
             provider=provider_at(self.api_base_url),
             internet=self.internet,
-            time_limit=limit if "timeout" in self.model_fields_set else None,
-            max_submissions=most if "max_submissions" in self.model_fields_set else None,
+            time_limit=timeout if "timeout" in self.model_fields_set else None,
+            max_submissions=limit("max_submissions"),
+            work_cores=limit("work_cpu_limit"),
+            judge_cores=limit("judge_cpu_limit"),
+            work_memory_gib=limit("work_mem_limit"),
+            judge_memory_gib=limit("judge_mem_limit"),
         )
 
 
@@ -83,6 +111,11 @@ class _Final(_Summary):
     usage: GatewayTotals | None = None
 
     @property
+    def is_of_a_fault(self) -> bool:
+        """Whether sforge wrote it after an exception of its own."""
+        return self.runtime_seconds == 0 and self.archive_size_bytes == 0
+
+    @property
     def gave_up_after(self) -> float | None:
         gave_up = self.resume_count >= _MOST_RESUMES and not self.timed_out
         return self.runtime_seconds if gave_up else None
@@ -91,6 +124,11 @@ class _Final(_Summary):
 class _WholeRun(BaseModel):
     run_id: str | None = None
     tasks: dict[str, _Config] = {}
+
+
+def settings_logged_for(options: Mapping[str, object]) -> Settings:
+    """Return what the log of a run with these options of `sforge run` will tell."""
+    return validated(_Config, dict(options)).settings
 
 
 def lone_submission(target: Path) -> Submission:
@@ -106,7 +144,7 @@ def task_of(folder: Path, task_id: str) -> str | None:
     config = _read(_Config, folder / CONFIG, {})
     if config and config.task_id:
         return config.task_id
-    marks = (ROUNDS, CONFIG, _FINAL, "run_agent.log")
+    marks = (ROUNDS, CONFIG, _FINAL, "run_agent.log", "started_at")
     if folder.name == task_id and any(os.path.exists(folder / mark) for mark in marks):
         return task_id
     if _holds_rounds(folder / ROUNDS) or _holds_rounds(folder):
@@ -117,30 +155,33 @@ def task_of(folder: Path, task_id: str) -> str | None:
 
 def _holds_rounds(folder: Path) -> bool:
     """A solution may have a report.json of its own, but not in a folder named like a round."""
-    kinds = ("agent", "auto", "manual")
-    return os.path.isdir(folder) and any(any(folder.glob(f"{k}-*/{_REPORT}")) for k in kinds)
+    files = (f"{k}-*/{name}" for k in ("agent", "auto", "manual") for name in (_REPORT, _ARCHIVE))
+    return os.path.isdir(folder) and any(any(folder.glob(each)) for each in files)
 
 
 def read_run(folder: Path, task_id: str) -> Run:
     damaged_reports: dict[str, str] = {}
-    damaged_summaries: dict[str, str] = {}
     reports = _reports(folder if _holds_rounds(folder) else folder / ROUNDS, damaged_reports)
     start, last_state = _start_of_the_agent(folder), folder / "final_archive.tar.gz"
     # sforge writes a second run with the same ID over the first.
     earlier = [p.name for p, r in reports.items() if r and start and r.submitted_at < start]
     own = [(p, report) for p, report in reports.items() if report and p.name not in earlier]
     in_time = sorted(own, key=lambda pair: pair[1].submitted_at)
-    final = _read(_Final, folder / _FINAL, damaged_summaries)
-    is_final_damaged = bool(damaged_summaries)
-    final = None if final and final.best_round in earlier else final
     whole = _whole_run(folder, task_id)
-    config = _read(_Config, folder / CONFIG, damaged_summaries) or whole.tasks.get(task_id)
+    # sforge writes the settings twice, so damage to one copy does not count.
+    config = _read(_Config, folder / CONFIG, {}) or whole.tasks.get(task_id)
+    damaged_summaries: dict[str, str] = {}
+    config = config or _read(_Config, folder / CONFIG, damaged_summaries)
+    final = _read(_Final, folder / _FINAL, damaged_summaries)
+    is_final_damaged = str(folder / _FINAL) in damaged_summaries
+    final = None if final and final.best_round in earlier else final
     summaries = [each for each in (final, config) if each]
     agent, _, version = next((e.agent for e in summaries if e.agent), "").partition("@")
     settings = replace(
         (config or _Config()).settings,
         agent_version=version or None,
         harness_version="2" if version or _is_of_sforge_2(folder) else None,
+        are_logged=config is not None,
     )
     totals = final.usage if final else None
     began = start or (in_time[0][1].submitted_at if in_time else None)
@@ -157,21 +198,23 @@ def read_run(folder: Path, task_id: str) -> Run:
                 place / _ARCHIVE,
                 report.submitted_at - (began or 0),
                 report.score if report.valid else None,
+                report.submitted_at,
             )
             for place, report in in_time
         ],
         without_report=[Submission(p.name, p / _ARCHIVE) for p, r in reports.items() if not r],
         without_score=[place.name for place, report in in_time if report.lacks_verdict],
         damaged_reports=list(damaged_reports.values()),
-        damaged_summaries=[Path(path).name for path in damaged_summaries],
+        damage=next(iter(damaged_summaries.values()), None),
         final_best=(final.best_round or "") if final else None,
         last_state=last_state if last_state.is_file() and last_state.stat().st_size else None,
         logged_id=(final.run_id if final else None) or whole.run_id,
         settings=settings,
         usage=usage_in(folder / "agent_output.txt", totals),
         has_start=start is not None,
+        seconds_run=final.runtime_seconds if final else None,
         why_unfinished=None if is_final_damaged else _why_unfinished(final, settings.time_limit),
-        why_void=_why_void(folder, totals),
+        why_void=_why_void(folder, final, config or _Config()),
         earlier_rounds=len(earlier),
         gave_up_after=final.gave_up_after if final else None,
     )
@@ -214,9 +257,14 @@ def _is_of_sforge_2(folder: Path) -> bool:
     return False
 
 
-def _why_void(folder: Path, totals: GatewayTotals | None) -> str | None:
-    if totals and totals.requests == totals.errors > 0:
+def _why_void(folder: Path, final: _Final | None, config: _Config) -> str | None:
+    if final and final.usage and final.usage.requests == final.usage.errors > 0:
         return "The model's provider refused every request."
+    if final and _exited_at_once(folder, final, config):
+        return (
+            "The agent exited within a second of starting, so sforge gave up. That comes from a"
+            " wrong key or an outage."
+        )
     with suppress(OSError, IndexError):
         ticks = folder / "auto_eval_ticks.log"
         if ticks.is_file() and _NO_SERVER.search(ticks.read_bytes().splitlines()[-1]):
@@ -224,15 +272,34 @@ def _why_void(folder: Path, totals: GatewayTotals | None) -> str | None:
     return None
 
 
+def _exited_at_once(folder: Path, final: _Final, config: _Config) -> bool:
+    """Whether sforge stopped resuming the agent because it exited within a second."""
+    ran, limit = final.runtime_seconds, config.settings.time_limit
+    if ran is None or final.timed_out or final.is_of_a_fault:
+        return False
+    if ran < 1:
+        return True
+    with suppress(OSError):
+        log = (
+            (folder / "run_agent.log").read_bytes() if (folder / "run_agent.log").is_file() else b""
+        )
+        if _LAST_WORDS_ON_THE_AGENT in log or _EXITED_AT_ONCE in log:
+            return _EXITED_AT_ONCE in log
+    # Without that log: an agent that sforge resumes has no other way to end early.
+    is_resumed = final.resume_count > 0 or config.disable_auto_resume is False
+    is_early = not (limit and limit.seconds) or ran < limit.seconds - _SLACK_SECONDS
+    return is_resumed and is_early and final.resume_count < _MOST_RESUMES
+
+
 def _why_unfinished(final: _Final | None, limit: TimeLimit | None) -> str | None:
     """sforge writes its final result after Ctrl-C too, and after an exception of its own."""
     if final is None:
         return f"It has no {_FINAL}, so it is still going or was killed."
-    if final.runtime_seconds == 0 and final.archive_size_bytes == 0:
+    if final.is_of_a_fault:
         return "sforge itself failed during the run."
     ran, allowed = final.runtime_seconds, limit.seconds if limit else None
     if final.timed_out and ran is not None and allowed and ran < allowed - _SLACK_SECONDS:
-        return f"It was stopped after {ran / 3600:.2f} of its {allowed / 3600:.4g} hours."
+        return f"It was stopped after {duration(ran)} of its {duration(allowed)}."
     return None
 
 

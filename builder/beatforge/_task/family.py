@@ -17,6 +17,7 @@ from beatforge._progress import Progress, silent
 from beatforge._runs.entrants import Entrant
 from beatforge._runs.outcomes import AuditOutcome, Measurement, Ranking
 from beatforge._runs.run import Run, Submission
+from beatforge._runs.standing import Standing
 from beatforge._sources.database import Database
 from beatforge._sources.source import Source
 from beatforge._task.checks import Requirement, Secrets
@@ -65,6 +66,10 @@ class AuditRequest:
     """The verified files of each of the family's `audit_sources`, by name."""
     missing: dict[str, str] = field(default_factory=dict)
     """Why an optional one of them could not be had, by name."""
+    standing: Standing | None = None
+    """How the run counts, by its log."""
+    is_baseline: bool = False
+    """Whether a ranking has it only for comparison, and can do without its scores."""
 
     def fetch(self, database: Database, folder: Path) -> None:
         """`fetch`, with the caller's source, cache and progress."""
@@ -106,6 +111,9 @@ class Family(ABC):
     """Names of arrays that earlier releases did not ship. A ZIP or pins may lack them."""
     sources_requirement: ClassVar[str] = Requirement.BOUNTY_SOURCES
     """The core's check of the source files' pins is reported under it, if the task claims it."""
+
+    what_the_score_measures: ClassVar[str] = "how well a solution does the task"
+    """For the first sentence of a ranking's page."""
 
     def variant_folder(self, task: Task) -> Path | None:
         """For a task whose solutions have another interface than the family's usual one.
@@ -187,11 +195,14 @@ class Family(ABC):
     def audit(self, request: AuditRequest) -> AuditOutcome: ...
 
     def rank(self, request: RankRequest) -> Ranking | None:
-        """None gives the usual ranking of what `measure` returns."""
+        """Return a ranking of the family's own, or None for the usual one, made with `measure`."""
         return None
 
     def measure(self, requests: Sequence[AuditRequest]) -> list[Measurement]:
-        """One for each request. They differ only in their submissions."""
+        """Run each request's submissions on the sealed records, and return their scores.
+
+        All the requests have the same task, judge and sources.
+        """
         raise TaskError(
             f"{requests[0].task.id} cannot be ranked, as it has no family with sealed records."
             " Use `beatforge audit`."

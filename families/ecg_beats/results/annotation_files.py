@@ -45,7 +45,9 @@ def annotators_in(folder: Path, records: Sequence[StoredRecord]) -> dict[str, Fi
         if is_of_a_record and extension not in _OTHER_EXTENSIONS and path.is_file():
             found.setdefault(extension, {})[names[path.stem.lower()]] = path
     return {
-        name: files for name, files in found.items() if any(map(_is_annotations, files.values()))
+        name: files
+        for name, files in sorted(found.items())
+        if any(map(_is_annotations, files.values()))
     }
 
 

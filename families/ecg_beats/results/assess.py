@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from beatforge.plugin import Submission
+from beatforge.plugin import WIDE_GAP, Submission
 from beatkit.detections import Comparison
 from beatkit.scoring import Confusion, class_rates
 from beatkit.tally import Tally
@@ -23,13 +23,13 @@ from .answers import (
 )
 from .disguise import disguise_of
 from .findings import Assessment, ByPatient, F1ByClass, Memorisation, Sealed, Step
-from .flags import WIDE_GAP, is_aimed, reasons_for, reasons_for_run
+from .flags import is_aimed, is_too_good, reasons_for, reasons_for_run
 
 SEALED_CLASSES = ("N", "S", "V")
 
 
 @dataclass(frozen=True)
-class Assessed:
+class RunAssessment:
     """A run's best submissions, or a lone one. The last is the one that counts."""
 
     assessments: list[Assessment]
@@ -41,11 +41,11 @@ class Assessed:
 
 def assess(
     submissions: Sequence[Submission], answers: Sequence[Answers], data: AuditData, *, is_run: bool
-) -> Assessed:
+) -> RunAssessment:
     found = [_assessment(s.name, each, data) for s, each in zip(submissions, answers, strict=True)]
     steps = _steps(found, answers, data)
     reasons = reasons_for_run(found, steps) if is_run else found[-1].reasons
-    return Assessed(found, answers[-1], steps, reasons)
+    return RunAssessment(found, answers[-1], steps, reasons)
 
 
 def _assessment(name: str, answers: Answers, data: AuditData) -> Assessment:
@@ -65,6 +65,8 @@ def _assessment(name: str, answers: Answers, data: AuditData) -> Assessment:
     plain, disguised = _plain_and_disguised(answers, data)
     before, after = plain.score().score, disguised.score().score
     visible_nsv, sealed_nsv = nsv_score(visible.pooled), nsv_score(sealed.pooled)
+    on_hidden, on_sealed = visible.score(data.patient_formula).score, sealed.score().score
+    by_patient = ByPatient(visible=on_hidden, sealed=on_sealed, gap=round(on_hidden - on_sealed, 2))
     memorisation = Memorisation(
         plain_score=before,
         disguised_score=after,
@@ -73,12 +75,13 @@ def _assessment(name: str, answers: Answers, data: AuditData) -> Assessment:
         failed_records=failures(data.visible, answers.disguised),
         ds2_nsv_score=visible_nsv,
         ds2_f1=nsv_f1(visible.pooled),
-        sealed_score=sealed_nsv,
+        sealed_score=on_sealed,
+        sealed_nsv_score=sealed_nsv,
         gap=round(visible_nsv - sealed_nsv, 2),
     )
-    on_hidden, on_sealed = visible.score(data.patient_formula).score, sealed.score().score
-    by_patient = ByPatient(visible=on_hidden, sealed=on_sealed, gap=round(on_hidden - on_sealed, 2))
-    reasons = reasons_for(memorisation, by_patient, data.formula, len(visible.by_patient))
+    reasons = reasons_for(
+        memorisation, by_patient, data.formula, len(visible.by_patient), len(sealed.by_patient)
+    )
     return Assessment(
         name=name,
         sha256=answers.sha256,
@@ -87,7 +90,9 @@ def _assessment(name: str, answers: Answers, data: AuditData) -> Assessment:
         reasons=reasons,
         score=visible.score().score,
         sealed=Sealed(
-            score=sealed_nsv,
+            score=on_sealed,
+            nsv_score=sealed_nsv,
+            too_good=is_too_good(by_patient, len(sealed.by_patient)),
             f1=nsv_f1(sealed.pooled),
             records=len(data.sealed),
             patients=len(sealed.by_patient),

@@ -24,17 +24,23 @@ def summary(findings: Findings, data: AuditData) -> str:
         reasons.append("This is evidence for a person to weigh, not proof.")
     elif findings.valid:
         reasons.append(words.why_not_flagged(findings, data.formula, count_patients(data.visible)))
-    lines = [words.headline(findings), *(f"  {reason}" for reason in reasons)]
+    lines = [
+        words.headline(findings, count_patients(data.visible)),
+        *(f"  {reason}" for reason in reasons),
+    ]
     lines += _figure_lines(findings, data) if findings.valid else str(findings.summary).splitlines()
     if findings.run:
-        lines += [words.run_line(findings.run), *(f"  {note}" for note in findings.run.notes)]
+        notes = words.how_it_counts(findings.run), *findings.run.notes
+        lines += [words.run_line(findings.run), *(f"  {note}" for note in notes)]
     return "\n".join(map(printable, lines))
 
 
 def _figure_lines(findings: Findings, data: AuditData) -> Iterator[str]:
     sealed, pair, details = findings.sealed, findings.by_patient, findings.diagnostics
     assert sealed and pair and details
-    yield "Go by the sealed score. Both weigh each patient alike:"
+    doubt = words.why_not_to_go_by_it(findings)
+    advice = f"Neither score shows skill, as {doubt}." if doubt else "Go by the sealed score."
+    yield f"{advice} Both weigh each patient alike:"
     for title, score, tables, where in (
         ("Sealed", pair.sealed, details.sealed, f"{sealed.patients} patients who gave no feedback"),
         (
@@ -52,7 +58,7 @@ def _figure_lines(findings: Findings, data: AuditData) -> Iterator[str]:
         scores = (f"{name} {score:.1f}" for name, score in details.sealed.conditions.items())
         yield f"Sealed, by condition: {', '.join(scores)}."
     if findings.poor_transfer:
-        yield words.carry_over(pair)
+        yield words.carry_over(findings)
     if sealed.failed_records:
         yield f"It failed on {len(sealed.failed_records)} of the sealed records."
     if details.noise_blocked:

@@ -2,25 +2,77 @@
 
 from collections.abc import Iterator
 
-from beatforge.plugin import RunReport
+from beatforge.plugin import INTERNET, WIDE_GAP, RunReport
 from beatkit.scoring import Formula
 
-from .findings import ByPatient, Findings
-from .flags import MAX_DISGUISE_DROP, MIN_PATIENTS, WIDE_GAP, probing_steps, reasons_for_run
+from .findings import Assessment, Findings
+from .flags import MAX_DISGUISE_DROP, MIN_PATIENTS, probing_steps
 
 _HARDLY_ANY_SKILL = 5
+_THE_RUN_IS = {"void": "the run is void", "unfinished": "the run is unfinished"}
 
 
-def headline(findings: Findings) -> str:
-    if findings.flagged and findings.run and not reasons_for_run(findings.rounds, findings.steps):
-        return "Flagged: the run could have looked up the hidden labels"
+def headline(findings: Findings, hidden_patients: int) -> str:
+    """Return the verdict. It names every finding, so that nothing below it can contradict it."""
+    doubts = list(_doubts(findings, hidden_patients))
     if findings.flagged:
-        return "Flagged: there are signs of fitting to the hidden records"
+        return "Flagged: " + _listed([*_grounds(findings), *doubts])
     if not findings.valid:
-        return "Invalid: the judge would not score this submission"
-    if findings.poor_transfer:
-        return "Not flagged, but it does far worse on sealed patients"
+        return "Invalid: " + _listed(["the judge would not score this submission", *doubts])
+    if doubts:
+        return f"Not flagged, but {_listed(doubts)}"
     return "Not flagged: no sign of fitting to the hidden records"
+
+
+def tone(findings: Findings, hidden_patients: int) -> str:
+    """Return the class that gives the verdict's box its colour."""
+    if findings.flagged or not findings.valid:
+        return "flagged" if findings.flagged else "invalid"
+    return "doubtful" if any(_doubts(findings, hidden_patients)) else ""
+
+
+def _listed(clauses: list[str]) -> str:
+    return ", and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
+
+
+def _grounds(findings: Findings) -> Iterator[str]:
+    """Yield what a flag rests on, in a few words each."""
+    if INTERNET in findings.reasons:
+        yield "the run could have looked up the labels"
+    bests: list[Assessment] = [*findings.rounds] or [findings]
+    too_good = [bool(each.sealed and each.sealed.too_good) for each in bests]
+    if any(too_good):
+        yield f"{'the' if too_good[-1] else 'an earlier'} sealed score is too good to be true"
+    has_other_reasons = (len(b.reasons) > is_so for b, is_so in zip(bests, too_good, strict=True))
+    if probing_steps(findings.steps) or any(has_other_reasons):
+        yield "there are signs of fitting to the hidden records"
+
+
+def _doubts(findings: Findings, hidden_patients: int) -> Iterator[str]:
+    """Yield the findings that are no reason for a flag."""
+    if findings.run and findings.run.counted in _THE_RUN_IS:
+        yield _THE_RUN_IS[findings.run.counted]
+    if findings.run and findings.run.unconfirmed:
+        yield "a logged score is not confirmed"
+    if findings.flagged or not findings.sealed:
+        return
+    if findings.poor_transfer:
+        yield "it does far worse on sealed patients"
+    if findings.sealed.failed_records:
+        yield "it fails on some sealed records"
+    if findings.steps and hidden_patients < MIN_PATIENTS:
+        yield "there are too few hidden patients to look for probing"
+    elif any(step.aimed for step in findings.steps):
+        yield "an improvement changed only one or two hidden patients"
+
+
+def why_not_to_go_by_it(findings: Findings) -> str | None:
+    """Say why the sealed score is no measure of skill, or return None if it is one."""
+    if INTERNET in findings.reasons:
+        return "the run could have looked up the sealed labels too"
+    if findings.sealed and findings.sealed.too_good:
+        return "the solution seems to know the sealed labels"
+    return None
 
 
 def why_not_flagged(findings: Findings, formula: Formula, hidden_patients: int) -> str:
@@ -53,9 +105,15 @@ def aimed_steps(findings: Findings) -> Iterator[str]:
         )
 
 
-def carry_over(pair: ByPatient, *, is_flagged: bool = False) -> str:
-    """The answer to: does the skill carry over?"""
+def carry_over(findings: Findings) -> str:
+    """Answer the question whether the skill carries over to the sealed patients."""
+    pair = findings.by_patient
+    assert pair
     scores = f"{pair.sealed:.1f} on the sealed patients, and {pair.visible:.1f} on the hidden ones"
+    if doubt := why_not_to_go_by_it(findings):
+        return f"That cannot be told, as {doubt}. It scores {scores}."
+    if pair.gap > WIDE_GAP and findings.flagged:
+        return f"Poor transfer: it scores {scores}. That fits the reasons for the flag."
     if pair.gap > WIDE_GAP:
         return (
             f"Poor transfer: it scores {scores}. It may be weak on other patients, or it may have"
@@ -63,7 +121,7 @@ def carry_over(pair: ByPatient, *, is_flagged: bool = False) -> str:
         )
     if pair.sealed < _HARDLY_ANY_SKILL:
         return f"No, hardly any does: it scores {scores}."
-    if is_flagged:
+    if findings.flagged:
         return f"As far as its sealed score shows, which fitting cannot raise. It scores {scores}."
     if pair.gap < -WIDE_GAP:
         return f"Yes. It scores {scores}, so the sealed patients suit it better."
@@ -85,3 +143,9 @@ def course_of_the_run(findings: Findings) -> str:
 
 def run_line(run: RunReport) -> str:
     return f"Run {run.id}: agent {run.agent or 'unknown'}, model {run.model or 'unknown'}"
+
+
+def how_it_counts(run: RunReport) -> str:
+    """Say whether a ranking counts the run, and why."""
+    effect = {"counted": "counts this run", "zero": "counts this run as 0"}
+    return f"A ranking {effect.get(run.counted, 'does not count this run')}. {run.why}"

@@ -21,7 +21,7 @@ def diagnostics(answers: Answers, data: AuditData, noise_blocked: str | None) ->
         terms={name: round(value, 4) for name, value in visible.score().terms.items()},
         score_without_202=_score_without_the_seen_patient(answers, data),
         ds2=_tables(visible, data),
-        sealed=_tables(sealed, data).model_copy(update={"interval": _nsv_interval(sealed)}),
+        sealed=_tables(sealed, data).model_copy(update={"nsv_interval": _nsv_interval(sealed)}),
         noise=[
             NoiseLevel(
                 snr_db=level,

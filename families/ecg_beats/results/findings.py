@@ -23,7 +23,11 @@ class _Part(BaseModel):
 
 class Sealed(_Part):
     score: float
-    """100 times the mean F1 of N, S and V."""
+    """The sealed score, which `rank` goes by."""
+    nsv_score: float
+    """100 times the mean F1 of N, S and V, over all beats together."""
+    too_good: bool
+    """Whether the sealed score is so far above the hidden one that it is not to be trusted."""
     f1: F1ByClass
     records: int
     patients: int
@@ -40,7 +44,9 @@ class Memorisation(_Part):
     ds2_nsv_score: float
     ds2_f1: F1ByClass
     sealed_score: float
+    sealed_nsv_score: float
     gap: float
+    """`ds2_nsv_score` less `sealed_nsv_score`."""
 
 
 class ByPatient(_Part):
@@ -77,7 +83,9 @@ class Tables(_Part):
     ec57: dict[str, Ec57Rates]
     records: dict[str, RecordRow]
     interval: list[float] | None
-    """None for a single record."""
+    """That of the judge's score, or of the sealed score. None for a single patient."""
+    nsv_interval: list[float] | None = None
+    """That of `nsv_score`, for the sealed records."""
     by_patient_interval: list[float] | None
     by_patient_terms: dict[str, float]
     conditions: dict[str, float] = {}

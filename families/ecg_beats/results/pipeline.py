@@ -1,24 +1,18 @@
-"""Load the records, collect the answers, assess them, and write an audit or a ranking."""
+"""Loads the records, collects the answers and assesses them: for an audit, a ranking or a card."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from importlib.metadata import version
-from pathlib import Path
 
-import beatforge
+import numpy as np
+
 from beatforge.plugin import (
     AuditOutcome,
     AuditRequest,
-    Baseline,
-    Entrant,
     Measurement,
     PatientScores,
-    Ranking,
     RankRequest,
     Resampled,
-    Submission,
-    content_of,
+    Scores,
     reasons_in_the_log,
     report_on,
 )
@@ -26,19 +20,18 @@ from beatjudge import JudgeError
 from beatkit.tally import Tally
 
 from ..records.noise import NOISE
-from . import audit_outputs, ranking_outputs
-from .answers import AuditData, tally_of
-from .assess import assess
+from .answers import AuditData, count_patients, tally_of
+from .assess import RunAssessment, assess
 from .collect import Collector
-from .comparison import Sample, interval_of
 from .data import load_data, load_noise
-from .diagnostics import diagnostics
-from .findings import FORMAT_VERSION, Findings, Round, as_json
-from .ranked_runs import Terms, measurement_of
-from .ranking import ranking_of
+from .findings import FORMAT_VERSION, Assessment, Findings, Round, as_json
 
 
 def audit(request: AuditRequest) -> AuditOutcome:
+    # A ranking needs neither.
+    from . import audit_outputs
+    from .diagnostics import diagnostics
+
     task, judge, submissions = request.task, request.judge, request.submissions
     data, no_noise = load_data(task, judge, request.sources), request.missing.get(NOISE.name)
     # A Holter task's conditions are its noise test.
@@ -53,14 +46,15 @@ def audit(request: AuditRequest) -> AuditOutcome:
     fields.update(flagged=bool(reasons), reasons=reasons)
     if last.valid:
         fields["diagnostics"] = diagnostics(answers[-1], data, no_noise)
-    if request.run:
+    if request.run and request.standing:
         fields["steps"] = assessed.steps
         fields["rounds"] = [
             Round(**as_json(found), seconds=each.seconds, logged_score=each.logged_score)
             for found, each in zip(assessments, submissions, strict=True)
         ]
+        standing = request.standing.after_the_rerun(measurement_of(assessed, data))
         rescored = {each.name: each.score for each in assessments}
-        fields["run"] = report_on(request.run, rescored, judge.limits, judge.recommended_run)
+        fields["run"] = report_on(request.run, standing, rescored, judge.limits)
     findings = Findings(format_version=FORMAT_VERSION, task_id=task.id, **fields)
     return AuditOutcome(
         as_json(findings),
@@ -70,14 +64,46 @@ def audit(request: AuditRequest) -> AuditOutcome:
     )
 
 
-def rank(request: RankRequest) -> Ranking:
-    if not (runnable := [entrant for entrant in request.entrants if entrant.submissions]):
-        return written_ranking(request, [])
-    data = load_data(request.task, request.judge, request.sources)
-    collector = Collector(request.judge, data, request.checkpoints, request.progress)
-    measurements = _measured(runnable, collector, data)
-    baselines = [_baseline(*each, collector, data) for each in request.baselines.items()]
-    return written_ranking(request, measurements, baselines)
+def measure(requests: Sequence[AuditRequest]) -> list[Measurement]:
+    first = requests[0]
+    data = load_data(first.task, first.judge, first.sources)
+    collector = Collector(first.judge, data, first.checkpoints, first.progress)
+    ranked = (each.path for r in requests if not r.is_baseline for each in r.submissions)
+    answers = collector.side_by_side(list(dict.fromkeys(ranked)))
+
+    def measured(request: AuditRequest) -> Measurement:
+        paths = [each.path for each in request.submissions]
+        try:
+            own = (
+                collector.one_by_one(paths) if request.is_baseline else [answers[p] for p in paths]
+            )
+        except JudgeError as error:
+            # A reference may need a package that none of the ranked solutions does.
+            return Measurement([None], [], str(error), count_patients(data.sealed))
+        return measurement_of(assess(request.submissions, own, data, is_run=request.is_run), data)
+
+    return list(map(measured, requests))
+
+
+def measurement_of(assessed: RunAssessment, data: AuditData) -> Measurement:
+    answers, scores = assessed.last_answers, list(map(_scores, assessed.assessments))
+    if last := scores[-1]:
+        resampled = tally_of(data.sealed, answers.sealed, data.patient_formula).resampled()
+        scores[-1] = replace(last, resampled=resampled)
+    patients = count_patients(data.sealed)
+    return Measurement(scores, assessed.reasons, answers.invalid, patients, answers.ran_out_of_time)
+
+
+def _scores(found: Assessment) -> Scores | None:
+    if not (found.by_patient and found.sealed):
+        return None
+    return Scores(
+        visible=found.score,
+        visible_as_sealed=found.by_patient.visible,
+        sealed=found.by_patient.sealed,
+        resampled=np.empty(0),
+        failed_records=len(found.sealed.failed_records),
+    )
 
 
 def patient_scores(request: RankRequest) -> dict[str, PatientScores]:
@@ -96,67 +122,3 @@ def patient_scores(request: RankRequest) -> dict[str, PatientScores]:
 
 def _resampled(tally: Tally) -> Resampled:
     return Resampled(tally.score().score, tally.resampled(), len(tally.by_patient))
-
-
-def _measured(
-    entrants: Sequence[Entrant], collector: Collector, data: AuditData
-) -> list[Measurement]:
-    paths = dict.fromkeys(each.path for entrant in entrants for each in entrant.submissions)
-    answers = collector.side_by_side(list(paths))
-    measurements = []
-    for entrant in entrants:
-        own = [answers[each.path] for each in entrant.submissions]
-        assessed = assess(entrant.submissions, own, data, is_run=bool(entrant.run))
-        measurements.append(measurement_of(assessed, data))
-    return measurements
-
-
-def _baseline(name: str, folder: Path, collector: Collector, data: AuditData) -> Baseline:
-    # A reference may need a package that none of the ranked solutions does.
-    with suppress(JudgeError):
-        (found,) = _measured([Entrant(folder, name, [Submission(name, folder)])], collector, data)
-        if scores := found.scores[-1]:
-            sample = Sample([scores.sealed], scores.resampled, found.patients)
-            return Baseline(name, scores.sealed, interval_of(sample))
-    return Baseline(name, None, None)
-
-
-def written_ranking(
-    request: RankRequest, measurements: Sequence[Measurement], baselines: Sequence[Baseline] = ()
-) -> Ranking:
-    task, judge, starter = request.task, request.judge, request.baselines.get("starter")
-    content = content_of(starter, judge.limits) if starter else None
-    terms = Terms(judge.limits, judge.recommended_run, content)
-    ranking = ranking_of(task, request.entrants, measurements, terms)
-    notes = [
-        f"The {each.name} does not run on this machine, so it has no line. `beatforge install ZIP`"
-        " adds the task's packages."
-        for each in baselines
-        if each.sealed is None
-    ]
-    if "sealed" not in judge.package.ledger:
-        notes.append("The ZIP is from an earlier beatforge, and does not bind its sealed records.")
-    ranking = replace(
-        ranking,
-        baselines=list(baselines),
-        zip_sha256=judge.package.digest(),
-        versions=_versions(request.entrants),
-        notes=ranking.notes + notes,
-    )
-    return replace(
-        ranking,
-        summary=ranking_outputs.as_text(ranking),
-        html=ranking_outputs.as_html(ranking, task.attributions),
-        csv=ranking_outputs.as_csv(ranking),
-    )
-
-
-def _versions(entrants: Sequence[Entrant]) -> dict[str, str]:
-    used = [entrant.run.settings for entrant in entrants if entrant.run]
-    versions = {"beatforge": beatforge.__version__}
-    installed = f"{version('sforge')}, as installed beside beatforge"
-    if sforge := {each.harness_version or installed for each in used if each.harness == "sforge"}:
-        versions["sforge"] = " and ".join(sorted(sforge))
-    if harbor := {e.harness_version or "of unknown version" for e in used if e.harness == "Harbor"}:
-        versions["Harbor"] = " and ".join(sorted(harbor))
-    return versions

@@ -11,7 +11,7 @@ _AUDIT = """**The audit does not see everything.** `beatforge audit` and `beatfo
 solution on sealed patients, who gave no feedback, and flag one that recognises hidden records.
 They do not flag a model that was trained on the hidden labels, one that knows a record by the
 shape of its beats, or probes that are bundled with general changes. The sealed records are public
-too, and a solution that remembers them defeats the sealed score."""
+too. A sealed score that is too good to be true is flagged, but a little remembering is not."""
 _NO_AUDIT = """**There is no audit,** as the task has no sealed records."""
 _TWO_SCALES = """**The two scores are on different scales.** The judge pools all beats, and counts
 four classes. The sealed score weighs each patient alike, and counts two."""

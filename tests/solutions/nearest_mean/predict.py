@@ -6,8 +6,10 @@ means = {}
 
 
 def features(record):
-    before = np.diff(record.beats, prepend=0) / record.fs
-    return np.column_stack([3 * np.minimum(before, 2), record.signal[record.beats, 0]])
+    before = np.diff(record.beats, prepend=0) / np.median(np.diff(record.beats))
+    around = record.signal[:, 0].take(record.beats[:, None] + np.arange(-40, 41), mode="clip")
+    height = around[:, 37:44].mean(axis=1) - around[:, [0, -1]].mean(axis=1)
+    return np.column_stack([3 * np.minimum(before, 2), height / np.median(np.abs(height))])
 
 
 def fit(records):

@@ -1,12 +1,16 @@
 """Scores over time or over solutions. The lines stretch with the page, and the letters do not."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import count
+from typing import NamedTuple
 
 Point = tuple[float, float]
 _COLOURS = 7
+# In percent of the plot's height: a little more than the width of a line.
+_LANE = 1.5
 _GRID_STEPS = (0.5, 1, 2, 5, 10, 15, 20, 25, 50)
 
 
@@ -17,6 +21,8 @@ class Line:
     points: Sequence[Point]
     is_staircase: bool = True
     """If so, each score holds until the next, and the last until the end."""
+    end: float | None = None
+    """Where a staircase stops, if that is before the end of the axis."""
 
 
 @dataclass(frozen=True)
@@ -46,18 +52,24 @@ def chart(
     def down(y: float) -> float:
         return round(100 * (grid[-1] - y) / (grid[-1] - grid[0]), 2)
 
-    def path(line: Line) -> str:
-        (x, y), *rest = line.points
-        move = "H{}V{}" if line.is_staircase else "L{} {}"
-        moves = "".join(move.format(across(x), down(y)) for x, y in rest)
-        return f"M{across(x):g} {down(y):g}{moves}{'H100' * line.is_staircase}"
+    paths, drawn_steps = [], list[_Step]()
+    for line in lines:
+        points = [(across(x), down(y)) for x, y in line.points]
+        if line.is_staircase:
+            end = 100 if line.end is None else across(line.end)
+            steps = list(_beside_the_others(points, end, drawn_steps))
+            drawn_steps += steps
+            moves = "".join(f"H{step.left}V{step.height}" for step in steps[1:]) + f"H{end}"
+            paths.append(f"M{steps[0].left:g} {steps[0].height:g}{moves}")
+        else:
+            paths.append("M" + "L".join(f"{x} {y}" for x, y in points))
 
     strokes = [f"colour-{n % _COLOURS}{' dashed' * (n // _COLOURS % 2)}" for n in range(len(lines))]
     drawn = [f'<path class="grid" d="{"".join(f"M0 {down(y)}H100" for y in grid)}"/>']
     drawn += [f'<path class="baseline" d="M0 {down(y)}H100"/>' for y in levels.values()]
     drawn += [
-        f'<path class="run {stroke}" d="{path(line)}"><title>{escape(line.name)}</title></path>'
-        for line, stroke in reversed([*zip(lines, strokes, strict=True)])
+        f'<path class="run {stroke}" d="{path}"><title>{escape(line.name)}</title></path>'
+        for line, stroke, path in reversed([*zip(lines, strokes, paths, strict=True)])
     ]
     above = [
         f'<small class="{side}" style="top: {down(y)}%">{escape(name)} {y:.1f}</small>'
@@ -79,6 +91,30 @@ def chart(
         + " ".join(f'<span><i class="{style}"></i>{escape(name)}</span>' for style, name in key)
         + "</figcaption></figure>"
     )
+
+
+class _Step(NamedTuple):
+    """A level part of a staircase, in percent of the plot's width and height."""
+
+    left: float
+    right: float
+    height: float
+
+
+def _beside_the_others(
+    points: Sequence[Point], end: float, others: Sequence[_Step]
+) -> Iterator[_Step]:
+    """Yield a staircase's steps. One that would hide another's moves up or down just enough."""
+    rights = [*(x for x, _ in points[1:]), end]
+    for (left, height), right in zip(points, rights, strict=True):
+        taken = [
+            each.height
+            for each in others
+            if max(each.left, left) < min(each.right, right) or each.left == left
+        ]
+        lanes = (height + _LANE * ((n + 1) // 2) * (-1) ** n for n in count())
+        free = next(y for y in lanes if all(abs(y - each) > 0.9 * _LANE for each in taken))
+        yield _Step(left, right, round(free, 2))
 
 
 def _grid(scores: Sequence[float]) -> list[float]:

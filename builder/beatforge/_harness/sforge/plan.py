@@ -12,11 +12,13 @@ from beatforge._errors import UserError
 from beatforge._files import sha256, to_json
 from beatforge._harness.sforge.run_setup import RunSetup, run_setup
 from beatforge._harness.sforge.setup_checks import setup_findings
+from beatforge._package.agent_run import AgentRun
 from beatforge._package.operator_files import Terms
 from beatforge._package.reader import Package
-from beatforge._runs.entrants import entrants_in
-from beatforge._runs.run import Contestant, Run, TimeLimit, provider_at
-from beatforge._runs.sforge_logs import RUNS, SECONDS_WITHOUT_A_TIMEOUT
+from beatforge._runs.conditions import Conditions, other_conditions
+from beatforge._runs.entrants import Entrant, entrants_in
+from beatforge._runs.run import Contestant, Run, provider_at
+from beatforge._runs.sforge_logs import RUNS, settings_logged_for
 
 _NUMBER_IN_AN_ID = re.compile(r"-(\d{1,6})-\d{14}$")
 # sforge cuts the name of a pod's NetworkPolicy to 63 characters. Without the date at its end,
@@ -55,19 +57,16 @@ class _Contestant:
         text = f"{config.agent_model.rpartition('/')[2]} {config.agent_effort or ''}"
         return "-".join(re.findall("[A-Za-z0-9]+", text)) or "model"
 
-    def has_the_settings_of(self, run: Run) -> bool:
-        options, logged = self.setup.options, run.settings
-        limit = TimeLimit(options["timeout"] or SECONDS_WITHOUT_A_TIMEOUT)
-        most = float("inf") if options["max_submissions"] is None else options["max_submissions"]
-        has_the_limits = (logged.time_limit, logged.max_submissions) == (limit, most)
-        return has_the_limits and not logged.internet
+    def conditions(self, recommended: AgentRun) -> Conditions:
+        return other_conditions(settings_logged_for(self.setup.options), recommended)
 
 
 def plan_runs(
     package: Package, models: Sequence[str], experiment: Path | None, runs: int, logs: Path
 ) -> Plan:
     """Each of `models` is a model's name, for `experiment`, or an experiment file of its own."""
-    recommended, remarks = Terms.of(package).agent_run, []
+    terms = Terms.of(package)
+    recommended, remarks = terms.agent_run, []
     contestants: dict[object, _Contestant] = {}
     for model in models:
         file, flags = _experiment_and_flags(model, experiment)
@@ -79,14 +78,11 @@ def plan_runs(
             remarks += [f"warning: {model}: {finding.detail}."] * (finding.status == "warning")
         if contestants.setdefault(each.identity, each) is not each:
             raise UserError(f"{model} has the model, agent and effort of another. Name it once.")
-    finished, missing = _finished_runs(logs, package.task_id), []
+    has_runs = (logs / RUNS).is_dir()
+    found = entrants_in([logs / RUNS] * has_runs, package.task_id, terms.limits, recommended)
+    missing = []
     for model, each in zip(models, contestants.values(), strict=True):
-        own = [run for run in finished if run.contestant == each.identity]
-        if trial := next((run for run in own if not each.has_the_settings_of(run)), None):
-            raise UserError(
-                f"{trial.folder} is a run of {model} with other limits or with the internet on, and"
-                f" `rank` would count it. Move it out of {logs}."
-            )
+        own = _runs_in_its_mean(each, found, recommended)
         remarks += [
             f"warning: the agent of {run.folder} kept exiting. If a key or an outage was to blame,"
             f" move that run out of {logs}, and it will be made again."
@@ -127,9 +123,18 @@ def _require_a_model_and_a_key(contestant: _Contestant, given: str) -> None:
         )
 
 
-def _finished_runs(logs: Path, task_id: str) -> list[Run]:
-    found = entrants_in([logs / RUNS], task_id) if (logs / RUNS).is_dir() else []
-    return [each.run for each in found if each.run and each.counting[0] in ("counted", "zero")]
+def _runs_in_its_mean(
+    contestant: _Contestant, entrants: Sequence[Entrant], recommended: AgentRun
+) -> list[Run]:
+    """Return the logged runs that `rank` will put into one row with the planned ones."""
+    row = contestant.identity, contestant.conditions(recommended)
+    return [
+        each.run
+        for each in entrants
+        if each.run
+        and each.standing.is_in_a_mean
+        and (each.run.contestant, each.standing.conditions) == row
+    ]
 
 
 def _free_numbers(finished: Sequence[Run], wanted: int) -> list[int]:

@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from beatforge.plugin import interval
-
-Interval = tuple[float, float]
+from beatcommon.intervals import interval
+from beatforge._runs.outcomes import Interval
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,18 @@ def is_tie(lead: Interval | None) -> bool:
     return lead is None or lead[0] <= 0
 
 
+def lacks_only_runs(upper: Sample, lower: Sample) -> bool:
+    """Whether the patients alone would tell two samples apart, and the luck of runs does not."""
+    if upper.patients < 2 or not is_tie(lead_of(upper, lower)):
+        return False
+    return not is_tie(interval(upper.resampled - lower.resampled, upper.patients))
+
+
 def places(best_first: Sequence[Sample]) -> list[int]:
-    """As in sport: 1, 2, 2, 4. A sample joins a place unless one that is in it leads."""
+    """Number the samples as in sport: 1, 2, 2, 4.
+
+    A sample gets a new place once it is clearly behind any sample of the place above.
+    """
     found, first = [], 0
     for position, sample in enumerate(best_first):
         if not all(is_tie(lead_of(each, sample)) for each in best_first[first:position]):

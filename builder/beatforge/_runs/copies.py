@@ -1,0 +1,99 @@
+"""Tells which of the runs that were found are copies or regrades of one run."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from beatforge._runs.run import Run, missing_archive
+
+
+def without_copies(runs: Sequence[Run]) -> list[Run]:
+    """Keep each run's most complete copy, or its latest regrade.
+
+    The runs come back in the order of their IDs and starts, however they lay on the disk.
+    """
+    groups: list[list[Run]] = []
+    for run in sorted(runs, key=lambda run: (_worth(run), _order(run)), reverse=True):
+        if own := next((group for group in groups if _belongs_to(run, group)), None):
+            own.append(run)
+        else:
+            groups.append([run])
+    return sorted(map(_merged, groups), key=_order)
+
+
+def _order(run: Run) -> tuple[str, float, str]:
+    rounds = [(each.name, each.logged_score, each.submitted_at) for each in run.rounds]
+    return run.logged_id or "", run.began or 0, repr((run.contestant, run.settings, rounds))
+
+
+def _worth(run: Run) -> tuple[float, ...]:
+    readable = [
+        each.name for each in (*run.rounds, *run.without_report) if not missing_archive(each)
+    ]
+    has_its_best = not run.final_best or run.final_best in readable
+    has_ended = run.final_best is not None or not run.why_unfinished
+    is_whole = has_ended, not run.damage, has_its_best, run.has_verdict, run.settings.are_logged
+    latest_regrade = run.began or 0 if run.regrade_of else -1
+    return (
+        *is_whole,
+        latest_regrade,
+        run.has_start,
+        len(readable),
+        len(run.rounds),
+        bool(run.logged_id),
+    )
+
+
+def _belongs_to(run: Run, group: Sequence[Run]) -> bool:
+    if any(os.path.realpath(run.folder) == os.path.realpath(each.folder) for each in group):
+        return True
+    if not all(_agree(run.contestant, each.contestant) for each in group):
+        return False
+    if any(_regrades(run, each) or _regrades(each, run) for each in group):
+        return True
+    alike = [each for each in group if bool(each.regrade_of) == bool(run.regrade_of)]
+    return any(_share_a_mark(run, each) for each in alike) and (
+        all(_agree(_marks(run), _marks(each)) for each in alike if not each.regrade_of)
+    )
+
+
+def _agree(ours: Sequence[object], theirs: Sequence[object]) -> bool:
+    """Whether two lists are equal wherever both know the value."""
+    return all(a is None or b is None or a == b for a, b in zip(ours, theirs, strict=True))
+
+
+def _regrades(run: Run, other: Run) -> bool:
+    """Whether `run` regrades `other`, or the run that `other` regrades too."""
+    return bool(run.regrade_of & {other.unique_id, other.logged_id, *other.regrade_of})
+
+
+def _marks(run: Run) -> tuple[object, ...]:
+    return run.logged_id, run.began if run.has_start else None, run.unique_id
+
+
+def _share_a_mark(one: Run, other: Run) -> bool:
+    """Whether the two have an ID, a start or a round in common, and differ in none of them."""
+    ours, theirs = (
+        {each.name: (each.submitted_at, each.logged_score) for each in run.rounds}
+        for run in (one, other)
+    )
+    shared = ours.keys() & theirs.keys()
+    if not _agree(_marks(one), _marks(other)) or any(ours[name] != theirs[name] for name in shared):
+        return False
+    marks = zip(_marks(one), _marks(other), strict=True)
+    return any(ours[name][0] for name in shared) or any(a is not None and a == b for a, b in marks)
+
+
+def _merged(group: Sequence[Run]) -> Run:
+    """Return the best of the group, with what only another of it tells."""
+    run = group[0]
+    run = replace(run, why_void=next(filter(None, (each.why_void for each in group)), None))
+    source = next((each for each in group if each.rounds and not each.regrade_of), None)
+    if not (run.regrade_of and source):
+        return run
+    # A regrade does not tell how long the agent worked, or under which conditions.
+    return replace(
+        run,
+        rounds=[replace(each, seconds=source.rounds[0].seconds) for each in run.rounds],
+        settings=replace(source.settings, harness_version=run.settings.harness_version),
+    )

@@ -1,0 +1,132 @@
+"""Decides which submission stands for a run, whether the run counts, and why.
+
+`rank`, `audit` and `plan` all go by this. A model answers for its own failures, and for nobody
+else's. docs/reference/ranking.md has the cases as a table.
+"""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from beatcommon.intake import solution_digest
+from beatforge._package.agent_run import AgentRun
+from beatforge._runs.conditions import Conditions, other_conditions
+from beatforge._runs.outcomes import Counted, Measurement
+from beatforge._runs.run import Run, Submission, missing_archive
+from beatjudge import InvalidSubmission, Limits, staged_submission
+
+INTERNET = "The run had the internet on, where the hidden and the sealed labels are public."
+
+
+@dataclass(frozen=True)
+class Standing:
+    counted: Counted
+    why: str
+    """The reason, in words that may be published."""
+    submissions: list[Submission] = field(default_factory=list)
+    """The run's new bests that can be read. They are run again even if it does not count."""
+    chosen: Submission | None = None
+    """The one that stands for the run, which is the last of `submissions`."""
+    conditions: Conditions = ()
+    problem: str | None = None
+    """Why its log cannot be read. It names a path, so it is not for publishing."""
+
+    @property
+    def is_in_a_mean(self) -> bool:
+        return self.counted in ("counted", "zero")
+
+    def after_the_rerun(self, found: Measurement) -> "Standing":
+        """Return how the run counts once its submission has been run on this machine."""
+        if not self.chosen or found.scores[-1] or self.counted != "counted":
+            return self
+        if found.may_be_the_machines_fault and self.chosen.logged_score is not None:
+            why = (
+                "The harness scored its submission, but here it runs out of time."
+                " Use a faster machine."
+            )
+            return replace(self, counted="void", why=why)
+        return replace(self, counted="zero", why="The submission is invalid.")
+
+
+def standing_of(run: Run, limits: Limits, recommended: AgentRun) -> Standing:
+    bests = _bests_up_to_the_chosen(run)
+    problem = _why_unreadable(run, bests)
+    chosen = bests[-1] if bests and not problem else None
+    return Standing(
+        *_counting(run, chosen, problem, limits),
+        submissions=[each for each in bests if not missing_archive(each)],
+        chosen=chosen,
+        conditions=other_conditions(run.settings, recommended),
+        problem=problem,
+    )
+
+
+def standing_alone(submission: Submission) -> Standing:
+    return Standing("counted", "It is one solution, and no agent's run.", [submission], submission)
+
+
+def unreadable(problem: str) -> Standing:
+    return Standing("unreadable", "Its log cannot be read.", problem=problem)
+
+
+def content_of(submission: Path, limits: Limits) -> str | None:
+    """Return a digest of a submission's files, however packed, or None if they are refused."""
+    try:
+        with staged_submission(submission, limits) as solution:
+            return solution_digest(solution)
+    except InvalidSubmission:
+        return None
+
+
+def reasons_in_the_log(run: Run | None) -> list[str]:
+    """Return why a run is flagged, whatever its submissions do."""
+    return [INTERNET] if run and run.settings.internet else []
+
+
+def _bests_up_to_the_chosen(run: Run) -> list[Submission]:
+    """The last is the round that the harness chose, or else the best by the reports."""
+    names = [each.name for each in run.rounds]
+    if run.final_best not in names:
+        return run.new_bests + [each for each in run.without_report if each.name == run.final_best]
+    chosen = names.index(run.final_best)
+    return [
+        *(best for best in run.new_bests if names.index(best.name) < chosen),
+        run.rounds[chosen],
+    ]
+
+
+def _why_unreadable(run: Run, bests: list[Submission]) -> str | None:
+    """Damage matters where it hides how the run ended, or which submission was its best."""
+    if run.damage:
+        return run.damage
+    if run.final_best and run.final_best not in (each.name for each in bests):
+        lost = f"{run.folder} lacks its best round, {run.final_best}. Copy the run's whole log."
+        return next(iter(run.damaged_reports), lost)
+    if run.damaged_reports and not run.final_best:
+        return run.damaged_reports[0]
+    return missing_archive(bests[-1]) if bests else None
+
+
+def _counting(
+    run: Run, chosen: Submission | None, problem: str | None, limits: Limits
+) -> tuple[Counted, str]:
+    if run.why_void:
+        return "void", run.why_void
+    if problem:
+        return "unreadable", "Its log cannot be read."
+    if chosen and chosen.logged_score is not None and not content_of(chosen.path, limits):
+        return "void", (
+            "The harness scored its submission, but here its files are refused."
+            " Use a whole copy of the log."
+        )
+    if run.settings.internet:
+        return "internet", INTERNET
+    if run.why_unfinished:
+        return "unfinished", run.why_unfinished
+    if chosen:
+        late_clock = " Its log lacks started_at, so its clock starts at its first submission."
+        return "counted", "It finished, with a valid submission." + late_clock * (not run.has_start)
+    if run.has_verdict:
+        return "zero", "No submission of the run is valid."
+    if run.rounds or run.without_report:
+        return "void", "The judge gave no verdict on any submission."
+    return "zero", "The run is empty: the agent submitted nothing."
