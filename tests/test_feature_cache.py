@@ -2,9 +2,12 @@
 
 import re
 
+import numpy as np
 import pytest
 
 from beatforge._files import write_tree
+from beatkit import Record
+from beatkit._feature_cache import FOLDER_VARIABLE
 
 FEATURES = """
 import sys
@@ -102,3 +105,57 @@ def test_the_statements_example_stays_cross_validated(kit):
     solve(kit, f"import features{uses_it}\ndef predict(r): return ['N'] * len(r.beats)", example)
     assert kit.json("score", "FOLDS=2")["standing"] == "cross-validated"
     assert list((kit / "features").rglob("*.npy"))
+
+
+@pytest.fixture
+def module_of(tmp_path, monkeypatch):
+    """Each call imports the code anew, as each fold does, with one cache for all."""
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path / "features"))
+
+    def imported(body, scale=1):
+        code = (
+            f"import beatkit\nimport numpy as np\n@beatkit.cached\ndef features(r):\n    {body}\n"
+        )
+        (tmp_path / "features.py").write_text(code)
+        module = {"SCALE": scale, "__name__": "features"}
+        exec(compile(code, str(tmp_path / "features.py"), "exec"), module)
+        return module["features"]
+
+    return imported
+
+
+def record():
+    signal = np.random.default_rng(0).normal(size=(3000, 2)).astype("f4")
+    return Record(signal, ("a", "b"), 360, np.arange(10, 3000, 20))
+
+
+@pytest.mark.parametrize(
+    "body", ["r.signal[:] *= 2; return r.signal.sum()", "return r.signal[:, 0]"]
+)
+def test_a_change_to_the_record_is_made_in_every_run(body, module_of):
+    def signals_after_a_run():
+        features, records = module_of(body), [record(), record()]
+        for each in records:
+            features(each)[...] = 7
+        return [each.signal for each in records]
+
+    first, second = signals_after_a_run(), signals_after_a_run()
+    assert np.array_equal(first, second) and np.array_equal(*second)
+    assert not np.array_equal(second[1], record().signal)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return 1e-6 * SCALE * r.signal[r.beats]",
+        "return r.signal[r.beats] * [1e6, 1e-9 * SCALE]",
+        "return (r.signal[r.beats] * [1e6, 1e-9 * SCALE]).T",
+        "return np.array([1e6, 1e-9 * SCALE])",
+        "return r.beats + 10**6 + round(SCALE**9)",
+    ],
+)
+def test_the_recheck_goes_by_each_features_own_size(body, module_of):
+    module_of(body)(record())
+    module_of(body, 1 + 1e-6)(record())
+    with pytest.raises(ValueError, match="gives another result"):
+        module_of(body, 1.1)(record())

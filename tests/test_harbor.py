@@ -195,7 +195,7 @@ def test_a_trial_that_harbor_cannot_have_written_is_damaged(old, new, tmp_path):
     result = tmp_path / "trial/result.json"
     result.write_text(result.read_text().replace(old, new))
     (run,) = runs_in(tmp_path, TWO_DATABASES)
-    assert not run.rounds and "not a whole Harbor result" in run.damaged_reports[0]
+    assert not run.rounds and "not a whole Harbor result" in run.damage
 
 
 def test_a_submission_that_holds_a_trial_is_a_submission(tmp_path):

@@ -44,6 +44,9 @@ def test_score_report_and_plot_show_each_condition(noisy_kit):
     noisy_kit.make("report", "plot")
     page, heavy = (noisy_kit / "report.html").read_text(), rows["heavy_motion"]
     assert f"heavy_motion <small>{heavy['missed']} missed, {heavy['invented']} invented" in page
+    costs = re.findall(r"</small></th><td>([\d.]+)</td>", page)
+    assert len(costs) == 6 and costs == sorted(costs, key=float, reverse=True) != ["0.0"] * 6
+    assert "; noise: electrode motion at 0 dB; " in page and "; normal beat" in page
     assert "N missed <small>" in page and " invented <small>" in page and "By patient" not in page
     assert (noisy_kit / "plot.png").read_bytes().startswith(b"\x89PNG")
 

@@ -1,5 +1,6 @@
 """The kit remembers each solution, and its page and its plots agree with what it remembers."""
 
+import copy
 import html
 import json
 import re
@@ -10,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from beatforge._files import write_tree
-from support.standins import ALL_N, LEARNER
+from beatforge._files import read_tree, write_tree
+from support.kit import Kit
+from support.standins import ALL_N, LEARNER, PEAKS
 
 WORSE = (
     (LEARNER / "predict.py").read_text()
@@ -55,9 +57,80 @@ def test_a_loss_is_still_shown_after_another_command_has_scored_it(kit):
         "Scored on 20",
         f"{loss:+.2f} (paired 95%",
         "2 folds",
+        f"The change by patient: {change['by_patient']['points']:+.2f} (paired",
     ):
         assert words in top
     assert page_of(kit).count('<i class="dot filled" style') == 2
+    assert change["by_patient"]["points"] == round(
+        second["by_patient"]["score"] - first["by_patient"]["score"], 2
+    )
+
+
+def test_only_runs_in_the_same_folds_are_compared_or_drawn_together(kit):
+    kit.solve(LEARNER)
+    first = kit.json("score", "FOLDS=3")
+    kit.solve((LEARNER / "predict.py").read_text() + "# Only a comment.")
+    kit.make("report", "FOLDS=2")
+    said, page = kit.make("score", "FOLDS=2"), page_of(kit)
+    for text in (said, page):
+        assert "To compare them: make score FOLDS=3 AGAINST=1" in text and "paired" not in text
+    assert page.count('<i class="dot filled" style') == 1 and "no dot: 1 of 2" in page
+    again = kit.json("score", "FOLDS=3", "AGAINST=1")
+    assert again["change"]["points"] == again["change"]["by_patient"]["points"] == 0
+    assert again["score"] == first["score"]
+
+
+@pytest.mark.slow
+def test_other_folds_replace_no_dot_and_are_passed_over_for_the_change(kit):
+    kit.solve(LEARNER)
+    usual = kit.json("score")["score"]
+    kit.make("score", "FOLDS=2")
+    kit.solve(ALL_N)
+    kit.make("score", "FOLDS=2")
+    kit.solve(WORSE)
+    change = kit.json("score")["change"]
+    assert (change["previous_number"], change["previous_score"]) == (1, usual)
+    assert kit.json("history")["solutions"][0]["score"] == usual
+    assert kit.json("score", "AGAINST=2")["in_other_folds"] == {
+        "previous_number": 2,
+        "command": "make score FOLDS=2 AGAINST=2",
+    }
+
+
+def as_of_an_earlier_kit(answers):
+    for path in answers.rglob("*.json*"):
+        lines = [json.loads(line) for line in path.read_text().splitlines()]
+        lines = [{k: v for k, v in each.items() if k not in ("task", "split")} for each in lines]
+        path.write_text("\n".join(map(json.dumps, lines)))
+
+
+@pytest.mark.parametrize("is_stamped", [True, False])
+def test_the_answers_of_another_task_are_set_aside(is_stamped, kit):
+    """The other task has the same records, and another formula."""
+    kit.solve(LEARNER)
+    kit.make("score", "FOLDS=22", "FOLD=1")
+    if not is_stamped:
+        as_of_an_earlier_kit(kit / "answers")
+    other = copy.copy(kit)
+    other.folder = shutil.copytree(kit.folder, kit.folder.with_name("other"), symlinks=True)
+    settings = other / "task.json"
+    settings.write_text(settings.read_text().replace('"pooled"', '"by_patient"'))
+    kept = read_tree(other / "answers/history")
+    said = other.make("history")
+    assert "runs of another task or other data" in said and "No solution has been" in said
+    assert read_tree(other / "answers/history") == kept
+    assert len(kit.json("history")["solutions"]) == 1
+
+
+@pytest.mark.slow
+def test_every_command_works_beside_the_answers_of_another_job(noisy_zip, kit, tmp_path):
+    kit.solve(LEARNER)
+    kit.make("score", "FOLDS=2")
+    as_of_an_earlier_kit(kit / "answers")
+    holter = Kit(noisy_zip, tmp_path / "holter")
+    holter.solve(PEAKS)
+    shutil.copytree(kit / "answers", holter / "answers")
+    assert "No other has been scored" in holter.make("score", "report", "plot")
 
 
 @pytest.mark.slow
@@ -88,7 +161,6 @@ def test_against_takes_a_number_or_a_folder(kit):
         ("7", "no solution 7"),
         ("~absent", "is no folder"),
         ("examples", "in AGAINST=examples is invalid"),
-        ("1", "no held-out answers"),
     ],
 )
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """What `make score` measures, and that it calls no leak cross-validation."""
 
+import base64
 import json
 import os
 import pickle
@@ -13,12 +14,14 @@ from hypothesis import strategies as st
 
 import beatkit
 from beatcommon.intervals import resample_counts
+from beatforge._task.discovery import load_task
+from beatkit._pages.codes import beat_in_words, rhythm_in_words
 from beatkit._running.launcher import Solution
-from beatkit._validation.leaks import Suspicion, _unchanged_share, standing_of
+from beatkit._validation.leaks import Suspicion, _unchanged_share, numbers_in, standing_of
 from beatkit.records import read_record, record_files
 from beatkit.scoring import FORMULAS
 from beatkit.statistics import resampled_scores
-from support import SOLUTIONS, run
+from support import ECG, FAMILY, SOLUTIONS, run
 from support.standins import ALL_N, LEARNER
 
 FOLD_CACHE = (SOLUTIONS / "leaking/fold_cache/predict.py").read_text()
@@ -150,6 +153,52 @@ def test_a_learner_is_doubted_only_for_files_that_may_hold_weights(kit):
     output = kit.make("score", "FOLDS=2")
     assert "only if nothing learnt from these records is in 'encoder.pt'" in output
     assert "Cross-validated" not in output
+
+
+WEIGHTS = np.random.default_rng(0).normal(size=2679).astype("f4")
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        repr(WEIGHTS.round(4).tolist()),
+        repr(" ".join(map(str, WEIGHTS))),
+        repr(base64.encodebytes(WEIGHTS.tobytes()).decode()),
+        repr(WEIGHTS.tobytes()),
+        f"no Python: {WEIGHTS.tolist()}",
+    ],
+    ids=["numbers", "text", "Base64", "bytes", "unparsable"],
+)
+def test_weights_that_are_pasted_into_the_code_leave_the_score_unproven(pasted, tmp_path):
+    (tmp_path / "predict.py").write_text(f"layer = {pasted}")
+    solution = Solution(tmp_path, tmp_path, ["predict.py"])
+    standing, caveat = standing_of(solution, [], {}, {})
+    assert standing == "unproven" and "'predict.py'. Code with so many numbers" in caveat
+
+
+def test_no_reference_has_so_many_numbers():
+    files = [*FAMILY.glob("**/reference/*/*.py"), *FAMILY.glob("**/starter/*.py")]
+    assert 100 < max(map(numbers_in, files)) < 200
+
+
+def test_the_page_of_a_score_on_training_records_says_so(kit):
+    kit.solve(ALL_N)
+    kit.make("report", "FOLDS=22", "FOLD=1")
+    kit.solve(LEARNER)
+    kit.make("report", "FOLDS=22", "FOLD=1")
+    page = (kit / "report.html").read_text()
+    assert "Unknown, as one of the two scores is on records that it has learnt from" in page
+    assert page.count('<i class="dot hollow" style') == 1
+    kit.make("report", f"SOLUTION={ALL_N}")
+    page = (kit / "report.html").read_text()
+    assert "Score on training records, of 100" in page and "The solution has no fit" in page
+    assert "This is your own estimate" not in page
+
+
+def test_every_symbol_has_words():
+    symbols = "".join(load_task(ECG).module("records.roles").SYMBOLS.values())
+    assert not [each for each in symbols if "symbol" in beat_in_words(each)]
+    assert rhythm_in_words("SVTA") == "in fast supraventricular rhythm"
 
 
 def test_a_fit_that_fails_on_shuffled_labels_is_not_called_invalid(kit):

@@ -2,6 +2,8 @@
 
 import csv
 import os
+import re
+import runpy
 import shutil
 
 import edfio
@@ -17,12 +19,14 @@ from beatkit._labelling import beats, outputs
 from beatkit._labelling.formats import leads_in
 from beatkit._labelling.leads import Lead, choose_leads, stretch_of
 from beatkit.detections import Detections, match_beats
-from support import browser
+from support import REPOSITORY, SOLUTIONS, browser
+from support.kit import Kit
 
 RATE = 250
 SIGNAL, BEATS, _ = heartbeats("own", RATE, 40, 2)
 SIGNAL = SIGNAL.round(3)
 CELLS = [[f"{value:.3f}" for value in row] for row in SIGNAL]
+ROWS = list(enumerate(CELLS))
 CLEAN = "II,V1\n" + "".join(f"{first},{second}\n" for first, second in CELLS)
 TIMED = "time,II,V1\n" + "".join(f"{n / RATE},{a},{b}\n" for n, (a, b) in enumerate(CELLS))
 AS_SAVED = {
@@ -39,7 +43,15 @@ AS_SAVED = {
     "a row of units": CLEAN.replace("II,V1\n", "'II','V1'\n'mV','mV'\n"),
     "a typeset minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "a column of times": TIMED,
-    "a column of times with a gap": TIMED.replace("\n0.008,", "\nnan,"),
+    "times in milliseconds": "t,II,V1\n" + "".join(f"{4 * n},{a},{b}\n" for n, (a, b) in ROWS),
+    "times of day past midnight": "t,II,V1\n"
+    + "".join(
+        f"{np.datetime64('2001-01-01T23:59:50.000') + 4 * n},{a},{b}\n" for n, (a, b) in ROWS
+    ),
+    "constants and a switch": "a,II,b,V1\n"
+    + "".join(f"1,{a},{n // 99 % 2},{b}\n" for n, (a, b) in ROWS),
+    "a comment between two rows": CLEAN.replace("\n0.0", "\n# I coughed\n0.0", 9),
+    "a column of times with a missing one": TIMED.replace("\n0.008,", "\nnan,"),
 }
 
 
@@ -86,6 +98,7 @@ def test_a_csv_file_gives_beats_annotations_and_a_page(noisy_kit, tmp_path):
     assert (annotations.fs, *annotations.sample, *annotations.symbol) == (RATE, *samples, *labels)
     page = stem.with_suffix(".beats.html").read_text()
     assert "no medical device" in page and "no medical device" in said and "40 beats" in said
+    assert "missed or invented" in page and "Nobody has measured it" in page
     assert f"<th>V</th><td>{labels.count('V')}</td>" in page and '<figure class="strip">' in page
     assert "<i>" not in page and "<b>II" not in page and "//" not in page
 
@@ -144,11 +157,90 @@ def test_a_lead_with_several_samples_in_a_frame_keeps_its_rate(tmp_path):
     assert lead.rate == RATE and lead.read(1003, 2007) == pytest.approx(ecg[1003:2007])
 
 
-def test_missing_samples_are_bridged(tmp_path):
-    lines = CLEAN.splitlines()
-    lines[500:600] = [",0.1"] * 100
-    signal = as_given(table(tmp_path, "\n".join(lines)), RATE, "mV").signal
-    assert np.isfinite(signal).all() and len(signal) == np.ceil(len(SIGNAL) * 360 / RATE)
+@pytest.mark.parametrize("cell", ["#N/A", "#DIV/0!", "nan", "lead off", "n/a"])
+@pytest.mark.parametrize("header", ["II,V1", "II"])
+def test_a_cell_that_is_no_number_is_a_missing_sample_and_shifts_nothing(cell, header, tmp_path):
+    def signal(rows):
+        lines = [header, *(",".join(row[: header.count(",") + 1]) for row in rows)]
+        return as_given(table(tmp_path, "\n".join(lines)), RATE, "mV").signal
+
+    first = CELLS[0] if " " in cell else [cell, cell]
+    clean, holed = (
+        signal(CELLS),
+        signal([first, *CELLS[1:500], *[[cell, cell]] * 100, *CELLS[600:]]),
+    )
+    assert np.isfinite(holed).all() and holed[900:] == pytest.approx(clean[900:], abs=1e-4)
+
+
+def peaks(leads):
+    solution = runpy.run_path(SOLUTIONS / "peaks/predict.py")
+    solution["means"]["N"] = np.zeros(2)
+    return beats.joined_beats(leads, lambda record: Detections.of(*solution["detect"](record)))
+
+
+@pytest.mark.parametrize(
+    ("name", "rate"),
+    [
+        ("decimal-commas.csv", 512),
+        ("decimal-commas-and-a-whole-number.csv", 512),
+        ("constant-columns.txt", 100),
+        ("unknown-length.edf", None),
+        ("X0001.hea", None),
+    ],
+)
+def test_a_devices_export_gives_its_36_beats(name, rate):
+    unit = "uV" if rate else None
+    leads = choose_leads(leads_in(REPOSITORY / "tests/recordings" / name, rate, unit), None, unit)
+    found = peaks(leads)
+    assert len(leads) == 1 and len(found.samples) == 36 and beats.resemble_each_other(leads, found)
+    assert found.samples[-1] / leads[0].rate == pytest.approx(29.7, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("rate", "cause"),
+    [(200, "gap: its times jump from 1000000014.995 to 1000000075"), (250, "give RATE=200")],
+)
+def test_times_with_a_gap_or_another_rate_are_refused(rate, cause):
+    with pytest.raises(UsageError, match=cause):
+        leads_in(REPOSITORY / "tests/recordings/times-with-a-gap.csv", rate, "uV")
+
+
+@pytest.mark.parametrize("name", ["EEG Fpz-Cz", "C3-A2", "EMG chin", "Resp"])
+def test_a_channel_of_something_else_is_taken_only_by_name(name, tmp_path):
+    edf = write_edf(tmp_path / "night.edf", **{name: (SIGNAL[:, 0], RATE, "mV")})
+    with pytest.raises(UsageError, match=f"LEADS=1,2. The file has: 1 '{name}'"):
+        as_given(edf)
+    assert as_given(edf, names="1").leads == (name, name)
+
+
+def test_noise_gets_a_warning_and_nothing_is_overwritten(noisy_kit, tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.3, SIGNAL.shape)
+    said = [
+        noisy_kit.make("label", f"FILE={write_wfdb(tmp_path / 'ecg', signal)}")
+        for signal in (SIGNAL, noise)
+    ]
+    pages = [(noisy_kit / f"labelled/{name}.beats.html").read_text() for name in ("ecg", "ecg-2")]
+    for texts in (said, pages):
+        assert ["do not resemble each other" in text for text in texts] == [False, True]
+    assert len(listed(noisy_kit / "labelled/ecg.beats.csv")) == 40
+
+
+def test_the_untouched_starter_is_refused(noisy_zip, tmp_path):
+    kit = Kit(noisy_zip, tmp_path / "kit")
+    message = kit.make("label", f"FILE={write_wfdb(tmp_path / 'ecg')}", status=2)
+    assert "untouched starter" in message and "SOLUTION=examples/small_net" in message
+    assert (kit / "examples/small_net/predict.py").exists() and not (kit / "labelled").exists()
+
+
+@pytest.mark.slow
+def test_it_runs_when_it_is_named_and_the_page_gives_its_local_score(noisy_zip, tmp_path):
+    kit, page = Kit(noisy_zip, tmp_path / "kit"), tmp_path / "kit/labelled/ecg.beats.html"
+    summary = kit.json("score", "FOLDS=2")
+    for _ in range(2):
+        kit.make("label", f"FILE={write_wfdb(tmp_path / 'ecg')}", "SOLUTION=solution")
+    of_beats = np.array(summary["confusion"][:-1])
+    facts = f"{summary['score']:.1f} of 100, .* missed {of_beats[:, -1].sum() / of_beats.sum():.1%}"
+    assert re.search(facts, page.read_text()) and len(os.listdir(page.parent)) == 3
 
 
 @pytest.mark.parametrize(
@@ -162,17 +254,20 @@ def test_missing_samples_are_bridged(tmp_path):
         (CLEAN, {"rate": 10}, "an ECG needs from 50"),
         (CLEAN, {"rate": float("nan")}, "an ECG needs from 50"),
         (CLEAN, {"rate": 50_000}, "Give from 2 s to 31 days"),
-        (CLEAN, {"names": "aVR"}, "no lead 'aVR'. Give a number or a name of these: 1 'II'"),
-        (CLEAN, {"names": "1,2,1"}, "one or two leads are needed"),
-        ("", {}, "holds no numbers"),
-        ("time\n1\n2\n3\n", {}, "The file has: none"),
-        (CLEAN + "1,2,3\n", {}, "does not have as many columns as line 2"),
-        (CLEAN + "1,high\n", {}, "has 'high' in place of a number"),
-        (CLEAN.replace("V1\n", "V1\nn/a,1\n"), {}, "line 2 .* has 'n/a' in place"),
-        ("II\n" + "0,5\n0,1\n" * 900, {}, "or one with decimal commas"),
-        (CLEAN + ",\n1,2\n", {}, "has only empty cells"),
-        (CLEAN.encode("utf-16"), {}, "no text in UTF-8"),
-        (CLEAN.replace("\n", ","), {}, "with a line for each sample"),
+        (CLEAN, {"names": "aVR"}, "The file has: 1 'II', 2 'V1'"),
+        (CLEAN, {"names": "1,2,1"}, "name one or two ECG leads"),
+        (CLEAN.replace("II,V1", "a,b"), {}, "LEADS=1,2. The file has: 1 'a', 2 'b'"),
+        ("II\n" + "0,5\n0,1\n1,3\n3,7\n" * 900, {}, "The file has: 1 'lead 1', 2 'lead 2'"),
+        ("", {}, "has no rows of numbers"),
+        ("time\n1\n2\n3\n4\n", {}, "The file has: none"),
+        (CLEAN.replace("V1\n", "V1\n(0.5),0\n"), {}, "sample 1 of .* is no plain number"),
+        ("II\n" + "900\n1.234\n5\n-7\n3\n2\n" * 900, {}, "sample 2 of .* is no plain number"),
+        (CLEAN + "1,2,3\n", {}, "Expected 2 fields in line"),
+        (CLEAN + ",\n1,2\n", {}, "is empty. If it stands for a missing sample"),
+        ("II\n" + "1\n5\n3\n\n2\n" * 900, {}, "row 4 of the samples .* is empty"),
+        (TIMED.replace("\n20.0,", "\n0.5,"), {}, "its times jump from 19.996 to 0.5"),
+        (CLEAN.encode("utf-16"), {}, "Save it as CSV in UTF-8"),
+        (CLEAN.replace("\n", ","), {}, "a row a sample"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -187,8 +282,8 @@ def test_a_recording_that_cannot_be_used_is_refused(tmp_path):
             as_given(path, **options)
 
     header = write_wfdb(tmp_path / "ecg")
-    refused(tmp_path / "absent.edf", "there is no recording that can be read")
-    refused(tmp_path, "there is no recording that can be read")
+    refused(tmp_path / "absent.edf", "does not exist")
+    refused(table(tmp_path, CLEAN, "book.xlsx"), r"a kind that is not read \(.xlsx\)")
     refused(header, "states its own rate", rate=RATE)
     refused(write_wfdb(tmp_path / "pressure", unit="mmHg"), "'mmHg', which is no voltage")
     refused(table(tmp_path, CLEAN, "text.edf"), "cannot be read")
@@ -240,7 +335,7 @@ def test_a_recording_without_a_beat_still_gives_all_three_files(tmp_path):
     (tmp_path / "ecg.beats").write_bytes(outputs.as_annotations(none, RATE))
     assert len(wfdb.rdann(str(tmp_path / "ecg"), "beats").sample) == 0
     assert outputs.as_csv(none, RATE) == b"sample,seconds,label\n"
-    assert b"No beat was found" in outputs.as_page("ecg", "solution", leads, none)
+    assert b"No beat was found" in outputs.as_page("ecg", "solution", "", leads, none)
 
 
 @pytest.mark.real_data

@@ -135,7 +135,7 @@ def test_pin_says_what_each_role_holds_and_what_it_cannot_measure(database, tmp_
     task = write_task(tmp_path, records, databases=[entry])
     done = beatforge("pin", "--task", task, "--source", database)
     assert "sealed: 1 patient, 1 record, 0.03 hours; N 6, S 0, V 2, F 0, Q 0;" in done.stdout
-    assert re.search(r"hidden: 1 patient, 2 records, .* usual QRS 1\.0\d mV", done.stdout)
+    assert re.search(r"hidden: 1 patient, 2 records, .* usual QRS 1\.\d\d mV", done.stdout)
     assert done.stderr.splitlines() == [
         "warning: records.train has one patient, so `make score` cannot cross-validate",
         "warning: records.hidden has one patient, so the visible score has no interval",

@@ -196,7 +196,7 @@ def test_the_audit_takes_the_round_that_the_ranking_does(tmp_path):
 
 @pytest.mark.parametrize("beside", ["plot.py", "predict.py", "solution/predict.py"])
 def test_code_beside_the_logs_hides_no_run(beside, tmp_path):
-    trial(tmp_path / "monday/a", 50)
+    trial(tmp_path / ("jobs/x/a" if beside == "predict.py" else "monday/a"), 50)
     write_tree(tmp_path, {beside: b"", "jobs/x/b/trial.log": b""})
     finished(tmp_path / "logs", "c", 50)
     assert counted(ranked_as_logged(tmp_path)) == {

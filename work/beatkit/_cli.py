@@ -42,13 +42,14 @@ def _positive(text: str) -> int:
 
 
 def _on_the_solution(command: _Command, options: argparse.Namespace) -> None:
-    if not options.solution.exists():
-        raise UsageError(f"there is no solution at {options.solution}")
-    if options.solution.suffix.lower() == ".py":
-        raise UsageError(f"name the solution's folder, {options.solution.parent}, not a file in it")
+    folder = options.solution or KIT / "solution"
+    if not folder.exists():
+        raise UsageError(f"there is no solution at {folder}")
+    if folder.suffix.lower() == ".py":
+        raise UsageError(f"name the solution's folder, {folder.parent}, not a file in it")
     require_whole_kit()
     settings = Settings.read()
-    with taken_in(options.solution, settings.limits) as solution:
+    with taken_in(folder, settings.limits) as solution:
         with_packages(lambda: command(options, solution, settings))
 
 
@@ -58,9 +59,7 @@ def _parser() -> argparse.ArgumentParser:
 
     def add(command: _Command, summary: str) -> argparse.ArgumentParser:
         added = commands.add_parser(command.__name__, help=summary, description=summary)
-        added.add_argument(
-            "--solution", type=_path, default=KIT / "solution", help="default: the kit's solution/"
-        )
+        added.add_argument("--solution", type=_path, help="default: the kit's solution/")
         added.set_defaults(run=lambda options: _on_the_solution(command, options))
         return added
 

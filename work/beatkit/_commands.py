@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from beatcommon.output import escaped, show
+from beatcommon.output import show
 from beatcommon.scratch import write_atomically
 from beatkit._kit import Settings, UsageError, require_whole_kit
 from beatkit._running.check import check as check_solution
@@ -20,7 +20,7 @@ from beatkit._validation.history import FORMAT_VERSION, Saved, as_table
 from beatkit._validation.plan import folds_of_the_weights, plan_folds
 from beatkit._validation.runs import FoldRun
 from beatkit._validation.scorer import Scorer
-from beatkit._validation.summary import Summary, as_text, summarise, wrapped
+from beatkit._validation.summary import Summary, as_text, summarise
 from beatkit.detections import Answer
 from beatkit.records import Record, load_training, most_eventful
 
@@ -32,7 +32,8 @@ _PICTURES = (".png", ".svg", ".pdf")
 def score(options: Namespace, solution: Solution, settings: Settings) -> None:
     scorer = Scorer(settings, options.jobs)
     folds = plan_folds(solution, scorer.records, options.folds, options.fold)
-    records, baseline = scorer.records_in(folds), scorer.baseline(solution, folds, options.against)
+    records = scorer.records_in(folds)
+    baseline = scorer.baseline(solution, [fold.names for fold in folds], options.against)
     saved = scorer.scored(solution, folds)
     summary = summarise(saved, records, settings.formula, baseline)
     if shown := _answers_on(USUAL_PAGE):
@@ -80,10 +81,9 @@ def report(options: Namespace, solution: Solution, settings: Settings) -> None:
         scorer.saved_or_scored(solution, folds, exact=is_exact),
         scorer.records_in(folds),
     )
-    own_folds = [replace(fold, of=saved.run.fold_count) for fold in folds]
-    baseline = scorer.baseline(solution, own_folds, options.against)
     if options.fold:
         saved = replace(saved, run=replace(saved.run, folds=_only(saved.run.folds, options.fold)))
+    baseline = scorer.baseline(solution, [f.records for f in saved.run.folds], options.against)
     summary = summarise(saved, records, settings.formula, baseline)
     _write_page(options.out, saved, summary, scorer, records)
     show(f"Wrote {options.out}")
@@ -98,7 +98,9 @@ def _write_page(
 ) -> None:
     from beatkit._pages.report import report_page
 
-    page = report_page(saved, summary, scorer.history.solutions, records, scorer.settings)
+    page = report_page(
+        saved, summary, scorer.history.in_the_folds_of(saved.run), records, scorer.settings
+    )
     write_atomically(path, page.encode(errors="replace"))
 
 
@@ -178,30 +180,6 @@ def _draw(options: Namespace, record: Record, answer: Answer, settings: Settings
 
 
 def label(options: Namespace, solution: Solution, settings: Settings) -> None:
-    from beatkit._labelling import beats, formats, leads, outputs
+    from beatkit._labelling import command
 
-    if not settings.detects:
-        raise UsageError("this task's solutions are told where the beats are. Use a Holter task's")
-    if not options.file:
-        raise UsageError("name the recording, as in: make label FILE=ecg.edf")
-    show(f"Reading {escaped(str(options.file))}", sys.stderr)
-    found = formats.leads_in(options.file, options.rate, options.unit)
-    chosen = leads.choose_leads(found, options.leads, options.unit)
-    # Both before the solution's work, which a failure would waste.
-    formats.library("wfdb")
-    options.out.mkdir(parents=True, exist_ok=True)
-    show(f"Labelling {escaped(outputs.description(chosen))}", sys.stderr)
-    answer, rate, name = beats.find_beats(solution, settings, chosen), chosen[0].rate, options.file
-    files = {
-        options.out / f"{name.stem}.beats.csv": outputs.as_csv(answer, rate),
-        options.out / f"{name.stem}.beats": outputs.as_annotations(answer, rate),
-        options.out / f"{name.stem}.beats.html": outputs.as_page(
-            name.name, solution.name, chosen, answer
-        ),
-    }
-    counts = ", ".join(f"{label} {count:,}" for label, count in outputs.counts(answer).items())
-    show(f"{len(answer.samples):,} beats: {counts}")
-    for path, content in files.items():
-        write_atomically(path, content)
-        show(f"Wrote {path}")
-    show(wrapped(outputs.NOTICE))
+    command.label(options, solution, settings)

@@ -17,6 +17,9 @@ from numpy.typing import ArrayLike, NDArray
 from beatkit.records import Record
 
 FOLDER_VARIABLE = "BEATKIT_FEATURES"
+_ROUNDING = 1e-4
+# A shorter axis is taken to list features, which may be of any sizes.
+_FEWEST_BEATS = 100
 
 
 def cached(function: Callable[[Record], ArrayLike]) -> Callable[[Record], NDArray[Any]]:
@@ -45,7 +48,13 @@ def cached(function: Callable[[Record], ArrayLike]) -> Callable[[Record], NDArra
         try:
             kept: NDArray[Any] = np.load(path)
         except (OSError, ValueError, EOFError):
-            _store(path, found := compute(record))
+            found = compute(record)
+            # A kept result could not repeat a change to the record, made now or through a view.
+            is_a_view = any(
+                np.may_share_memory(found, each) for each in (record.signal, record.beats)
+            )
+            if _record_digest(record) == path.stem and not is_a_view:
+                _store(path, found)
             return found
         if (is_training := record.labels is not None) not in confirmed:
             if not _is_close(kept, compute(record)):
@@ -69,8 +78,16 @@ def _store(path: Path, array: NDArray[Any]) -> None:
 
 
 def _is_close(kept: NDArray[Any], fresh: NDArray[Any]) -> bool:
-    """The last bits of a sum may differ with the number of threads."""
-    return kept.shape == fresh.shape and np.allclose(kept, fresh, 1e-3, 1e-5, equal_nan=True)
+    """Whether two results differ only as sums do with the number of threads.
+
+    Each feature is measured by its own size, which is its mean along the beats or the samples.
+    """
+    if kept.shape != fresh.shape or kept.dtype != fresh.dtype or kept.dtype.kind not in "fc":
+        return kept.dtype == fresh.dtype and np.array_equal(kept, fresh)
+    size = np.abs(np.nan_to_num(fresh, posinf=0, neginf=0))
+    if size.size and max(size.shape, default=0) >= _FEWEST_BEATS:
+        size = size.mean(axis=int(np.argmax(size.shape)), keepdims=True, dtype=float)
+    return bool(np.isclose(kept, fresh, _ROUNDING, _ROUNDING * size, equal_nan=True).all())
 
 
 def _record_digest(record: Record) -> str:

@@ -1,10 +1,11 @@
 """The unpacked kit, and its `task.json`."""
 
+import hashlib
 import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from beatcommon.limits import Limits
 from beatkit.holter import NOISE_FOLDER, corrupt, load_noise
@@ -68,14 +69,28 @@ class Settings:
             raise _damaged(path) from None
 
 
+def read_ledger() -> dict[str, Any]:
+    path = KIT / "ledger.json"
+    try:
+        ledger = json.loads(path.read_bytes())
+        return {"task_id": str(ledger["task_id"])} | {
+            n: dict(ledger[n]) for n in ("files", "arrays")
+        }
+    except (OSError, ValueError, KeyError, TypeError):
+        raise _damaged(path) from None
+
+
+def task_and_data(formula: Formula) -> str:
+    """Return the task's ID, with a digest of its formula and of the kit's signals and labels."""
+    ledger, scored = read_ledger(), (":steps", ":jumps", ":beats", ":labels")
+    arrays = sorted((n, a["sha256"]) for n, a in ledger["arrays"].items() if n.endswith(scored))
+    digest = hashlib.sha256(json.dumps([formula, arrays]).encode()).hexdigest()
+    return f"{ledger['task_id']} {digest[:12]}"
+
+
 def require_whole_kit() -> None:
     """Without a record the score would differ in silence, and without a list no import works."""
-    ledger = KIT / "ledger.json"
-    try:
-        names = [name for name in json.loads(ledger.read_bytes())["files"] if _NEEDED.match(name)]
-    except (OSError, ValueError, KeyError, TypeError):
-        raise _damaged(ledger) from None
-    for name in names:
+    for name in filter(_NEEDED.match, read_ledger()["files"]):
         if not (KIT / name).exists():
             raise OSError(f"{KIT / name} is missing: unpack the kit again")
 

@@ -1,13 +1,14 @@
 """Counts how answers compare with the reference. The score and its tables come from the counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from beatcommon.intervals import interval
-from beatkit.detections import Comparison, ConditionRow, condition_rows
+from beatkit.detections import Answer, Comparison, ConditionRow, compare, condition_rows
 from beatkit.patients import per_patient
+from beatkit.records import Record
 from beatkit.scoring import FORMULAS, Confusion, Formula, Rates, Score
 from beatkit.statistics import resampled_scores
 
@@ -24,6 +25,18 @@ class Tally:
         self.by_record: dict[str, Confusion] = {}
         self._patients: list[str | None] = []
         self._by_condition: list[NDArray[np.int64]] = []
+        self._resampled: dict[Formula, Rates] = {}
+
+    @classmethod
+    def of(
+        cls, records: Iterable[Record], answers: Mapping[str, Answer], formula: Formula
+    ) -> "Tally":
+        """Count the answers, which are given by the records' names."""
+        tally = cls(formula)
+        for record in records:
+            name = str(record.name)
+            tally.add(name, record.patient, compare(record, answers[name]), record.conditions)
+        return tally
 
     def add(
         self,
@@ -35,6 +48,7 @@ class Tally:
         """Count one record. A record with noise has a condition for each of its minutes."""
         self.by_record[name] = compared.confusion()
         self._patients.append(patient)
+        self._resampled.clear()
         if conditions:
             self._by_condition.append(compared.by_condition(conditions))
 
@@ -51,12 +65,23 @@ class Tally:
 
     def resampled(self, formula: Formula | None = None) -> Rates:
         """Return the score in each resample of the patients. Every tally draws the same ones."""
-        return resampled_scores(self.by_patient, formula or self.formula)
+        if (formula := formula or self.formula) not in self._resampled:
+            self._resampled[formula] = resampled_scores(self.by_patient, formula)
+        return self._resampled[formula]
 
     def interval(self, formula: Formula | None = None) -> tuple[float, float] | None:
         """Return the score's 95% interval, or None for a single patient."""
+        return self._interval_of(self.resampled(formula))
+
+    def lead_over(
+        self, other: "Tally", formula: Formula | None = None
+    ) -> tuple[float, float] | None:
+        """Return the paired 95% interval of this score less another on the same records."""
+        return self._interval_of(self.resampled(formula) - other.resampled(formula))
+
+    def _interval_of(self, resampled: Rates) -> tuple[float, float] | None:
         patients = len(self.by_patient)
-        return interval(self.resampled(formula), patients) if patients > 1 else None
+        return interval(resampled, patients) if patients > 1 else None
 
     def conditions(self) -> list[ConditionRow]:
         """Return the score within each condition of noise, or [] for records without any."""

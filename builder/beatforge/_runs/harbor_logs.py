@@ -174,15 +174,13 @@ class _Lock(BaseModel):
     harbor: _Release
 
 
-def has_a_result(folder: Path) -> bool:
-    """Whether the folder holds a trial's result. That of a whole job has other fields."""
-    return _optional(_Result, folder / _RESULT) is not None
-
-
-def looks_like_a_trial(folder: Path, names: list[str]) -> bool:
-    """Whether a folder that holds these names is a trial, even one without a result."""
+def is_trial(folder: Path, names: list[str]) -> bool:
+    """Whether a folder that holds these names is a trial, or what is left of one."""
     has_its_folders = "config.json" in names and not {"artifacts", "verifier"}.isdisjoint(names)
-    return "trial.log" in names or has_its_folders or os.path.isdir(folder / _SOLUTION)
+    if "trial.log" in names or has_its_folders or os.path.isdir(folder / _SOLUTION):
+        return True
+    # The result of a whole job has this name too, but other fields.
+    return _optional(_Result, folder / _RESULT) is not None
 
 
 def read_trial(folder: Path) -> tuple[str | None, Run]:

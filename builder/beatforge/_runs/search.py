@@ -24,8 +24,9 @@ def runs_in(target: Path, task_id: str) -> list[Run]:
         target = target.parent
     if not os.path.isdir(target):
         return []
-    has_code = os.path.exists(target / "predict.py") or os.path.isdir(target / _SOLUTION)
-    found = list(_walk(target, task_id, has_code, set()))
+    is_a_solution = os.path.exists(target / "predict.py")
+    has_code = is_a_solution or os.path.isdir(target / _SOLUTION)
+    found = list(_walk(target, task_id, is_a_solution, set()))
     runs = [run for task, run in found if run and task in (None, task_id)]
     holds_logs = any(os.path.exists(target / name) for name in (*_LOG_FOLDERS, CONFIG))
     is_log = not has_code and (target.name == RUNS or holds_logs)
@@ -46,8 +47,7 @@ def _walk(
 ) -> Iterator[tuple[str | None, Run | None]]:
     """The task of each run, where that can be told, and the run, unless it is another task's.
 
-    `in_code` is for what may be a solution. There only a whole result makes a trial, and links are
-    not followed.
+    `in_code` is for a solution's own folders: they hold no trials, and no link there is followed.
     """
     try:
         names = sorted(os.listdir(folder))
@@ -59,16 +59,14 @@ def _walk(
     if (real := folder.resolve()) in seen:
         return
     seen.add(real)
-    if harbor_logs.has_a_result(folder) or (
-        not in_code and harbor_logs.looks_like_a_trial(folder, names)
-    ):
+    if not in_code and harbor_logs.is_trial(folder, names):
         yield harbor_logs.read_trial(folder)
     elif task := sforge_logs.task_of(folder, task_id):
         yield task, sforge_logs.read_run(folder, task_id) if task == task_id else None
     elif depth < _MAX_DEPTH:
         for place in (folder / name for name in names if not name.startswith(".")):
             # What lies in a solution is the contestant's, and cannot add a run.
-            if in_code and place.name == _SOLUTION:
+            if depth == 0 and place.name == _SOLUTION:
                 continue
             is_in_code = in_code and place.name not in _LOG_FOLDERS
             is_broken = not os.path.exists(place)

@@ -1,11 +1,12 @@
 """Has the solution find the beats of a recording of any length, a stretch at a time."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from scipy.signal import detrend
 
 from beatkit._kit import Settings
 from beatkit._labelling.leads import Lead, stretch_of
@@ -16,6 +17,7 @@ from beatkit.records import SAMPLING_RATE, Record
 STRETCH_SECONDS = 1800
 # On each side, so that a beat at a join is seen with its neighbours.
 _OVERLAP_SECONDS = 30
+_BEATS_COMPARED, _LEAST_LIKENESS = 60, 0.7
 
 
 def find_beats(solution: Solution, settings: Settings, leads: Sequence[Lead]) -> Detections:
@@ -35,22 +37,7 @@ def find_beats(solution: Solution, settings: Settings, leads: Sequence[Lead]) ->
 
 
 def joined_beats(leads: Sequence[Lead], detect: Callable[[Record], Detections]) -> Detections:
-    seconds, labels = map(np.concatenate, zip(*_by_stretch(leads, detect), strict=True))
-    samples = np.minimum(np.rint(seconds * leads[0].rate), leads[0].samples - 1)
-    samples, first = np.unique(samples, return_index=True)
-    return Detections.of(samples, labels[first])
-
-
-def _edges(leads: Sequence[Lead]) -> list[float]:
-    seconds = min(lead.seconds for lead in leads)
-    count = math.ceil(seconds / (STRETCH_SECONDS + 2 * _OVERLAP_SECONDS))
-    return [*(round(seconds * part / count) for part in range(count)), seconds]
-
-
-def _by_stretch(
-    leads: Sequence[Lead], detect: Callable[[Record], Detections]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    edges, latest, slack = _edges(leads), -math.inf, TOLERANCE / SAMPLING_RATE
+    edges, latest, slack, parts = _edges(leads), -math.inf, TOLERANCE / SAMPLING_RATE, []
     for start, stop in pairwise(edges):
         first, last = max(0, start - _OVERLAP_SECONDS), min(edges[-1], stop + _OVERLAP_SECONDS)
         record = stretch_of(leads, first, last)
@@ -59,4 +46,26 @@ def _by_stretch(
         # Two stretches may put one beat on either side of their join.
         kept = (seconds > max(start - slack, latest + slack)) & (seconds < stop)
         latest = seconds[kept].max(initial=latest)
-        yield seconds[kept], found.labels[kept]
+        parts.append((seconds[kept], found.labels[kept]))
+    seconds, labels = map(np.concatenate, zip(*parts, strict=True))
+    samples = np.minimum(np.rint(seconds * leads[0].rate), leads[0].samples - 1)
+    samples, earliest = np.unique(samples, return_index=True)
+    return Detections.of(samples, labels[earliest])
+
+
+def _edges(leads: Sequence[Lead]) -> list[float]:
+    seconds = min(lead.seconds for lead in leads)
+    count = math.ceil(seconds / (STRETCH_SECONDS + 2 * _OVERLAP_SECONDS))
+    return [*(round(seconds * part / count) for part in range(count)), seconds]
+
+
+def resemble_each_other(leads: Sequence[Lead], beats: Detections) -> bool:
+    """Whether most beats have the shape of their median, in some lead, as a heart's do."""
+    seconds = beats.samples / leads[0].rate
+    inner = seconds[(seconds > 0.3) & (seconds < min(lead.seconds for lead in leads) - 0.3)]
+    if len(chosen := inner[:: len(inner) // _BEATS_COMPARED + 1]) < 3:
+        return False
+    waves = detrend([stretch_of(leads, t - 0.25, t + 0.25).signal[:170] for t in chosen], axis=1)
+    usual = np.median(waves, axis=0)
+    sizes = np.linalg.norm(waves, axis=1) * np.linalg.norm(usual, axis=0) + 1e-12
+    return bool(np.median((waves * usual).sum(axis=1) / sizes, axis=0).max() >= _LEAST_LIKENESS)

@@ -1,13 +1,11 @@
 """Finds the leads in a WFDB, EDF or CSV file. Samples are read when they are asked for."""
 
-import importlib
 import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,7 @@ from numpy.typing import NDArray
 
 from beatcommon.errors import PackageLacking
 from beatkit._kit import UsageError
-from beatkit._labelling.leads import Lead
+from beatkit._labelling.leads import Lead, library
 from beatkit._labelling.table import leads_in_table
 
 _TABLES = (".csv", ".tsv", ".txt")
@@ -26,44 +24,34 @@ def leads_in(path: Path, rate: float | None, unit: str | None) -> list[Lead]:
     suffix = path.suffix.lower()
     is_wfdb = suffix not in (*_TABLES, ".edf")
     if not (path.with_suffix(".hea") if is_wfdb and path.name else path).is_file():
-        raise UsageError(
-            f"there is no recording that can be read at {path}. Give FILE= a .csv or .edf file,"
-            " or a WFDB record that has its .hea file"
-        )
+        cause = f"is of a kind that is not read ({suffix})" if path.is_file() else "does not exist"
+        raise UsageError(f"{path} {cause}. Give FILE= a CSV, an EDF file or a WFDB record's .hea")
     if suffix in _TABLES:
         if rate is None or not unit:
-            raise UsageError(
-                "a table says neither its rate nor its unit: add RATE=250 UNIT=mV, say"
-            )
-        return leads_in_table(path, rate, unit)
+            raise UsageError("a table does not state its rate and unit: add RATE=250 UNIT=mV, say")
+        with _reading(path):
+            return leads_in_table(path, rate, unit)
     if rate is not None:
         raise UsageError(f"{path} states its own rate, so leave out RATE=")
     return _wfdb_leads(path.with_suffix("")) if is_wfdb else _edf_leads(path)
-
-
-def library(name: str) -> ModuleType:
-    """The kit installs it when it is first needed."""
-    importlib.invalidate_caches()
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError:
-        raise PackageLacking(name) from None
 
 
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    # Both libraries raise whatever they happen to, down to a bare Exception.
+    except (UsageError, PackageLacking):
+        raise
+    # The libraries raise whatever they happen to, down to a bare Exception.
     except Exception as error:
-        raise UsageError(
-            f"{path} cannot be read ({type(error).__name__}: {error!s:.200})."
-            " Check that it is whole"
-        ) from None
+        cause = f"{str(error).strip():.200}"
+        raise UsageError(f"{path} cannot be read ({cause}). Check that it is whole") from None
 
 
 def _wfdb_leads(path: Path) -> list[Lead]:
     wfdb = library("wfdb")
+    # Nothing here needs the time of the start, and wfdb refuses the usual ways to write a date.
+    vars(wfdb.io._header)["wfdb_strptime"] = lambda text: None
 
     def read(channel: int, per_frame: int, first: int, last: int) -> NDArray[np.floating]:
         ends = first // per_frame, math.ceil(last / per_frame)
@@ -72,10 +60,8 @@ def _wfdb_leads(path: Path) -> list[Lead]:
         return np.asarray(values[first % per_frame :][: last - first])
 
     with _reading(path):
-        frames = wfdb.rdheader(str(path)).sig_len
-    if not frames:
-        raise UsageError(f"the first line of {path}.hea gives no number of samples. Add it")
-    with _reading(path):
+        if not (frames := wfdb.rdheader(str(path)).sig_len):
+            raise UsageError(f"the first line of {path}.hea gives no number of samples. Add it")
         start = wfdb.rdrecord(str(path), sampto=1, smooth_frames=False)
     return [
         Lead(
@@ -98,9 +84,12 @@ def _edf_leads(path: Path) -> list[Lead]:
             return np.asarray(signal.get_data_slice(first / rate, last / rate))
 
     with _reading(path), warnings.catch_warnings(action="error", category=UserWarning):
+        # The format lets a recorder leave the number of records open.
+        warnings.filterwarnings("ignore", "EDF header indicates -1 data records")
         edf = edfio.read_edf(path, header_encoding="latin-1")
-        is_continuous = edf.reserved != "EDF+D" or edf.is_continuous
-        leads = [
+        if edf.reserved == "EDF+D" and not edf.is_continuous:
+            raise UsageError(f"{path} has breaks in time. Export each part alone, or as continuous")
+        return [
             Lead(
                 signal.label,
                 signal.physical_dimension,
@@ -110,8 +99,3 @@ def _edf_leads(path: Path) -> list[Lead]:
             )
             for signal in edf.signals
         ]
-    if not is_continuous:
-        raise UsageError(
-            f"{path} has breaks in time. Export it as continuous EDF, or each part alone"
-        )
-    return leads

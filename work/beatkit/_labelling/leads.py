@@ -1,14 +1,17 @@
 """One signal of a user's file, whatever the format, and the choice of two for a solution."""
 
+import importlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
 
+from beatcommon.errors import PackageLacking
 from beatkit._kit import UsageError
 from beatkit.records import MV_PER_UNIT, SAMPLING_RATE, Record, Signal
 
@@ -18,6 +21,20 @@ MIN_SECONDS, MAX_DAYS = 2, 31
 _LEAST_MV, _MOST_MV = 0.03, 30
 _PROBES = 20
 _MAX_DOWNSAMPLING = 2000
+_OF_AN_ECG = re.compile(r"(?i)e[ck]g|^(lead.)?((ml)?i{1,3}|av[rlf]|(v|mcl)\d)$")
+_OF_SOMETHING_ELSE = re.compile(
+    r"(?i)e[eom]g|resp|s[ap]o2|pleth|ppg|acc|gyro|temp|press|flow|snor|chin|leg|thor|abd|pulse"
+    r"|\b(a?bp|eda|gsr|hr|[lr]oc|(af|fp|[fcpot])(z|\d+))\b"
+)
+
+
+def library(name: str) -> ModuleType:
+    """Import a package that the kit installs when it is first needed."""
+    importlib.invalidate_caches()
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError:
+        raise PackageLacking(name) from None
 
 
 @dataclass(frozen=True)
@@ -57,31 +74,26 @@ def stretch_of(leads: Sequence[Lead], start: float, stop: float) -> Record:
 
 
 def choose_leads(found: Sequence[Lead], names: str | None, unit: str | None) -> list[Lead]:
-    """One or two. `unit` takes the place of the file's."""
+    """Return the named leads, or else those that must be the ECG. `unit` replaces the file's."""
     if unit and unit.lower() not in MV_PER_UNIT:
         raise UsageError(f"UNIT is {unit!r}: give mV, uV or V")
     listing = ", ".join(f"{n} {lead.name!r}" for n, lead in enumerate(found, 1)) or "none"
+    possible = [lead for lead in found if not _OF_SOMETHING_ELSE.search(lead.name)]
+    possible = [lead for lead in possible if lead.unit.lower() in MV_PER_UNIT] or possible
+    leads = [lead for lead in possible if _OF_AN_ECG.search(lead.name)][:2]
+    leads = leads or possible * (len(possible) == 1)
     if names:
-        leads = [_named(found, name.strip(), listing) for name in names.split(",")]
-    else:
-        # A sleep study has other voltages too, and a monitor other units.
-        voltages = [lead for lead in found if lead.unit.lower() in MV_PER_UNIT] or [*found]
-        leads = ([lead for lead in voltages if re.search("(?i)e[ck]g", lead.name)] or voltages)[:2]
+        known = {str(number): lead for number, lead in enumerate(found, 1)}
+        known |= {lead.name.lower(): lead for lead in reversed(found)}
+        wanted = [name.strip().lower() for name in names.split(",")]
+        leads = [known[name] for name in wanted] if known.keys() >= {*wanted} else []
     if not 1 <= len(leads) <= 2:
-        raise UsageError(f"one or two leads are needed, as in LEADS=1,2. The file has: {listing}")
+        raise UsageError(f"name one or two ECG leads, as in LEADS=1,2. The file has: {listing}")
     leads = [replace(lead, unit=unit or lead.unit) for lead in leads]
     for lead in leads:
         _require_usable(lead)
     _require_the_size_of_an_ecg(leads)
     return leads
-
-
-def _named(found: Sequence[Lead], name: str, listing: str) -> Lead:
-    by_number = {str(number): lead for number, lead in enumerate(found, 1)}
-    by_name = {lead.name.lower(): lead for lead in reversed(found)}
-    if lead := by_name.get(name.lower()) or by_number.get(name):
-        return lead
-    raise UsageError(f"there is no lead {name!r}. Give a number or a name of these: {listing}")
 
 
 def _require_usable(lead: Lead) -> None:
@@ -96,9 +108,8 @@ def _require_usable(lead: Lead) -> None:
             f" to {MAX_RATE:,}. Check the rate, or pick other leads with LEADS="
         )
     if not MIN_SECONDS <= lead.seconds <= MAX_DAYS * 86_400:
-        raise UsageError(
-            f"the recording lasts {lead.seconds:g} s. Give from {MIN_SECONDS} s to {MAX_DAYS} days"
-        )
+        allowed = f"from {MIN_SECONDS} s to {MAX_DAYS} days"
+        raise UsageError(f"the recording lasts {lead.seconds:g} s. Give {allowed}")
 
 
 def _require_the_size_of_an_ecg(leads: Sequence[Lead]) -> None:

@@ -9,8 +9,7 @@ import numpy as np
 
 from beatcommon.pages import stylesheet
 from beatcommon.scratch import scratch_folder
-from beatkit._labelling.formats import library
-from beatkit._labelling.leads import Lead, stretch_of
+from beatkit._labelling.leads import Lead, library, stretch_of
 from beatkit._pages import MEANINGS
 from beatkit._pages.strips import SECONDS, strip_figure
 from beatkit.detections import Comparison, Detections
@@ -19,10 +18,11 @@ from beatkit.scoring import LABELS
 
 NOTICE = (
     "This is no medical device. The labels come from a program that was written for a benchmark,"
-    " and many are wrong. Base no decision about health on them: ask a doctor."
+    " and many are wrong. Beats may be missed or invented, so the heart rate may be wrong too."
+    " Base no decision about health on them: ask a doctor."
 )
+UNLIKE = "The beats that were found do not resemble each other. This may be noise, and no ECG."
 _STRIPS_FOR_A_CLASS = 6
-_END_OF_ANNOTATIONS = b"\0\0"
 _HOUR = 3600
 
 
@@ -33,8 +33,8 @@ def as_csv(beats: Detections, rate: float) -> bytes:
 
 def as_annotations(beats: Detections, rate: float) -> bytes:
     if not len(beats.samples):
-        # wfdb refuses to write none.
-        return _END_OF_ANNOTATIONS
+        # wfdb refuses to write none. This is the mark that ends any such file.
+        return b"\0\0"
     with scratch_folder("beatkit") as scratch:
         symbols = beats.labels.tolist()
         library("wfdb").wrann("a", "b", beats.samples, symbols, fs=rate, write_dir=str(scratch))
@@ -50,10 +50,12 @@ def counts(beats: Detections) -> dict[str, int]:
     return {label: int(np.count_nonzero(beats.labels == label)) for label in LABELS}
 
 
-def as_page(name: str, solution: str, leads: Sequence[Lead], beats: Detections) -> bytes:
+def as_page(
+    name: str, solution: str, warning: str, leads: Sequence[Lead], beats: Detections
+) -> bytes:
     page = Template(Path(__file__).with_name("label.html").read_text("utf-8")).substitute(
         stylesheet=stylesheet(),
-        notice=NOTICE,
+        notice=warning,
         name=escape(name),
         solution=escape(solution),
         description=escape(description(leads)),

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beatkit.detections import Comparison, is_mistake, name_of_mistake
+from beatkit.holter import conditions_at
 from beatkit.patients import patients_in, per_patient
 from beatkit.records import Record
 from beatkit.scoring import DETECTION_LABELS, FORMULAS, Formula
@@ -37,7 +38,7 @@ class Cost(NamedTuple):
 
 class Mistakes:
     def __init__(self, compared: dict[Record, Comparison], formula: Formula) -> None:
-        self._records, self._formula = list(compared), formula
+        self._compared, self._records, self._formula = compared, list(compared), formula
         self._matrices = np.array([each.confusion() for each in compared.values()])
         self.pooled = self._matrices.sum(axis=0)
         labels = DETECTION_LABELS[: len(self.pooled)]
@@ -53,10 +54,24 @@ class Mistakes:
 
     def points(self, records: Sequence[Record], kinds: Sequence[Kind] | None = None) -> float:
         """What the score would gain without these records' mistakes: of those kinds, or of all."""
-        corrected, chosen = self._matrices.copy(), self._chosen(records)
-        for row, column in (kind.cell for kind in kinds or self._kinds):
-            corrected[chosen, row, row] += corrected[chosen, row, column]
-            corrected[chosen, row, column] = 0
+        chosen = np.zeros_like(self._matrices)
+        chosen[self._chosen(records)] = self._matrices[self._chosen(records)]
+        return self._gain(chosen, kinds or self._kinds)
+
+    def points_in(self, condition: str) -> float:
+        """Return what the score would gain without the mistakes in the minutes of one condition."""
+        within = [
+            beats.where(conditions_at(record.conditions or (), beats.samples) == condition)
+            for record, beats in self._compared.items()
+        ]
+        return self._gain(np.array([each.confusion() for each in within]), self._kinds)
+
+    def _gain(self, counts: NDArray[np.int64], kinds: Sequence[Kind]) -> float:
+        """`counts` has, for each record, the beats among which these mistakes are put right."""
+        corrected = self._matrices.copy()
+        for row, column in (kind.cell for kind in kinds):
+            corrected[:, row, row] += counts[:, row, column]
+            corrected[:, row, column] -= counts[:, row, column]
         if len(self.pooled) == len(DETECTION_LABELS):
             # An invented beat is put right by leaving it out.
             corrected[:, -1, -1] = 0

@@ -16,10 +16,18 @@ from beatcommon.pages import stylesheet
 from beatcommon.pages.chart import Dots, Line, chart
 from beatkit._kit import Settings
 from beatkit._pages import CLASS_KEY
+from beatkit._pages.codes import beat_in_words, rhythm_in_words
 from beatkit._pages.mistakes import Cost, Kind, Mistakes
 from beatkit._pages.strips import legend, strip_figure
 from beatkit._validation.history import Entry, Saved
-from beatkit._validation.summary import TITLES, Summary, change_in_words, scope_of, with_interval
+from beatkit._validation.summary import (
+    TITLES,
+    Summary,
+    change_by_patient_in_words,
+    change_in_words,
+    scope_of,
+    with_interval,
+)
 from beatkit.detections import Comparison, ConditionRow, compare, is_mistake
 from beatkit.holter import CONDITIONS, conditions_at
 from beatkit.records import Record
@@ -43,7 +51,7 @@ _Chooser = Callable[[Record, Comparison], NDArray[np.bool_]]
 def report_page(
     saved: Saved,
     summary: Summary,
-    history: Sequence[Entry],
+    history: Sequence[Entry | None],
     records: Sequence[Record],
     settings: Settings,
 ) -> str:
@@ -56,7 +64,8 @@ def report_page(
     patient = summary["by_patient"]
     by_patient = (
         "<p>The by-patient score, which weighs each patient alike and by which runs are ranked, is"
-        f" {patient['score']:.2f} ({with_interval(patient['interval'])}).</p>"
+        f" {patient['score']:.2f} ({with_interval(patient['interval'])})."
+        f" {change_by_patient_in_words(summary)}{'.' * bool(summary['change'])}</p>"
     )
     return Template(Path(__file__).with_name("report.html").read_text("utf-8")).substitute(
         stylesheet=stylesheet(),
@@ -65,6 +74,9 @@ def report_page(
         number=saved.number,
         solution=escape(saved.run.solution),
         when=saved.entry.when,
+        worth="This is no estimate, as the solution may have learnt from these records."
+        if saved.run.standing == "training"
+        else "This is your own estimate, from the training records.",
         title=TITLES[saved.run.standing],
         score=f"{summary['score']:.2f}",
         interval=with_interval(summary["interval"]),
@@ -73,10 +85,10 @@ def report_page(
         change=escape(change_in_words(summary)).rstrip("."),
         by_patient=by_patient * (formula == "pooled"),
         caveat=f'<p class="warning">{escape(saved.run.caveat)}</p>' if saved.run.caveat else "",
-        history=_history_chart(history, saved.number),
+        history=_history_chart(history, summary),
         class_key=CLASS_KEY,
         what_counts=_WHAT_COUNTS[formula],
-        conditions=_condition_table(conditions) if conditions else "",
+        conditions=_condition_table(conditions, mistakes) if conditions else "",
         worst_records="".join(_record_row(r, points[r], found) for r, found in costs.items()),
         answers="".join(f"<th>{column_title(label)}</th>" for label in labels_of(formula)),
         confusion="".join(_confusion_rows(mistakes.pooled, formula)),
@@ -89,12 +101,12 @@ def report_page(
 
 
 def _verdict(summary: Summary) -> str:
+    if summary["in_other_folds"]:
+        return "Unknown, as the two were scored in different folds"
     if not (change := summary["change"]):
         return "Nothing to compare with yet"
     if "training" in (summary["standing"], change["previous_standing"]):
         return "Unknown, as one of the two scores is on records that it has learnt from"
-    if change["previous_fold_count"] != summary["fold_count"]:
-        return "Unknown, as the two were scored in different folds"
     low, high = change["interval"] or (-math.inf, math.inf)
     if low == high == 0:
         return "No change"
@@ -103,25 +115,28 @@ def _verdict(summary: Summary) -> str:
     return f"{size} than solution {change['previous_number']}{doubt}"
 
 
-def _history_chart(history: Sequence[Entry], number: int) -> str:
+def _history_chart(history: Sequence[Entry | None], summary: Summary) -> str:
+    """`history` has each solution's run in this page's folds, or None."""
     if len(history) < 2:
         return "<p>Edit the solution and run <code>make score</code>, and it is drawn here.</p>"
-    points = [(n, entry.score) for n, entry in enumerate(history, 1)]
-    sound = [point for point, entry in zip(points, history, strict=True) if entry.is_an_estimate]
-    step = math.ceil((len(history) - 1) / _MOST_TICKS)
-    return chart(
+    runs = {n: (each.score, each.standing) for n, each in enumerate(history, 1) if each}
+    runs[summary["number"]] = summary["score"], summary["standing"]
+    points = [(number, runs[number][0]) for number in sorted(runs)]
+    sound = [point for point in points if runs[point[0]][1] in ("cross-validated", "held-out")]
+    step, absent = math.ceil((len(history) - 1) / _MOST_TICKS), len(history) - len(runs)
+    figure = chart(
         "The score of each solution",
         [Line("", points, is_staircase=False)],
         range(1, len(history) + step, step),
         "the solution's number",
         [
-            Dots("cross-validated", sound, "filled"),
-            Dots(
-                "on fewer records, or not cross-validated", sorted({*points} - {*sound}), "hollow"
-            ),
-            Dots("this page's solution", [points[number - 1]], "ringed"),
+            Dots("on records that it has not learnt from", sound, "filled"),
+            Dots("it may have learnt from them", sorted({*points} - {*sound}), "hollow"),
+            Dots("this page's solution", [(summary["number"], summary["score"])], "ringed"),
         ],
     )
+    note = f"Solutions that were not scored in these folds have no dot: {absent} of {len(history)}."
+    return figure + f'<p class="note">{note}</p>' * bool(absent)
 
 
 def _anchor(*words: object) -> str:
@@ -156,18 +171,22 @@ def _confusion_rows(pooled: Confusion, formula: Formula) -> Iterator[str]:
         yield f"<tr><th>{row_title(reference)}</th>{''.join(cells)}</tr>"
 
 
-def _condition_table(rows: Sequence[ConditionRow]) -> str:
+def _condition_table(rows: Sequence[ConditionRow], mistakes: Mistakes) -> str:
+    points = {row["condition"]: mistakes.points_in(row["condition"]) for row in rows}
     lines = [
         '<tr><th class="text"><a href="#{0}">{0}</a><br><small>{1}</small></th>'.format(
             row["condition"], escape(CONDITIONS[row["condition"]].description)
         )
-        + f"<td>{row['score']:.1f}</td><td>{row['missed']:,}</td><td>{row['invented']:,}</td></tr>"
-        for row in rows
+        + f"<td>{points[row['condition']]:.1f}</td><td>{row['score']:.1f}</td>"
+        + f"<td>{row['missed']:,}</td><td>{row['invented']:,}</td></tr>"
+        for row in sorted(rows, key=lambda row: -points[row["condition"]])
     ]
     return (
         '<h2>By condition</h2><p class="note">Each minute of a record has one of these conditions.'
-        " The lower the dB, the louder the noise. Compare their scores with each other, and not"
-        ' with the whole.</p><table class="counts"><tr><th>Condition</th><th>Score</th>'
+        " The lower the dB, the louder the noise. Points are what the whole score would gain"
+        " without the mistakes in those minutes, and the costliest condition is first. Score is"
+        " that of those minutes alone: compare it with the other conditions, and not with the"
+        ' whole.</p><table class="counts"><tr><th>Condition</th><th>Points</th><th>Score</th>'
         f"<th>Beats missed</th><th>Beats invented</th></tr>{''.join(lines)}</table>"
     )
 
@@ -196,13 +215,19 @@ class _Strips:
         second = sample / record.fs
         facts = [f"{prefix}Record {record.name} at {second:.1f} s"]
         if record.conditions:
-            facts.append(str(conditions_at(record.conditions, sample)))
+            facts.append(f"noise: {_noise_at(record.conditions, sample)}")
         if record.symbols is not None and beats.reference[position] != NO_BEAT:
-            facts.append(f"symbol {record.symbols[record.beats.searchsorted(sample)]}")
-        facts += [f"rhythm {name}" for start, name in record.rhythms or () if start <= sample][-1:]
+            facts.append(beat_in_words(record.symbols[record.beats.searchsorted(sample)]))
+        rhythms = [name for start, name in record.rhythms or () if start <= sample]
+        facts += map(rhythm_in_words, rhythms[-1:])
         place = f"RECORD={record.name} START={max(0, second - 5):.0f}"
         command = f"make plot {place} ANSWERS={self.run_id}"
-        return strip_figure(record, beats, position, ", ".join(facts), command, self.formula)
+        return strip_figure(record, beats, position, "; ".join(facts), command, self.formula)
+
+
+def _noise_at(conditions: Sequence[str], sample: NDArray[np.int64]) -> str:
+    words = CONDITIONS[str(conditions_at(conditions, sample))].description
+    return words[0].lower() + words[1:]
 
 
 def _of_kind(kind: Kind) -> _Chooser:

@@ -8,13 +8,14 @@ from dataclasses import asdict, dataclass, replace
 
 from beatcommon.output import escaped
 from beatcommon.scratch import write_atomically
-from beatkit._kit import KIT
+from beatkit._kit import KIT, task_and_data
 from beatkit._validation.leaks import Standing
 from beatkit._validation.runs import HeldOutRun, as_bytes, parse_run
-from beatkit.detections import compare
-from beatkit.patients import patients_in, per_patient
+from beatkit.detections import Detections
+from beatkit.folds import USUAL_FOLDS
 from beatkit.records import Record
-from beatkit.scoring import FORMULAS, Formula
+from beatkit.scoring import Formula
+from beatkit.tally import Tally
 
 FORMAT_VERSION = 1
 _LATEST = KIT / "answers"
@@ -38,14 +39,13 @@ class Entry:
     first_scored: float
     """When the solution was, in any run. That gives it its number."""
     scored: float
+    task: str | None = None
+    """The task and the data. An earlier kit recorded neither this nor `split`."""
+    split: str | None = None
 
     @property
     def when(self) -> str:
         return time.strftime("%Y-%m-%d %H:%M", time.localtime(self.scored))
-
-    @property
-    def is_an_estimate(self) -> bool:
-        return self.only_fold is None and self.standing == "cross-validated"
 
 
 @dataclass(frozen=True)
@@ -55,37 +55,87 @@ class Saved:
     run: HeldOutRun
 
 
+@dataclass(frozen=True)
+class Unlike:
+    """A solution that would be the one to compare with, but was scored in other folds."""
+
+    number: int
+    command: str | None
+    """What scores this solution in the other's folds, if anything does."""
+
+
 class History:
+    """The runs in `answers/` that are of this task and data. Any others stay there, unread."""
+
     def __init__(self, records: Sequence[Record], formula: Formula) -> None:
         self._records, self._formula = records, formula
-        self._entries = {entry.id: entry for entry in _read_entries()}
+        self.task = task_and_data(formula)
+        self._entries: dict[str, Entry] = {}
+        self.set_aside: set[str] = set()
+        """The IDs of the runs of other tasks or data."""
+        self._read_the_entries()
         # An earlier kit kept only these.
         for path in sorted(_LATEST.glob("[!.]*.json"), key=lambda path: path.lstat().st_mtime):
             with suppress(*_DAMAGE):
-                if (run := parse_run(path.read_bytes())).id not in self._entries:
+                run = parse_run(path.read_bytes())
+                if run.id in self._entries or run.id in self.set_aside:
+                    continue
+                if self._may_be_ours(run):
                     _write(self._add(run, path.stat().st_mtime), run)
+                else:
+                    self.set_aside.add(run.id)
+
+    def _read_the_entries(self) -> None:
+        for entry in _read_entries():
+            if entry.task is None and entry.id not in self.set_aside:
+                entry = self._adopted(entry)
+            if entry.task == self.task:
+                self._entries[entry.id] = entry
+            else:
+                self.set_aside.add(entry.id)
+
+    def _adopted(self, entry: Entry) -> Entry:
+        """Give an earlier kit's run this task, if its answers get the same score here."""
+        with suppress(*_DAMAGE):
+            run = _read_run(entry.id)
+            if self._may_be_ours(run) and self._score(run) == entry.score:
+                entry = replace(entry, task=self.task, split=run.split)
+                _write(entry, run)
+        return entry
+
+    def _may_be_ours(self, run: HeldOutRun) -> bool:
+        records, detects = self._records_of(run), self._formula == "holter"
+        has_our_job = all(isinstance(each, Detections) == detects for each in run.answers.values())
+        has_our_records = len(records) == len(run.answers) > 0 and run.covers(records)
+        return run.task in (None, self.task) and has_our_job and has_our_records
+
+    def _records_of(self, run: HeldOutRun) -> list[Record]:
+        return [record for record in self._records if record.name in run.answers]
+
+    def _score(self, run: HeldOutRun) -> float:
+        return Tally.of(self._records_of(run), run.answers, self._formula).score().score
 
     def add(self, run: HeldOutRun) -> Saved:
         # Another command may have ended meanwhile.
-        self._entries |= {entry.id: entry for entry in _read_entries()}
-        entry = self._add(run, time.time())
+        self._read_the_entries()
+        entry = self._add(run := replace(run, task=self.task), time.time())
         return Saved(self.number_of(run.digest), entry, run)
 
     def _add(self, run: HeldOutRun, now: float) -> Entry:
-        records = [record for record in self._records if record.name in run.answers]
-        by_record = [compare(r, run.answers[str(r.name)]).confusion() for r in records]
         earlier = [e.first_scored for e in self._entries.values() if e.digest == run.digest]
         entry = Entry(
             id=run.id,
             digest=run.digest,
             solution=run.solution,
-            score=FORMULAS[self._formula](per_patient(by_record, patients_in(records))).score,
+            score=self._score(run),
             standing=run.standing,
             fold_count=run.fold_count,
             only_fold=None if run.is_whole else run.folds[0].number,
             seconds=run.seconds,
             first_scored=min([now, *earlier]),
             scored=now,
+            task=self.task,
+            split=run.split,
         )
         self._entries[entry.id] = entry
         return entry
@@ -96,10 +146,20 @@ class History:
 
     @property
     def solutions(self) -> list[Entry]:
-        """In the order of their numbers. Each by its latest run, and a whole one if it has any."""
-        preferred_last = sorted(self._entries.values(), key=lambda e: (not e.only_fold, e.scored))
-        by_digest = {entry.digest: entry for entry in preferred_last}
+        """One run of each solution, by number: a whole one in the usual folds, if it has any."""
+
+        def preference(entry: Entry) -> tuple[bool, bool, float]:
+            return not entry.only_fold, entry.fold_count == USUAL_FOLDS, entry.scored
+
+        by_digest = {
+            entry.digest: entry for entry in sorted(self._entries.values(), key=preference)
+        }
         return sorted(by_digest.values(), key=lambda entry: (entry.first_scored, entry.digest))
+
+    def in_the_folds_of(self, run: HeldOutRun) -> list[Entry | None]:
+        """Return each solution's latest run in the very folds of `run`, or None if it has none."""
+        latest = {e.digest: e for e in reversed(self.newest_first) if e.split == run.split}
+        return [latest.get(entry.digest) for entry in self.solutions]
 
     def number_of(self, digest: str) -> int:
         return [entry.digest for entry in self.solutions].index(digest) + 1
@@ -107,22 +167,23 @@ class History:
     def with_id(self, run_id: str) -> Saved | None:
         if entry := self._entries.get(run_id):
             with suppress(*_DAMAGE):
-                run = parse_run((_ALL / f"{run_id}.jsonl").read_bytes().splitlines()[1])
-                if run.covers([record for record in self._records if record.name in run.answers]):
+                if self._may_be_ours(run := _read_run(run_id)):
                     return Saved(self.number_of(entry.digest), entry, run)
         return None
 
-    def of(self, digest: str, records: Sequence[Record], fold_count: int | None) -> Saved | None:
-        """Its latest run that answers for these records: in so many folds, if there is one."""
+    def runs_of(self, digest: str) -> Iterator[Saved]:
+        """Yield a solution's runs: first the whole ones, and the newest first."""
         own = (entry for entry in self.newest_first if entry.digest == digest)
-        for entry in sorted(own, key=lambda e: (e.fold_count != fold_count, bool(e.only_fold))):
-            if (saved := self.with_id(entry.id)) and saved.run.covers(records):
-                return saved
-        return None
+        for entry in sorted(own, key=lambda entry: bool(entry.only_fold)):
+            if saved := self.with_id(entry.id):
+                yield saved
 
-    def last_other(self, digest: str, records: Sequence[Record], fold_count: int) -> Saved | None:
-        others = dict.fromkeys(e.digest for e in self.newest_first if e.digest != digest)
-        return next(filter(None, (self.of(each, records, fold_count) for each in others)), None)
+    def of(self, digest: str, records: Sequence[Record], fold_count: int | None) -> Saved | None:
+        """Return a solution's latest run on these records, in so many folds if that is given."""
+        fitting = (
+            each for each in self.runs_of(digest) if fold_count in (None, each.run.fold_count)
+        )
+        return next((each for each in fitting if each.run.covers(records)), None)
 
 
 def save(saved: Saved) -> None:
@@ -135,6 +196,10 @@ def save(saved: Saved) -> None:
 def _write(entry: Entry, run: HeldOutRun) -> None:
     head = json.dumps({"format_version": FORMAT_VERSION} | asdict(entry)).encode()
     write_atomically(_ALL / f"{entry.id}.jsonl", b"%b\n%b\n" % (head, as_bytes(run)))
+
+
+def _read_run(run_id: str) -> HeldOutRun:
+    return parse_run((_ALL / f"{run_id}.jsonl").read_bytes().splitlines()[1])
 
 
 def _read_entries() -> Iterator[Entry]:

@@ -1,8 +1,10 @@
 """Whether the folds really hid their records from a solution, and what to tell its author."""
 
+import ast
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -16,10 +18,15 @@ Standing = Literal["cross-validated", "held-out", "unproven", "training"]
 """Whether the records were held out: from `fit`, from weights by their notes, unknown, or no."""
 # Of the beats that either run calls abnormal. Models that learn from their labels stay far below.
 _UNCHANGED_SHARE = 0.8
-
+# No file of a reference solution has 200.
+_MOST_NUMBERS_IN_CODE = 500
+_MOST_BYTES_OF_CODE = 1_000_000
+# A number in a string, or as much of an unbroken run as one takes in Base64.
+_NUMBER_IN_TEXT = re.compile(r"(?P<packed>\S{40,})|\d+(?:\.\d+)?")
+_CHARACTERS_FOR_A_NUMBER = 5
 
 _HOLDS_NO_WEIGHTS = re.compile(
-    r"(?i)(.*/)?(.*\.(py|md|rst)|\.[^/]*|(licen[cs]e|notice|readme|requirements[\w-]*)(\.txt)?)"
+    r"(?i)(.*/)?(.*\.(md|rst)|\.[^/]*|(licen[cs]e|notice|readme|requirements[\w-]*)(\.txt)?)"
 )
 
 
@@ -78,7 +85,7 @@ def _unless_more_is_shipped(solution: Solution, standing: Standing) -> tuple[Sta
         return "unproven", (
             f"This is cross-validation only if nothing learnt from these records is in"
             f" {', '.join(map(repr, shipped[:3]))}{' or the like' * (len(shipped) > 3)}."
-        )
+        ) + " Code with so many numbers may hold weights." * any(n.endswith(".py") for n in shipped)
     return standing, None
 
 
@@ -106,4 +113,25 @@ def _unchanged_share(answers: dict[str, Labels], others: dict[str, Labels]) -> f
 def _may_hold_weights(solution: Solution, name: str) -> bool:
     if name.endswith(NOTE_SUFFIX) or name + NOTE_SUFFIX in solution.files:
         return False
-    return not _HOLDS_NO_WEIGHTS.fullmatch(name) and (solution.staged / name).stat().st_size > 0
+    path = solution.staged / name
+    if path.suffix.lower() == ".py":
+        return path.stat().st_size > _MOST_BYTES_OF_CODE or numbers_in(path) > _MOST_NUMBERS_IN_CODE
+    return not _HOLDS_NO_WEIGHTS.fullmatch(name) and path.stat().st_size > 0
+
+
+def numbers_in(module: Path) -> int:
+    """Count the numbers that are written into Python code, also those packed into strings."""
+    try:
+        tree = ast.parse(module.read_bytes())
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return _numbers_in(module.read_bytes())
+    return sum(_numbers_in(node.value) for node in ast.walk(tree) if isinstance(node, ast.Constant))
+
+
+def _numbers_in(constant: object) -> int:
+    if isinstance(constant, bytes):
+        return len(constant) // _CHARACTERS_FOR_A_NUMBER
+    if isinstance(constant, str):
+        found = _NUMBER_IN_TEXT.finditer(constant)
+        return sum(len(each["packed"] or "") // _CHARACTERS_FOR_A_NUMBER or 1 for each in found)
+    return int(type(constant) in (int, float, complex))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, get_args
 
@@ -36,6 +36,8 @@ class HeldOutRun:
     seconds: float
     standing: Standing
     caveat: str | None
+    task: str | None = None
+    """What `task_and_data` gave in the kit that made it. An earlier kit recorded none."""
 
     @property
     def is_whole(self) -> bool:
@@ -47,6 +49,15 @@ class HeldOutRun:
         folds = [replace(fold, fit_seconds=0, predict_seconds=0) for fold in self.folds]
         essence = replace(self, solution="", folds=folds, seconds=0, caveat=None)
         return hashlib.sha256(as_bytes(essence)).hexdigest()[:8]
+
+    @property
+    def split(self) -> str:
+        """A digest of which records were held out together. Only equal splits compare."""
+        return hashlib.sha256(repr(sorted(f.records for f in self.folds)).encode()).hexdigest()[:8]
+
+    def has_folds(self, folds: Iterable[list[str]]) -> bool:
+        """Whether it held out each of these sorted lists of records as one fold."""
+        return all(names in (fold.records for fold in self.folds) for names in folds)
 
     def covers(self, records: Sequence[Record]) -> bool:
         return all(_fits(self.answers.get(str(record.name)), record) for record in records)
@@ -60,6 +71,9 @@ def _fits(answer: Answer | None, record: Record) -> bool:
 
 def as_bytes(run: HeldOutRun) -> bytes:
     fields: dict[str, Any] = {"format_version": FORMAT_VERSION} | asdict(replace(run, answers={}))
+    if run.task is None:
+        # Or the ID of an earlier kit's run would change.
+        del fields["task"]
     for record, answer in run.answers.items():
         if isinstance(answer, Detections):
             fields.setdefault("samples", {})[record] = answer.samples.tolist()

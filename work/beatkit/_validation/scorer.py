@@ -1,8 +1,10 @@
 """Scores a solution or finds it in the history, and finds the one to compare it with."""
 
 import os
+import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from beatcommon.output import escaped, show
 from beatkit._kit import Settings, UsageError
 from beatkit._running.launcher import Solution, taken_in
 from beatkit._validation.held_out import cross_validate
-from beatkit._validation.history import History, Saved, save
+from beatkit._validation.history import History, Saved, Unlike, save
 from beatkit._validation.plan import Fold, plan_folds
 from beatkit._validation.runs import HeldOutRun
 from beatkit.protocol import SolutionFailed
@@ -23,6 +25,12 @@ class Scorer:
         self.settings, self._jobs = settings, jobs
         self.records = list(map(settings.as_tested, load_training()))
         self.history = History(self.records, settings.formula)
+        if count := len(self.history.set_aside):
+            show(
+                f"note: answers/ has runs of another task or other data: {count}. They stay there,"
+                " but are not shown or compared.",
+                sys.stderr,
+            )
 
     def records_in(self, folds: Sequence[Fold]) -> list[Record]:
         return [record for record in self.records if any(record in f.records for f in folds)]
@@ -42,7 +50,7 @@ class Scorer:
         """Unless `exact`, its latest run will do, in any number of folds."""
         count = folds[0].of if exact else None
         saved = self.history.of(solution.digest, self.records_in(folds), count)
-        if not saved or count not in (None, saved.run.fold_count):
+        if not saved:
             name = escaped(solution.name)
             show(f"No such run of {name} is saved, so it is scored first.", sys.stderr)
             return self.scored(solution, folds)
@@ -50,36 +58,62 @@ class Scorer:
         return replace(saved, run=replace(saved.run, solution=solution.name))
 
     def baseline(
-        self, solution: Solution, folds: Sequence[Fold], against: str | None
-    ) -> Saved | None:
-        """What `against` names, or else the last different solution."""
-        records, count = self.records_in(folds), folds[0].of
+        self, solution: Solution, folds: Sequence[list[str]], against: str | None
+    ) -> Saved | Unlike | None:
+        """Return the run that `against` names, or else the last other solution's, in these folds.
+
+        `folds` has the sorted names of each fold's records.
+        """
+        unlike = None
+        for saved in self._candidates(solution, folds, against):
+            if saved.run.has_folds(folds):
+                return saved
+            unlike = unlike or saved
+        return Unlike(unlike.number, self._command_to_compare(solution, unlike)) if unlike else None
+
+    def _candidates(
+        self, solution: Solution, folds: Sequence[list[str]], against: str | None
+    ) -> Iterator[Saved]:
+        history = self.history
         if against is None:
-            return self.history.last_other(solution.digest, records, count)
-        solutions, folder = self.history.solutions, Path(os.path.expanduser(against))
-        if against.isdecimal():
-            if not 1 <= int(against) <= len(solutions):
+            for digest in dict.fromkeys(entry.digest for entry in history.newest_first):
+                yield from history.runs_of(digest) if digest != solution.digest else ()
+        elif against.isdecimal():
+            if not 1 <= int(against) <= len(history.solutions):
                 raise UsageError(f"there is no solution {against}: see `make history`")
-            saved = self.history.of(solutions[int(against) - 1].digest, records, count)
-        elif folder.is_dir():
+            yield from history.runs_of(history.solutions[int(against) - 1].digest)
+        elif (folder := Path(os.path.expanduser(against))).is_dir():
             try:
                 with taken_in(folder, self.settings.limits) as other:
                     saved = self._in_the_same_folds(other, folds)
             except (InvalidSubmission, SolutionFailed) as failure:
                 cause = escaped(str(failure))
                 raise UsageError(f"the solution in AGAINST={against} is invalid: {cause}") from None
+            yield saved
         else:
             raise UsageError(f"AGAINST={against} is no folder, and no number from `make history`")
-        if not (saved and saved.run.covers(records)):
-            raise UsageError(
-                f"AGAINST={against} has no held-out answers for some of these records. Compare two"
-                " solutions that hold out the same ones, or use the FOLD= in which it was scored"
-            )
-        return saved
 
-    def _in_the_same_folds(self, other: Solution, folds: Sequence[Fold]) -> Saved:
-        """As far as the notes on either's weights allow."""
-        count = None if other.noted_weights or folds[0].follows_notes else folds[0].of
-        wanted, own = set(self.records_in(folds)), plan_folds(other, self.records, count)
-        needed = [fold for fold in own if wanted & set(fold.records)]
-        return self.saved_or_scored(other, needed if len(needed) == 1 else own, exact=True)
+    def _plans(self, solution: Solution) -> Iterator[tuple[str, list[Fold]]]:
+        """Yield each way to score a solution, with its options for make. The usual comes first."""
+        for count in (None, *range(2, len(self.records) + 1)):
+            with suppress(UsageError):
+                folds, option = (
+                    plan_folds(solution, self.records, count),
+                    f" FOLDS={count}" * bool(count),
+                )
+                yield option, folds
+                yield from ((f"{option} FOLD={fold.number}", [fold]) for fold in folds)
+
+    def _command_to_compare(self, solution: Solution, other: Saved) -> str | None:
+        folder = f" SOLUTION={shlex.quote(solution.name)}" * (solution.name != "solution")
+        for options, folds in self._plans(solution):
+            if other.run.has_folds(fold.names for fold in folds):
+                return f"make score{folder}{options} AGAINST={other.number}"
+        return None
+
+    def _in_the_same_folds(self, other: Solution, folds: Sequence[list[str]]) -> Saved:
+        """Return another solution's run in these folds, if its notes allow, or else in its own."""
+        for _, own in self._plans(other):
+            if [fold.names for fold in own] == list(folds):
+                return self.saved_or_scored(other, own, exact=True)
+        return self.saved_or_scored(other, plan_folds(other, self.records), exact=True)

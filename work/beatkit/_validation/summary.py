@@ -5,18 +5,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, NotRequired, TypedDict
 
-import numpy as np
-
-from beatcommon.intervals import interval
-from beatkit._validation.history import Saved
+from beatkit._validation.history import Saved, Unlike
 from beatkit._validation.leaks import Standing
 from beatkit._validation.runs import HeldOutRun
-from beatkit.detections import ConditionRow, compare, condition_rows
-from beatkit.patients import patients_in, per_patient
+from beatkit.detections import ConditionRow
 from beatkit.records import Record
-from beatkit.scoring import FORMULAS, Confusion, Formula, Rates, labels_of, patient_formula
-from beatkit.statistics import resampled_scores
+from beatkit.scoring import Formula, labels_of, patient_formula
 from beatkit.tables import condition_table, confusion_table, score_tables
+from beatkit.tally import Tally
 
 FORMAT_VERSION = 1
 TITLES: dict[Standing, str] = {
@@ -27,12 +23,18 @@ TITLES: dict[Standing, str] = {
 }
 _TEXT_WIDTH = 96
 _FEW_BEATS = 50
+_NO_WAY_TO_COMPARE = "Train both without the same records, as beatkit.hold_out() gives them."
 
 Interval = tuple[float, float] | None
 
 
 class Estimate(TypedDict):
     score: float
+    interval: Interval
+
+
+class Difference(TypedDict):
+    points: float
     interval: Interval
 
 
@@ -44,6 +46,12 @@ class Change(TypedDict):
     previous_fold_count: int
     points: float
     interval: Interval
+    by_patient: Difference
+
+
+class OtherFolds(TypedDict):
+    previous_number: int
+    command: str | None
 
 
 class Summary(TypedDict):
@@ -58,6 +66,8 @@ class Summary(TypedDict):
     caveat: str | None
     by_patient: Estimate
     change: Change | None
+    in_other_folds: OtherFolds | None
+    """Set if there is no change only because the other solution was scored in other folds."""
     terms: dict[str, float]
     f1: dict[str, float]
     recall: dict[str, float]
@@ -71,69 +81,60 @@ class Summary(TypedDict):
     conditions: NotRequired[list[ConditionRow]]
 
 
-def confusions_of(run: HeldOutRun, records: Sequence[Record]) -> list[Confusion]:
-    return [compare(record, run.answers[str(record.name)]).confusion() for record in records]
-
-
 def summarise(
-    saved: Saved, records: Sequence[Record], formula: Formula, baseline: Saved | None
+    saved: Saved, records: Sequence[Record], formula: Formula, baseline: Saved | Unlike | None
 ) -> Summary:
     run = saved.run
-    by_record, patients = confusions_of(run, records), patients_in(records)
-    matrices = per_patient(by_record, patients)
-    result, resampled = FORMULAS[formula](matrices), resampled_scores(matrices, formula)
-    change = None
-    if baseline:
-        previous = baseline.run
-        earlier = per_patient(confusions_of(previous, records), patients)
-        before = FORMULAS[formula](earlier).score
-        change = Change(
-            previous_number=baseline.number,
-            previous_solution=previous.solution,
-            previous_score=before,
-            previous_standing=previous.standing,
-            previous_fold_count=previous.fold_count,
-            points=round(result.score - before, 2),
-            interval=_interval(resampled - resampled_scores(earlier, formula), len(matrices)),
-        )
+    tally, by_patient = Tally.of(records, run.answers, formula), patient_formula(formula)
+    result = tally.score()
     summary = Summary(
         format_version=FORMAT_VERSION,
         number=saved.number,
         solution=run.solution,
         formula=formula,
         score=result.score,
-        interval=_interval(resampled, len(matrices)),
+        interval=tally.interval(),
         standing=run.standing,
         caveat=run.caveat,
         by_patient=Estimate(
-            score=FORMULAS[patient_formula(formula)](matrices).score,
-            interval=_interval(resampled_scores(matrices, patient_formula(formula)), len(matrices)),
+            score=tally.score(by_patient).score, interval=tally.interval(by_patient)
         ),
-        change=change,
+        change=_change(tally, baseline, records) if isinstance(baseline, Saved) else None,
+        in_other_folds=OtherFolds(previous_number=baseline.number, command=baseline.command)
+        if isinstance(baseline, Unlike)
+        else None,
         terms=result.terms,
         f1=result.f1,
         recall=result.recall,
         precision=result.precision,
         labels=list(labels_of(formula)),
-        confusion=np.sum(matrices, axis=0).tolist(),
-        confusion_by_record={
-            str(record.name): matrix.tolist()
-            for record, matrix in zip(records, by_record, strict=True)
-        },
+        confusion=tally.pooled.tolist(),
+        confusion_by_record={name: matrix.tolist() for name, matrix in tally.by_record.items()},
         fold_count=run.fold_count,
         folds=[asdict(fold) for fold in run.folds],
         seconds=run.seconds,
     )
-    if formula == "holter":
-        by_condition = [
-            compare(r, run.answers[str(r.name)]).by_condition(r.conditions or ()) for r in records
-        ]
-        summary["conditions"] = condition_rows(per_patient(by_condition, patients))
+    if conditions := tally.conditions():
+        summary["conditions"] = conditions
     return summary
 
 
-def _interval(resampled: Rates, patients: int) -> Interval:
-    return interval(resampled, patients) if patients > 1 else None
+def _change(tally: Tally, baseline: Saved, records: Sequence[Record]) -> Change:
+    earlier = Tally.of(records, baseline.run.answers, tally.formula)
+
+    def difference(formula: Formula) -> Difference:
+        points = round(tally.score(formula).score - earlier.score(formula).score, 2)
+        return Difference(points=points, interval=tally.lead_over(earlier, formula))
+
+    return Change(
+        previous_number=baseline.number,
+        previous_solution=baseline.run.solution,
+        previous_score=earlier.score().score,
+        previous_standing=baseline.run.standing,
+        previous_fold_count=baseline.run.fold_count,
+        **difference(tally.formula),
+        by_patient=difference(patient_formula(tally.formula)),
+    )
 
 
 def as_text(summary: Summary, run: HeldOutRun, records: Sequence[Record]) -> str:
@@ -184,7 +185,7 @@ def _scores(summary: Summary) -> list[str]:
     if summary["formula"] == "pooled":
         patient = summary["by_patient"]
         lines.append(f"By patient: {patient['score']:.2f} ({with_interval(patient['interval'])})")
-    lines.append(change_in_words(summary))
+    lines += filter(None, (change_in_words(summary), change_by_patient_in_words(summary)))
     for label, row in zip(summary["labels"], summary["confusion"], strict=True):
         if _is_partial(summary) and label in "SV" and sum(row) < _FEW_BEATS:
             lines.append(f"These records have too few {label} beats ({sum(row)}) to tell much.")
@@ -197,20 +198,36 @@ def _is_partial(summary: Summary) -> bool:
 
 
 def change_in_words(summary: Summary) -> str:
+    if other := summary["in_other_folds"]:
+        cure = f"To compare them: {other['command']}" if other["command"] else _NO_WAY_TO_COMPARE
+        return (
+            f"This is solution {summary['number']}. Solution {other['previous_number']} was scored"
+            f" in other folds, so the two scores do not compare. {cure}"
+        )
     if not (change := summary["change"]):
         return f"This is solution {summary['number']}. No other has been scored on these records."
     before = f"{change['previous_score']:.2f}"
     if change["previous_solution"] != summary["solution"]:
         before += f" for {change['previous_solution']!r}"
-    if change["previous_fold_count"] != summary["fold_count"]:
-        before += f" in {change['previous_fold_count']} folds"
     if change["previous_standing"] == "training":
         before += " on training records"
     if _is_partial(summary):
         before += ", counting only these records"
     pair = f"Solution {summary['number']} against solution {change['previous_number']} ({before})"
-    if (ends := change["interval"]) == (0, 0):
-        return f"{pair}: no change"
+    return f"{pair}: {_in_words(change)}"
+
+
+def change_by_patient_in_words(summary: Summary) -> str:
+    """Return the change in the score that runs are ranked by, if that is not the task's own."""
+    if summary["formula"] != "pooled" or not (change := summary["change"]):
+        return ""
+    return f"The change by patient: {_in_words(change['by_patient'])}"
+
+
+def _in_words(difference: Difference) -> str:
+    if (ends := difference["interval"]) == (0, 0):
+        return "no change"
     doubt = ", which reaches 0, so it may be chance" if ends and ends[0] <= 0 <= ends[1] else ""
-    width = f"{'paired ' * bool(ends)}{with_interval(ends, '+')}{doubt}"
-    return f"{pair}: {change['points']:+.2f} ({width})"
+    return (
+        f"{difference['points']:+.2f} ({'paired ' * bool(ends)}{with_interval(ends, '+')}{doubt})"
+    )
