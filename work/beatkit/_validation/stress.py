@@ -18,12 +18,13 @@ from beatkit._validation.held_out import MorePasses, cross_validate
 from beatkit._validation.leaks import Standing
 from beatkit._validation.plan import Fold
 from beatkit._validation.runs import HeldOutRun
-from beatkit._validation.summary import confusions_of, wrapped
+from beatkit._validation.summary import wrapped
 from beatkit.detections import compare, no_answer
 from beatkit.patients import patients_in, per_patient
 from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
 from beatkit.records import SAMPLING_RATE, Record, Signal, load_training
 from beatkit.scoring import FORMULAS, Confusion, Formula, patient_formula
+from beatkit.tally import Tally
 
 Alteration = Callable[[Record], list[Record]]
 """Gives records that have all the beats of this one between them, in order."""
@@ -139,8 +140,9 @@ def stress(
     run = cross_validate(solution, folds, settings, jobs, more)
     records = [record for fold in folds for record in fold.records]
     plain = "as in make score" if settings.detects else "as recorded"
+    unaltered = Tally.of(records, run.answers, settings.formula).by_record.values()
     by_condition: dict[str, list[_Answer]] = {
-        plain: [(matrix, None) for matrix in confusions_of(run, records)],
+        plain: [(matrix, None) for matrix in unaltered],
         **{name: [altered[name, record] for record in records] for name in conditions},
     }
     report = StressReport(
