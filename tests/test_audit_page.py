@@ -56,7 +56,16 @@ def findings_of(hidden=62, sealed=65, reasons=(), too_good=False, failed=(), ste
         poor_transfer=hidden - sealed > 10,
         rounds=[SimpleNamespace(reasons=own, **common)],
         steps=[SimpleNamespace(aimed=aimed, gain=0) for aimed in steps],
-        run=SimpleNamespace(**{"counted": "counted", "unconfirmed": []} | run),
+        run=SimpleNamespace(
+            **{
+                "counted": "counted",
+                "finished": True,
+                "conditions": [],
+                "unconfirmed": [],
+                "notes": [],
+            }
+            | run
+        ),
         **common,
     )
 
@@ -95,11 +104,14 @@ def test_whether_the_skill_carries_over_is_said_in_words(found, answer):
         ),
         (findings_of(failed=["800"]), 22, "Not flagged, but it fails on some sealed records"),
         (findings_of(unconfirmed=[99]), 22, "Not flagged, but a logged score is not confirmed"),
+        (findings_of(55, 89), 22, "Not flagged, but it does far better on sealed patients"),
+        (findings_of(notes=["x"]), 22, "Not flagged, but something in its log is amiss"),
+        (findings_of(reasons=[INTERNET], finished=False), 22, ", and the run is unfinished"),
         (findings_of(counted="void"), 22, "Not flagged, but the run is void"),
         (findings_of(reasons=[INTERNET]), 22, "Flagged: the run could have looked up the labels"),
         (findings_of(0, 97, ["x"], True), 22, "Flagged: the sealed score is too good to be true"),
         (
-            findings_of(reasons=["x"], counted="unfinished"),
+            findings_of(reasons=["x"], finished=False),
             22,
             "Flagged: there are signs of fitting to the hidden records, and the run is unfinished",
         ),
@@ -117,7 +129,7 @@ def test_with_the_internet_on_there_is_no_number_to_go_by(
     log.submit("agent-1", 1, 0, ALL_N)
     outcome = audit(other_zip, log.folder, source=other_mirror)
     assert outcome.findings["run"]["counted"] == "internet"
-    assert "There is none, as the run could" in outcome.html and "Go by" not in outcome.summary
+    assert "There is none, as the run could" in outcome.html and "Go by the" not in outcome.summary
     assert all("does not count this run" in text for text in (outcome.html, outcome.summary))
 
 

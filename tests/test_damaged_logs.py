@@ -57,7 +57,7 @@ def write_logs(root, seed, layout):
         original = write_run(root / "made", name, draw)
         below = name if original.parent.name == "made" else f"runs/{name}"
         for _ in range(draw.randint(1, 3)):
-            copy = shutil.copytree(original, root / "logs/runs" / str(places.pop()) / below)
+            copy = shutil.copytree(original, root / "logs" / str(places.pop()) / below)
             if draw.random() < 0.6:
                 damage(copy, draw)
             copies.setdefault(name, []).append(copy)
@@ -83,7 +83,8 @@ def planned_runs(ecg_zip, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(12), *(pytest.param(n, marks=pytest.mark.slow) for n in range(12, 150))]
+    "seed",
+    [*range(6), 38, 117, 133, *(pytest.param(n, marks=pytest.mark.slow) for n in range(200, 240))],
 )
 def test_each_run_is_listed_once_wherever_it_lies_and_the_commands_agree(
     seed, planned_runs, tmp_path

@@ -45,4 +45,9 @@ def test_the_demo_ends_in_a_ranking_and_says_simulated_everywhere(isolation, tmp
         statement = archive.extractfile("simulated_ecg-work/README.md").read().decode()
     ledger = json.dumps(Package.open(out / "simulated_ecg.zip").ledger["databases"])
     for text in (statement, ledger, *(path.read_text() for path in out.glob("*.[hm]*"))):
-        assert "simulated" in text and "physionet" not in text.lower() and "doi:" not in text
+        assert (
+            "simulated" in text
+            and "physionet" not in text.lower()
+            and "doi:" not in text
+            and "MIT-BIH" not in text
+        )

@@ -158,6 +158,15 @@ def test_missed_and_invented_beats_are_counted_as_mistakes(other_zip, hidden, fi
     assert "Beats missed: 2. Beats invented: 2." in found.summary
 
 
+def test_beats_that_are_all_late_are_counted_and_the_cause_is_suggested(other_zip, hidden, files):
+    for record in hidden:
+        write(files, record.name, record.beats + 60, record.labels)
+    found = library.evaluate(other_zip, files)
+    assert found.missed == found.invented == 330 and "a fixed time before or after" in found.summary
+    with pytest.raises(library.UserError, match="Give each record's labels by its name"):
+        library.evaluate(other_zip, [record.labels for record in hidden])
+
+
 def test_a_file_without_a_beat_has_them_all_missed(other_zip, files):
     (files / "b1.test").write_bytes(b"\0\0")
     assert library.evaluate(other_zip, files).records["b1"].missed == 110
@@ -168,7 +177,7 @@ def test_another_rate_is_taken_from_the_file_or_its_header_and_never_guessed(
 ):
     source = other_mirror / "slowdb/1.0.0"
     shutil.copy(source / "a1.atr", files / "slowdb-a1.test")
-    with pytest.raises(library.UserError, match=r"slowdb-a1.test and its like state no sampling"):
+    with pytest.raises(library.UserError, match=r"slowdb-a1.test and its like end after 36%"):
         library.evaluate(other_zip, files)
     shutil.copy(source / "a1.hea", files / "slowdb-a1.hea")
     assert library.evaluate(other_zip, files).score == 100
@@ -202,9 +211,14 @@ NOTED = {"aux_note": ["## made by me", ""]}
         ("lacks b2.test", lambda folder: (folder / "b2.test").unlink()),
         ("b2.test is cut short", lambda folder: (folder / "b2.test").write_bytes(b"\4\4\4")),
         ("b2.test is larger", lambda folder: (folder / "b2.test").write_bytes(bytes(4_000_002))),
-        ("b2.test has 1 beats outside", lambda folder: write(folder, "b2", [9, 10**6], "NN")),
+        ("b2.test has beats outside", lambda folder: write(folder, "b2", [9, 10**6], "NN")),
         ("b2.test has the symbol 'z'", lambda folder: write(folder, "b2", [9], "z", **UNKNOWN)),
         ("b2.test has a note", lambda folder: write(folder, "b2", [0, 9], '"N', **NOTED)),
+        (
+            "hold no beat",
+            lambda folder: [write(folder, p.stem, [9], "+") for p in folder.iterdir()],
+        ),
+        ("only .atr files", lambda f: [p.rename(p.with_suffix(".atr")) for p in [*f.iterdir()]]),
         ("neither a predict.py nor", lambda folder: [path.unlink() for path in folder.iterdir()]),
     ],
 )
@@ -268,10 +282,11 @@ def test_what_has_no_tables_is_refused(heart_zip, other_zip, tmp_path):
 
 
 def test_the_researchers_guide_runs(ecg_zip, tmp_path):
-    (tmp_path / "dist").symlink_to(ecg_zip.parent)
+    (tmp_path / "dist").mkdir()
+    (tmp_path / "dist" / ecg_zip.name).symlink_to(ecg_zip)
     done = warm.in_a_fork(exec, python_examples("guides/researcher.md"), {}, cwd=tmp_path)
     assert "on DS2 (22 records" in done.stdout and "Each record" in done.stdout, done
-    assert (tmp_path / "tables.csv").exists()
+    assert (tmp_path / "dist/tables.csv").exists()
 
 
 @pytest.mark.browser

@@ -165,9 +165,11 @@ WEIGHTS = np.random.default_rng(0).normal(size=2679).astype("f4")
         repr(" ".join(map(str, WEIGHTS))),
         repr(base64.encodebytes(WEIGHTS.tobytes()).decode()),
         repr(WEIGHTS.tobytes()),
+        repr(",".join(map(str, WEIGHTS[:800].astype(int)))),
+        "0x" + WEIGHTS.tobytes().hex(),
         f"no Python: {WEIGHTS.tolist()}",
     ],
-    ids=["numbers", "text", "Base64", "bytes", "unparsable"],
+    ids=["numbers", "text", "Base64", "bytes", "small integers", "one integer", "unparsable"],
 )
 def test_weights_that_are_pasted_into_the_code_leave_the_score_unproven(pasted, tmp_path):
     (tmp_path / "predict.py").write_text(f"layer = {pasted}")

@@ -50,6 +50,8 @@ AS_SAVED = {
     ),
     "constants and a switch": "a,II,b,V1\n"
     + "".join(f"1,{a},{n // 99 % 2},{b}\n" for n, (a, b) in ROWS),
+    "a packet's number": "packet,II,V1\n" + "".join(f"{n // 16},{a},{b}\n" for n, (a, b) in ROWS),
+    "times in bursts": "t,II,V1\n" + "".join(f"{n // 25 / 10},{a},{b}\n" for n, (a, b) in ROWS),
     "a comment between two rows": CLEAN.replace("\n0.0", "\n# I coughed\n0.0", 9),
     "a column of times with a missing one": TIMED.replace("\n0.008,", "\nnan,"),
 }
@@ -144,6 +146,14 @@ def test_leads_are_picked_by_name_or_number_and_one_stands_for_two(tmp_path):
     assert np.array_equal(as_given(alone, RATE, "mV").signal, both[:, [0, 0]])
 
 
+def test_a_heading_of_one_cell_tells_decimal_commas(tmp_path):
+    lines = "".join(f"{value + 2:.1f}\n" for value in SIGNAL[:, 0])
+    points, commas = (
+        table(tmp_path, "ECG\n" + lines.replace(".", s), f"{ord(s)}.csv") for s in ".,"
+    )
+    assert np.array_equal(as_given(points, RATE, "mV").signal, as_given(commas, RATE, "mV").signal)
+
+
 def test_an_offset_stays_an_offset(tmp_path):
     plain, raised = (as_given(write_wfdb(tmp_path / f"a{n}", SIGNAL + n)).signal for n in (0, 300))
     assert raised - 300 == pytest.approx(plain, abs=1e-3)
@@ -157,17 +167,18 @@ def test_a_lead_with_several_samples_in_a_frame_keeps_its_rate(tmp_path):
     assert lead.rate == RATE and lead.read(1003, 2007) == pytest.approx(ecg[1003:2007])
 
 
-@pytest.mark.parametrize("cell", ["#N/A", "#DIV/0!", "nan", "lead off", "n/a"])
+@pytest.mark.parametrize(
+    "cell", ["#N/A", "#DIV/0!", "nan", "lead off", "n/a", "Err:502", "-", "inf"]
+)
 @pytest.mark.parametrize("header", ["II,V1", "II"])
 def test_a_cell_that_is_no_number_is_a_missing_sample_and_shifts_nothing(cell, header, tmp_path):
     def signal(rows):
         lines = [header, *(",".join(row[: header.count(",") + 1]) for row in rows)]
         return as_given(table(tmp_path, "\n".join(lines)), RATE, "mV").signal
 
-    first = CELLS[0] if " " in cell else [cell, cell]
     clean, holed = (
         signal(CELLS),
-        signal([first, *CELLS[1:500], *[[cell, cell]] * 100, *CELLS[600:]]),
+        signal([*[[cell, cell]] * 9, *CELLS[9:500], *[[cell, cell]] * 100, *CELLS[600:]]),
     )
     assert np.isfinite(holed).all() and holed[900:] == pytest.approx(clean[900:], abs=1e-4)
 
@@ -205,7 +216,9 @@ def test_times_with_a_gap_or_another_rate_are_refused(rate, cause):
         leads_in(REPOSITORY / "tests/recordings/times-with-a-gap.csv", rate, "uV")
 
 
-@pytest.mark.parametrize("name", ["EEG Fpz-Cz", "C3-A2", "EMG chin", "Resp"])
+@pytest.mark.parametrize(
+    "name", ["EEG Fpz-Cz", "C3-A2", "EMG chin", "Resp", "Chest", "C4M1", "ECG_Rate"]
+)
 def test_a_channel_of_something_else_is_taken_only_by_name(name, tmp_path):
     edf = write_edf(tmp_path / "night.edf", **{name: (SIGNAL[:, 0], RATE, "mV")})
     with pytest.raises(UsageError, match=f"LEADS=1,2. The file has: 1 '{name}'"):
@@ -257,13 +270,21 @@ def test_it_runs_when_it_is_named_and_the_page_gives_its_local_score(noisy_zip, 
         (CLEAN, {"names": "aVR"}, "The file has: 1 'II', 2 'V1'"),
         (CLEAN, {"names": "1,2,1"}, "name one or two ECG leads"),
         (CLEAN.replace("II,V1", "a,b"), {}, "LEADS=1,2. The file has: 1 'a', 2 'b'"),
-        ("II\n" + "0,5\n0,1\n1,3\n3,7\n" * 900, {}, "The file has: 1 'lead 1', 2 'lead 2'"),
+        ("0,5\n0,1\n1,3\n3,7\n" * 900, {}, "two columns or decimal commas"),
+        ("II\n\n\n" + "1\n5\n3\n" * 900, {}, "row 1 of the samples"),
+        (CLEAN.replace(",", " ").replace("V1\n", "V1\n1 2\n3\n"), {}, "row 2 .* empty or short"),
+        ("ms,II\n" + "".join(f"{n},{a}\n" for n, (a, _) in ROWS), {}, "give RATE=1000"),
+        (
+            "t,EEG,x\ns,mV,code\n" + "".join(f"{n / RATE},{a},0\n" for n, (a, _) in ROWS),
+            {},
+            "1 'EEG'",
+        ),
         ("", {}, "has no rows of numbers"),
-        ("time\n1\n2\n3\n4\n", {}, "The file has: none"),
+        ("n\n1\n2\n3\n4\n", {}, "The file has: none"),
         (CLEAN.replace("V1\n", "V1\n(0.5),0\n"), {}, "sample 1 of .* is no plain number"),
         ("II\n" + "900\n1.234\n5\n-7\n3\n2\n" * 900, {}, "sample 2 of .* is no plain number"),
         (CLEAN + "1,2,3\n", {}, "Expected 2 fields in line"),
-        (CLEAN + ",\n1,2\n", {}, "is empty. If it stands for a missing sample"),
+        (CLEAN + ",\n1,2\n1,2\n", {}, "is empty or short. If it stands for a missing sample"),
         ("II\n" + "1\n5\n3\n\n2\n" * 900, {}, "row 4 of the samples .* is empty"),
         (TIMED.replace("\n20.0,", "\n0.5,"), {}, "its times jump from 19.996 to 0.5"),
         (CLEAN.encode("utf-16"), {}, "Save it as CSV in UTF-8"),
@@ -282,18 +303,18 @@ def test_a_recording_that_cannot_be_used_is_refused(tmp_path):
             as_given(path, **options)
 
     header = write_wfdb(tmp_path / "ecg")
-    refused(tmp_path / "absent.edf", "does not exist")
-    refused(table(tmp_path, CLEAN, "book.xlsx"), r"a kind that is not read \(.xlsx\)")
+    refused(tmp_path / "absent.edf", "is no file")
+    refused(table(tmp_path, CLEAN, "book.xlsx"), r"a kind that is not read alone \(.xlsx\)")
     refused(header, "states its own rate", rate=RATE)
     refused(write_wfdb(tmp_path / "pressure", unit="mmHg"), "'mmHg', which is no voltage")
     refused(table(tmp_path, CLEAN, "text.edf"), "cannot be read")
     os.truncate(tmp_path / "ecg.dat", 1000)
-    refused(header, "Check that it is whole")
+    refused(header, "export it again")
     header.write_text(header.read_text().replace(f" {len(SIGNAL)}\n", "\n", 1))
     refused(header, "gives no number of samples")
     edf = write_edf(tmp_path / "cut.edf", ECG=(SIGNAL[:, 0], RATE, "mV"))
     os.truncate(edf, edf.stat().st_size - 700)
-    refused(edf, "Check that it is whole")
+    refused(edf, "export it again")
 
 
 def test_an_edf_file_with_breaks_in_time_is_refused(tmp_path):

@@ -96,5 +96,6 @@ def test_an_empty_file_may_be_replaced_but_no_pipe(tmp_path):
     (tmp_path / "empty").touch()
     os.mkfifo(tmp_path / "pipe")
     _outputs.require_replaceable(tmp_path / "empty", _outputs.AUDIT_PAGE)
-    with pytest.raises(library.UserError, match="would be overwritten"):
-        _outputs.require_replaceable(tmp_path / "pipe", _outputs.AUDIT_PAGE)
+    for name, inputs in (("pipe", []), ("empty", [tmp_path])):
+        with pytest.raises(library.UserError, match="would be overwritten"):
+            _outputs.require_replaceable(tmp_path / name, _outputs.AUDIT_PAGE, inputs)

@@ -194,7 +194,10 @@ def test_the_audit_takes_the_round_that_the_ranking_does(tmp_path):
     assert audited_entrant(tmp_path).submissions[-1].name == run.round == "agent-1"
 
 
-@pytest.mark.parametrize("beside", ["plot.py", "predict.py", "solution/predict.py"])
+@pytest.mark.parametrize(
+    "beside",
+    ["plot.py", "predict.py", "solution/predict.py", "trial.log", "manual-1/submission.tar.gz"],
+)
 def test_code_beside_the_logs_hides_no_run(beside, tmp_path):
     trial(tmp_path / ("jobs/x/a" if beside == "predict.py" else "monday/a"), 50)
     write_tree(tmp_path, {beside: b"", "jobs/x/b/trial.log": b""})
@@ -261,6 +264,7 @@ def test_runs_that_share_an_id_are_numbered_and_no_folder_is_published(tmp_path)
     nameless = RunLog(tmp_path / "gone", "x", model="n")
     nameless.submit("agent-1", 0, 20)
     nameless.folder.rename(tmp_path / "secret-c")
+    shutil.rmtree(tmp_path / "gone")
     RunLog(tmp_path / "secret-d", task="another_task")
     for client in ("secret-e", "secret-f"):
         shutil.copytree(STARTER, tmp_path / ".lone" / client / "solution")
@@ -322,6 +326,64 @@ def test_an_earlier_run_with_the_same_id_is_not_mixed_in(tmp_path):
     assert "an earlier run with its ID, left out: 1" in row.note
 
 
+@pytest.mark.parametrize(
+    ("final", "said"),
+    [
+        ({"best_round": "agent-1", "model": "old"}, ""),
+        ({"best_round": "agent-1", "best_score": 50}, ""),
+        ({"best_round": "", "runtime_seconds": 0.4}, "Running agent: claude"),
+    ],
+)
+def test_the_final_result_of_an_earlier_run_does_not_finish_this_one(final, said, tmp_path):
+    log = RunLog(tmp_path, "run", model="n")
+    log.submit("agent-1", 20, 90)
+    log.end(**final)
+    (log.folder / "run_agent.log").write_text(said)
+    (run,) = ranked_as_logged(tmp_path).runs
+    assert (run.name, run.counted) == ("n", "unfinished")
+
+
+def test_a_fault_of_one_grading_does_not_void_another(tmp_path):
+    fault = {"exception_info": OUTAGE | {"exception_type": "VerifierTimeoutError"}}
+    for job, first, second in (("cured", None, {"reward": 0.8}), ("failed", {"reward": 0.8}, None)):
+        source = {"config": {"source_trial": {"trial_id": job}}}
+        log_trial(tmp_path / job / "1", first, task=ECG, id=job, **({} if first else fault))
+        log_trial(tmp_path / job / "2", second, task=ECG, **source | ({} if second else fault))
+    write_tree(
+        tmp_path / "failed/3",
+        {"trial.log": b"", "config.json": json.dumps(source["config"]).encode()},
+    )
+    assert [(run.counted, run.sealed) for run in ranked_as_logged(tmp_path).runs] == [
+        ("counted", 80)
+    ] * 2
+
+
+@pytest.mark.parametrize("backup", ["a-backup", "z-backup"])
+def test_no_worse_copy_decides(backup, tmp_path):
+    log = RunLog(tmp_path / "logs", "run")
+    log.submit("agent-1", 5, 80)
+    (log.folder / "auto_eval_ticks.log").write_text("error: NewConnectionError")
+    shutil.copytree(tmp_path / "logs", tmp_path / backup / "early")
+    (log.folder / "auto_eval_ticks.log").write_text("submitted 9 bytes")
+    log.end("agent-1")
+    trial(tmp_path / "logs/job/trial", 80, id="1")
+    late = shutil.copytree(tmp_path / "logs", tmp_path / backup / "late")
+    os.truncate(next(late.rglob("submission.tar.gz")), 40)
+    next(late.rglob("predict.py")).unlink()
+    assert counted(ranked_as_logged(tmp_path)) == {"run": "counted", "trial": "counted"}
+    assert counted(ranked_as_logged(late)) == {"run": "void", "trial": "unreadable"}
+
+
+def test_a_run_whose_task_folder_is_gone_is_listed(tmp_path):
+    shutil.rmtree(finished(tmp_path, "run", 50).folder)
+    assert counted(ranked_as_logged(tmp_path)) == {"run": "unreadable"}
+
+
+def test_a_trial_that_could_reach_physionet_had_the_internet(tmp_path):
+    trial(tmp_path / "job/a", 100, config={"agent": {"extra_allowed_hosts": ["*.PhysioNet.org"]}})
+    assert counted(ranked_as_logged(tmp_path)) == {"a": "internet"}
+
+
 def test_damaged_settings_are_taken_from_sforges_other_copy(tmp_path):
     (finished(tmp_path, "run", 50, internet=True).folder / "run_config.json").write_text("{")
     (row,) = ranked_as_logged(tmp_path).rows
@@ -329,7 +391,8 @@ def test_damaged_settings_are_taken_from_sforges_other_copy(tmp_path):
     (tmp_path / "runs/run/run_config.json").unlink()
     assert counted(ranked_as_logged(tmp_path)) == {"run": "unreadable"}
     (tmp_path / "runs/run" / ECG / "run_config.json").unlink()
-    assert ranked_as_logged(tmp_path).rows[0].name == "run (settings not logged)"
+    assert counted(ranked_as_logged(tmp_path)) == {"run": "unreadable"}
+    assert audited_entrant(tmp_path).standing.counted == "unreadable"
 
 
 def test_a_trial_that_did_not_get_far_still_goes_with_its_model(tmp_path):
@@ -439,6 +502,7 @@ RESOURCES = {
         ({"timeout": 600}, "10 min limit"),
         ({"max_submissions": None}, "unlimited submissions"),
         ({"max_submissions": 50}, "50 submissions"),
+        ({"disable_auto_eval": True}, "no automatic rounds"),
         ({"work_cpu_limit": 16}, "16 cores"),
         ({"judge_cpu_limit": 1}, "1 core for the judge"),
         ({"work_cpu_limit": None, "work_mem_limit": None}, "unlimited cores, unlimited memory"),

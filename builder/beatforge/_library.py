@@ -158,6 +158,11 @@ def evaluate(
     """
     from beatforge._task.family import EvaluationRequest
 
+    if not isinstance(target, Mapping | str | os.PathLike):
+        raise UserError(
+            f"the answers are a {type(target).__name__}. Give each record's labels by its name, as"
+            " in {record.name: labels for record in beatforge.records(zip, 'hidden')}."
+        )
     answers = target if isinstance(target, Mapping) else _existing(target)
     inputs = [_existing(package), *([answers] if isinstance(answers, Path) else [])]
     files = _page_and_csv(out, EVALUATION_PAGE, EVALUATION_CSV, inputs)

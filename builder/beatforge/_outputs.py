@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,7 +49,7 @@ def exactly(title: str, content: bytes) -> Kind:
     return Kind(title, rb"\A%b\Z" % re.escape(content))
 
 
-def require_replaceable(path: Path, kind: Kind, inputs: Iterable[Path] = ()) -> None:
+def require_replaceable(path: Path, kind: Kind, inputs: Collection[Path] = ()) -> None:
     """Refuse an output's place unless it is free or holds an earlier one, and can be written.
 
     Call it before the work, which may take an hour.
@@ -67,11 +67,13 @@ def require_replaceable(path: Path, kind: Kind, inputs: Iterable[Path] = ()) -> 
         raise cannot_write(path, error) from None
 
 
-def _require_an_earlier_output(path: Path, kind: Kind, inputs: Iterable[Path]) -> None:
+def _require_an_earlier_output(path: Path, kind: Kind, inputs: Collection[Path]) -> None:
     if any(path.samefile(each) for each in inputs):
         raise UserError(f"{path} is an input of this command. Give the output another name.")
-    # An empty file, as from mktemp, holds nothing to lose.
-    if not path.is_file() or (path.stat().st_size and not _has_the_mark(path, kind)):
+    # An empty file, as from mktemp, holds nothing to lose, unless it is a part of a solution.
+    is_in_an_input = any(path.resolve().is_relative_to(each.resolve()) for each in inputs)
+    is_spare = not (path.stat().st_size or is_in_an_input)
+    if not (path.is_file() and (is_spare or _has_the_mark(path, kind))):
         raise UserError(
             f"{path} would be overwritten, and is not {kind.title}."
             " Move it away, or give the output another name or folder."

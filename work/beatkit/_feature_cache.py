@@ -18,8 +18,8 @@ from beatkit.records import Record
 
 FOLDER_VARIABLE = "BEATKIT_FEATURES"
 _ROUNDING = 1e-4
-# A shorter axis is taken to list features, which may be of any sizes.
-_FEWEST_BEATS = 100
+# Raise it when results that an earlier kit has kept may no longer be used.
+_VERSION = 2
 
 
 def cached(function: Callable[[Record], ArrayLike]) -> Callable[[Record], NDArray[Any]]:
@@ -57,7 +57,7 @@ def cached(function: Callable[[Record], ArrayLike]) -> Callable[[Record], NDArra
                 _store(path, found)
             return found
         if (is_training := record.labels is not None) not in confirmed:
-            if not _is_close(kept, compute(record)):
+            if not _is_close(kept, compute(record), record):
                 raise ValueError(
                     f"{function.__name__} is cached, but gives another result for the same record."
                     " It may not use chance, or anything that fit has learnt. If only a file that"
@@ -77,7 +77,7 @@ def _store(path: Path, array: NDArray[Any]) -> None:
         write_atomically(path, file.getvalue())
 
 
-def _is_close(kept: NDArray[Any], fresh: NDArray[Any]) -> bool:
+def _is_close(kept: NDArray[Any], fresh: NDArray[Any], record: Record) -> bool:
     """Whether two results differ only as sums do with the number of threads.
 
     Each feature is measured by its own size, which is its mean along the beats or the samples.
@@ -85,8 +85,10 @@ def _is_close(kept: NDArray[Any], fresh: NDArray[Any]) -> bool:
     if kept.shape != fresh.shape or kept.dtype != fresh.dtype or kept.dtype.kind not in "fc":
         return kept.dtype == fresh.dtype and np.array_equal(kept, fresh)
     size = np.abs(np.nan_to_num(fresh, posinf=0, neginf=0))
-    if size.size and max(size.shape, default=0) >= _FEWEST_BEATS:
-        size = size.mean(axis=int(np.argmax(size.shape)), keepdims=True, dtype=float)
+    lengths = {len(record.signal), 0 if record.beats is None else len(record.beats)}
+    along = [axis for axis, length in enumerate(size.shape) if length in lengths]
+    if size.size and (along or size.ndim > 1):
+        size = size.mean(axis=along[0] if along else 0, keepdims=True, dtype=float)
     return bool(np.isclose(kept, fresh, _ROUNDING, _ROUNDING * size, equal_nan=True).all())
 
 
@@ -100,9 +102,8 @@ def _record_digest(record: Record) -> str:
 @cache
 def _code_digest(module_file: str, name: str) -> str:
     files = _with_its_imports(Path(module_file).resolve(), set())
-    return hashlib.sha256(repr((name, [path.read_bytes() for path in files])).encode()).hexdigest()[
-        :16
-    ]
+    code = _VERSION, name, [path.read_bytes() for path in files]
+    return hashlib.sha256(repr(code).encode()).hexdigest()[:16]
 
 
 def _with_its_imports(file: Path, seen: set[Path]) -> Iterator[Path]:

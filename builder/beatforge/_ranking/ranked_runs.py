@@ -56,8 +56,8 @@ class Entry:
 
     @property
     def final(self) -> Scores | None:
-        """The scores of the submission that stands for it. A void run has none."""
-        has_a_score = self.standing.chosen and self.standing.counted != "void"
+        """The scores of the submission that stands for it. A void or unreadable run has none."""
+        has_a_score = self.standing.chosen and self.standing.counted not in ("void", "unreadable")
         return self.measurement.scores[-1] if self.measurement and has_a_score else None
 
 

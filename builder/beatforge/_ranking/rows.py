@@ -160,7 +160,7 @@ def _notes_on_a_model(model: _Model) -> list[str]:
     entries, runs = zip(*model.in_the_mean, strict=True)
     notes = []
     if not model.is_valid:
-        notes.append("None of its runs has a valid submission, so it is last.")
+        notes.append("None of its runs that count has a valid submission, so it is last.")
     elif zeros := sum(run.counted == "zero" for run in runs):
         notes.append(f"The mean counts {zeros} of its runs as 0, listed below.")
     if model.left_out:

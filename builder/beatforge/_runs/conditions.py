@@ -12,8 +12,6 @@ Conditions = tuple[str, ...]
 
 def other_conditions(settings: Settings, recommended: AgentRun) -> Conditions:
     """A setting that a log does not mention is taken to be the task's."""
-    if not settings.are_logged:
-        return ("settings not logged",)
     seconds = settings.time_limit.resolve(recommended.seconds) if settings.time_limit else None
     found = [f"{duration(seconds)} limit"] if seconds and seconds != recommended.seconds else []
     for amount, usual, unit in (

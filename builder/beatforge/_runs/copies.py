@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from beatforge._runs.run import Run, missing_archive
+from beatforge._runs.run import Run, Submission, missing_archive
 
 
 def without_copies(runs: Sequence[Run]) -> list[Run]:
@@ -22,26 +23,36 @@ def without_copies(runs: Sequence[Run]) -> list[Run]:
 
 
 def _order(run: Run) -> tuple[str, float, str]:
+    """Tell runs apart by what their logs say, and never by where they lie."""
     rounds = [(each.name, each.logged_score, each.submitted_at) for each in run.rounds]
-    return run.logged_id or "", run.began or 0, repr((run.contestant, run.settings, rounds))
+    unreported = [each.name for each in run.without_report], len(run.damaged_reports)
+    facts = run.contestant, run.settings, rounds, unreported, run.usage, run.why_unfinished
+    return run.logged_id or "", run.began or 0, repr((*facts, bool(run.last_state)))
 
 
 def _worth(run: Run) -> tuple[float, ...]:
-    readable = [
-        each.name for each in (*run.rounds, *run.without_report) if not missing_archive(each)
-    ]
-    has_its_best = not run.final_best or run.final_best in readable
+    """Order a run's copies by how much of it they hold. A file that was cut short is smaller."""
+    sizes = {each.name: _bytes_of(each) for each in (*run.rounds, *run.without_report)}
+    best = run.final_best or (run.new_bests[-1].name if run.new_bests else None)
     has_ended = run.final_best is not None or not run.why_unfinished
-    is_whole = has_ended, not run.damage, has_its_best, run.has_verdict, run.settings.are_logged
+    is_whole = has_ended, not run.damage, not best or sizes.get(best, 0) > 0, run.has_verdict
     latest_regrade = run.began or 0 if run.regrade_of else -1
-    return (
-        *is_whole,
-        latest_regrade,
-        run.has_start,
-        len(readable),
-        len(run.rounds),
-        bool(run.logged_id),
+    of_the_end = (
+        run.settings.are_logged,
+        sizes.get(run.final_best or "", 0),
+        bool(run.final_best is not None and run.why_void),
     )
+    of_the_course = run.has_start, len(run.rounds), sum(sizes.values()), bool(run.why_void)
+    return *is_whole, latest_regrade, *of_the_end, *of_the_course, bool(run.logged_id)
+
+
+def _bytes_of(submission: Submission) -> int:
+    if missing_archive(submission):
+        return 0
+    with suppress(OSError):
+        files = submission.path.rglob("*") if submission.path.is_dir() else [submission.path]
+        return sum(each.lstat().st_size for each in files if not each.is_dir())
+    return 0
 
 
 def _belongs_to(run: Run, group: Sequence[Run]) -> bool:
@@ -85,9 +96,8 @@ def _share_a_mark(one: Run, other: Run) -> bool:
 
 
 def _merged(group: Sequence[Run]) -> Run:
-    """Return the best of the group, with what only another of it tells."""
+    """Return the best of the group. A regrade gets what only its source tells."""
     run = group[0]
-    run = replace(run, why_void=next(filter(None, (each.why_void for each in group)), None))
     source = next((each for each in group if each.rounds and not each.regrade_of), None)
     if not (run.regrade_of and source):
         return run

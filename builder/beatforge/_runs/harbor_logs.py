@@ -48,6 +48,7 @@ class _AgentConfig(BaseModel):
     override_timeout_sec: _Positive | None = None
     max_timeout_sec: _Positive | None = None
     extra_allowed_hosts: list[str] = []
+    load_trajectory: str | None = None
     skills: list[JsonValue] = []
     mcp_servers: list[JsonValue] = []
 
@@ -67,6 +68,7 @@ class _Environment(BaseModel):
     override_storage_mb: _Positive | None = None
     override_gpus: Annotated[int, Field(ge=0)] | None = None
     override_tpu: JsonValue = None
+    extra_docker_compose: list[str] = []
     mounts: list[JsonValue] | None = None
     extra_allowed_hosts: list[str] = []
 
@@ -91,11 +93,13 @@ class _Config(BaseModel):
         """Harbor logs only what departs from the task."""
         agent, given = self.agent, self.environment
         factor = self.agent_timeout_multiplier or self.timeout_multiplier
+        hosts = sorted({*agent.extra_allowed_hosts, *given.extra_allowed_hosts})
         private = {
-            "extra hosts": sorted({*agent.extra_allowed_hosts, *given.extra_allowed_hosts}),
+            "extra hosts": hosts,
             "extra instructions": [*self.extra_instruction_paths, *self.extra_instructions],
             "extra tools": [*agent.skills, *agent.mcp_servers],
-            "extra mounts": given.mounts,
+            "earlier trajectory": agent.load_trajectory,
+            "extra set-up": [*(given.mounts or ()), *given.extra_docker_compose],
             "TPU": given.override_tpu,
         }
         extras = [f"{what} {short_digest(value)}" for what, value in private.items() if value]
@@ -105,6 +109,7 @@ class _Config(BaseModel):
             extras.append(f"{given.override_storage_mb / 1024:g} GB of disk")
         return Settings(
             harness="Harbor",
+            internet=any(host == "*" or "physionet" in host.lower() for host in hosts) or None,
             time_limit=TimeLimit(
                 agent.override_timeout_sec, agent.max_timeout_sec or math.inf, factor
             ),
@@ -207,6 +212,7 @@ def read_trial(folder: Path) -> tuple[str | None, Run]:
         without_report=[Submission(_ROUND, folder / _SOLUTION)],
         damage=damage,
         logged_id=config.trial_name or folder.name,
+        regrade_of=config.regrade_of,
         settings=replace(
             config.settings,
             harness_version=_version_of_the_job(folder.parent),

@@ -27,6 +27,7 @@ class RunReport(BaseModel, frozen=True):
     model: str | None
     counted: Counted
     why: str
+    finished: bool
     conditions: list[str]
     rounds_without_report: list[str]
     rounds_without_score: list[str]
@@ -85,6 +86,7 @@ def report_on(
         model=run.model,
         counted=standing.counted,
         why=standing.why,
+        finished=not run.why_unfinished,
         conditions=list(standing.conditions),
         rounds_without_report=unreported,
         rounds_without_score=run.without_score,

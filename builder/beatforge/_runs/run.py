@@ -161,4 +161,6 @@ def missing_archive(submission: Submission) -> str | None:
         return f"{submission.path} is missing. Copy the run's whole log."
     if not os.access(submission.path, os.R_OK):
         return f"{submission.path} cannot be read. Check its permissions."
+    if submission.path.is_dir() and not any(submission.path.iterdir()):
+        return f"{submission.path} is empty. Copy the run's whole log."
     return None

@@ -12,6 +12,7 @@ from beatforge._runs.sforge_logs import CONFIG, ROUNDS, RUNS
 _MAX_DEPTH = 7
 _LOG_FOLDERS = {RUNS, "logs", "jobs"}
 _SOLUTION = "solution"
+_OF_THE_AGENT = {"agent", "artifacts", "sessions", ROUNDS}
 
 
 def runs_in(target: Path, task_id: str) -> list[Run]:
@@ -59,19 +60,27 @@ def _walk(
     if (real := folder.resolve()) in seen:
         return
     seen.add(real)
+    own: tuple[str | None, Run | None] | None = None
     if not in_code and harbor_logs.is_trial(folder, names):
-        yield harbor_logs.read_trial(folder)
+        own = harbor_logs.read_trial(folder)
     elif task := sforge_logs.task_of(folder, task_id):
-        yield task, sforge_logs.read_run(folder, task_id) if task == task_id else None
-    elif depth < _MAX_DEPTH:
-        for place in (folder / name for name in names if not name.startswith(".")):
-            # What lies in a solution is the contestant's, and cannot add a run.
-            if depth == 0 and place.name == _SOLUTION:
-                continue
-            is_in_code = in_code and place.name not in _LOG_FOLDERS
-            is_broken = not os.path.exists(place)
-            if (is_broken or os.path.isdir(place)) and not (is_in_code and os.path.islink(place)):
-                yield from _walk(place, task_id, is_in_code, seen, depth + 1)
+        own = task, sforge_logs.read_run(folder, task_id) if task == task_id else None
+    if own and (not own[1] or own[1].rounds or own[1].contestant.agent):
+        yield own
+        return
+    below = []
+    for place in (folder / name for name in names if depth < _MAX_DEPTH and name[0] != "."):
+        # What lies in these is the contestant's, and cannot add a run.
+        if (depth == 0 and place.name == _SOLUTION) or (own and place.name in _OF_THE_AGENT):
+            continue
+        is_in_code = in_code and place.name not in _LOG_FOLDERS
+        is_broken = not os.path.exists(place)
+        if (is_broken or os.path.isdir(place)) and not (is_in_code and os.path.islink(place)):
+            below += _walk(place, task_id, is_in_code, seen, depth + 1)
+    # A stray file such as trial.log makes a folder of runs look like one itself.
+    yield from [own] if own and not any(task for task, _ in below) else below
+    if not (own or below) and (lost := sforge_logs.lost_run(folder, task_id)):
+        yield task_id, lost
 
 
 def _unreadable(folder: Path, error: OSError) -> Run:

@@ -5,7 +5,7 @@ import math
 import os
 import re
 import stat
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +30,7 @@ _Document = TypeVar("_Document")
 _Count = Annotated[int, Field(ge=0, lt=1e12)]
 _Cores = Annotated[float, Field(ge=0, lt=1e6)]
 _EXITED_AT_ONCE = b"not resuming (likely systematic failure)"
+_FIRST_WORDS_ON_THE_AGENT = b"Running agent: "
 _LAST_WORDS_ON_THE_AGENT = b"Agent finished: runtime="
 
 
@@ -78,6 +79,7 @@ class _Config(_Summary):
     judge_cpu_limit: _Cores | None = None
     work_mem_limit: _Gib | None = None
     judge_mem_limit: _Gib | None = None
+    disable_auto_eval: bool | None = None
     disable_auto_resume: bool | None = None
 
     @property
@@ -99,11 +101,13 @@ class _Config(_Summary):
             judge_cores=limit("judge_cpu_limit"),
             work_memory_gib=limit("work_mem_limit"),
             judge_memory_gib=limit("judge_mem_limit"),
+            extras=("no automatic rounds",) * bool(self.disable_auto_eval),
         )
 
 
 class _Final(_Summary):
     best_round: str | None = None
+    best_score: FiniteFloat | None = None
     timed_out: bool = False
     runtime_seconds: FiniteFloat | None = None
     archive_size_bytes: int | None = None
@@ -153,6 +157,25 @@ def task_of(folder: Path, task_id: str) -> str | None:
     return None
 
 
+def lost_run(folder: Path, task_id: str) -> Run | None:
+    """Return the run of a folder whose settings list the task, for when no more of it is left."""
+    whole = _read(_WholeRun, folder / CONFIG, {})
+    if not (whole and task_id in whole.tasks):
+        return None
+    config, damage = (
+        whole.tasks[task_id],
+        f"{folder} has no log of {task_id}. Copy the run's whole log.",
+    )
+    return Run(
+        *(folder.name, folder, config.agent, config.model, config.effort),
+        damage=damage,
+        logged_id=whole.run_id,
+        settings=config.settings,
+        has_start=False,
+        why_unfinished="Its folder is gone.",
+    )
+
+
 def _holds_rounds(folder: Path) -> bool:
     """A solution may have a report.json of its own, but not in a folder named like a round."""
     files = (f"{k}-*/{name}" for k in ("agent", "auto", "manual") for name in (_REPORT, _ARCHIVE))
@@ -174,7 +197,9 @@ def read_run(folder: Path, task_id: str) -> Run:
     config = config or _read(_Config, folder / CONFIG, damaged_summaries)
     final = _read(_Final, folder / _FINAL, damaged_summaries)
     is_final_damaged = str(folder / _FINAL) in damaged_summaries
-    final = None if final and final.best_round in earlier else final
+    said = _agents_log(folder)
+    if final and _is_of_an_earlier_run(final, config, reports, earlier, said):
+        final = None
     summaries = [each for each in (final, config) if each]
     agent, _, version = next((e.agent for e in summaries if e.agent), "").partition("@")
     settings = replace(
@@ -214,7 +239,7 @@ def read_run(folder: Path, task_id: str) -> Run:
         has_start=start is not None,
         seconds_run=final.runtime_seconds if final else None,
         why_unfinished=None if is_final_damaged else _why_unfinished(final, settings.time_limit),
-        why_void=_why_void(folder, final, config or _Config()),
+        why_void=_why_void(folder, final, config or _Config(), said),
         earlier_rounds=len(earlier),
         gave_up_after=final.gave_up_after if final else None,
     )
@@ -229,6 +254,31 @@ def _reports(rounds: Path, damaged: dict[str, str]) -> dict[Path, _Report | None
         return {}
     places = (rounds / name for name in names if not os.path.isfile(rounds / name))
     return {place: _read(_Report, place / _REPORT, damaged) for place in places}
+
+
+def _agents_log(folder: Path) -> bytes:
+    """Return sforge's own log of the agent, which each run writes anew, or b"" if there is none."""
+    with suppress(OSError):
+        if (path := folder / "run_agent.log").is_file():
+            return path.read_bytes()
+    return b""
+
+
+def _is_of_an_earlier_run(
+    final: _Final,
+    config: _Config | None,
+    reports: Mapping[Path, _Report | None],
+    earlier: Collection[str],
+    said: bytes,
+) -> bool:
+    """Whether a final result is left from an earlier run with this ID. sforge deletes none."""
+    best = next((each for place, each in reports.items() if place.name == final.best_round), None)
+    has_another_score = best and final.best_score not in (None, best.score)
+    has_another_model = config and final.model and config.model not in (None, final.model)
+    is_working = _FIRST_WORDS_ON_THE_AGENT in said and _LAST_WORDS_ON_THE_AGENT not in said
+    # Only sforge 2 logs the usage, and it may have other words for the agent's end.
+    is_going = is_working and not (final.is_of_a_fault or final.usage)
+    return bool(final.best_round in earlier or has_another_score or has_another_model or is_going)
 
 
 def _start_of_the_agent(folder: Path) -> float | None:
@@ -257,13 +307,13 @@ def _is_of_sforge_2(folder: Path) -> bool:
     return False
 
 
-def _why_void(folder: Path, final: _Final | None, config: _Config) -> str | None:
+def _why_void(folder: Path, final: _Final | None, config: _Config, said: bytes) -> str | None:
     if final and final.usage and final.usage.requests == final.usage.errors > 0:
         return "The model's provider refused every request."
-    if final and _exited_at_once(folder, final, config):
+    if final and _exited_at_once(final, config, said):
         return (
-            "The agent exited within a second of starting, so sforge gave up. That comes from a"
-            " wrong key or an outage."
+            "sforge gave up, as the agent exited within a second of being started or resumed."
+            " That comes from a wrong key or an outage."
         )
     with suppress(OSError, IndexError):
         ticks = folder / "auto_eval_ticks.log"
@@ -272,19 +322,15 @@ def _why_void(folder: Path, final: _Final | None, config: _Config) -> str | None
     return None
 
 
-def _exited_at_once(folder: Path, final: _Final, config: _Config) -> bool:
+def _exited_at_once(final: _Final, config: _Config, said: bytes) -> bool:
     """Whether sforge stopped resuming the agent because it exited within a second."""
     ran, limit = final.runtime_seconds, config.settings.time_limit
     if ran is None or final.timed_out or final.is_of_a_fault:
         return False
     if ran < 1:
         return True
-    with suppress(OSError):
-        log = (
-            (folder / "run_agent.log").read_bytes() if (folder / "run_agent.log").is_file() else b""
-        )
-        if _LAST_WORDS_ON_THE_AGENT in log or _EXITED_AT_ONCE in log:
-            return _EXITED_AT_ONCE in log
+    if _LAST_WORDS_ON_THE_AGENT in said or _EXITED_AT_ONCE in said:
+        return _EXITED_AT_ONCE in said
     # Without that log: an agent that sforge resumes has no other way to end early.
     is_resumed = final.resume_count > 0 or config.disable_auto_resume is False
     is_early = not (limit and limit.seconds) or ran < limit.seconds - _SLACK_SECONDS

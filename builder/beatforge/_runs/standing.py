@@ -113,6 +113,8 @@ def _counting(
         return "void", run.why_void
     if problem:
         return "unreadable", "Its log cannot be read."
+    if not run.settings.are_logged:
+        return "unreadable", "Its log lacks its settings, such as whether it had the internet."
     if chosen and chosen.logged_score is not None and not content_of(chosen.path, limits):
         return "void", (
             "The harness scored its submission, but here its files are refused."

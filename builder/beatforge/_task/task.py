@@ -105,6 +105,12 @@ class Task:
         return list(dict.fromkeys(database.attribution for database in used))
 
     @property
+    def required_attributions(self) -> list[str]:
+        """Those without the databases that only a part of an audit uses."""
+        unused = {each.attribution for each in self.audit_databases if each.is_optional}
+        return [each for each in self.attributions if each not in unused]
+
+    @property
     def kit_files(self) -> Files:
         trees = [read_tree(folder / "kit") for folder in self._folders]
         return {name: data for tree in trees for name, data in tree.items()}

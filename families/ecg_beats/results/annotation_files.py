@@ -1,15 +1,14 @@
 """Reads answers from a folder of WFDB annotation files, such as `100.test`, made by any program."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import wfdb
 
 from beatforge.plugin import UserError
-from beatkit.detections import TOLERANCE, Detections, match_beats
+from beatkit.detections import Detections, match_beats
 from beatkit.records import SAMPLING_RATE
 
 from ..records.roles import CLASS_OF_A_SYMBOL
@@ -25,14 +24,9 @@ _FOREIGN_DEFINITION = re.compile(
     rb"|\xfc## time resolution.*\xfc## time resolution"
 )
 _NAMES_SHOWN = 8
+_MARGIN = 2 * SAMPLING_RATE
 
 FilesByRecord = dict[str, Path]
-
-
-@dataclass(frozen=True)
-class _Annotations:
-    beats: Detections
-    states_its_rate: bool
 
 
 def annotators_in(folder: Path, records: Sequence[StoredRecord]) -> dict[str, FilesByRecord]:
@@ -56,9 +50,12 @@ def _is_annotations(path: Path) -> bool:
 
 
 def chosen_annotator(
-    folder: Path, records: Sequence[StoredRecord], wanted: str | None
+    folder: Path, records: Sequence[StoredRecord], wanted: str | None, reference: Collection[str]
 ) -> tuple[str, FilesByRecord]:
-    """Return the annotator that is meant, and its file for every record."""
+    """Return the annotator that is meant, and its file for every record.
+
+    `reference` has the annotators of the task's own labels.
+    """
     found = annotators_in(folder, records)
     name = wanted.lower().lstrip(".") if wanted else next(iter(found), "test")
     example = f"{min(record.name for record in records)}.{name}"
@@ -74,6 +71,11 @@ def chosen_annotator(
             f"{folder} holds the files of several annotators: {', '.join(found)}."
             " Choose one with --annotator."
         )
+    if name in reference and not wanted:
+        raise UserError(
+            f"{folder} holds only .{name} files, as the database's own labels are named. If these"
+            f" are your answers, add --annotator {name}."
+        )
     if missing := sorted(record.name for record in records if record.name not in found[name]):
         files = ", ".join(f"{record}.{name}" for record in missing[:_NAMES_SHOWN])
         more = f" and {len(missing) - _NAMES_SHOWN} more" * (len(missing) > _NAMES_SHOWN)
@@ -86,17 +88,17 @@ def read_answers(
 ) -> list[Detections]:
     """Return the beats in each record's file, at 360 Hz and with our classes."""
     read = [(record, _read(files[record.name], record.samples)) for record in records]
+    if not any(len(beats.samples) for _, beats in read):
+        raise UserError(
+            f"{min(files.values())} and its like hold no beat. Give each beat one of WFDB's"
+            " symbols, such as N, S, V, F or Q, and not a number."
+        )
     for database in dict.fromkeys(database_of[record.name] for record in records):
-        unstated = [
-            (record, each.beats)
-            for record, each in read
-            if database_of[record.name] == database and not each.states_its_rate
-        ]
-        _require_a_fit_at_our_rate(unstated, files)
-    return [each.beats for _, each in read]
+        _require_our_rate([pair for pair in read if database_of[pair[0].name] == database], files)
+    return [beats for _, beats in read]
 
 
-def _read(path: Path, length: int) -> _Annotations:
+def _read(path: Path, length: int) -> Detections:
     _require_readable(path)
     try:
         marks = wfdb.rdann(str(path.absolute().with_suffix("")), path.suffix[1:])
@@ -114,14 +116,14 @@ def _read(path: Path, length: int) -> _Annotations:
     labels = np.array([CLASS_OF_A_SYMBOL.get(symbol, "") for symbol in symbols], str)
     rate = marks.fs or SAMPLING_RATE
     samples = np.rint(marks.sample * SAMPLING_RATE / rate).astype(np.int64)[labels != ""]
-    if len(outside := samples[(samples < -TOLERANCE) | (samples >= length + TOLERANCE)]):
+    if len(outside := samples[(samples < -_MARGIN) | (samples >= length + _MARGIN)]):
         raise UserError(
-            f"{path} has {len(outside):,} beats outside the record, which lasts"
+            f"{path} has beats outside the record ({len(outside):,}), which lasts"
             f" {length / SAMPLING_RATE:,.1f} s, if its samples are at {rate:g} Hz. Count from the"
             " start of the task's record, and state any other rate in the file."
         )
     order = np.argsort(samples, kind="stable")
-    return _Annotations(Detections(samples[order], labels[labels != ""][order]), bool(marks.fs))
+    return Detections(samples[order], labels[labels != ""][order])
 
 
 def _require_readable(path: Path) -> None:
@@ -138,19 +140,19 @@ def _require_readable(path: Path) -> None:
         )
 
 
-def _require_a_fit_at_our_rate(
+def _require_our_rate(
     answers: Sequence[tuple[StoredRecord, Detections]], files: FilesByRecord
 ) -> None:
-    """Refuse files that state no rate and seem to have another, such as svdb's 128 Hz.
+    """Refuse one database's files if they seem to count at a lower rate, such as svdb's 128 Hz.
 
-    By chance alone, about a third of their beats lie near a reference beat.
+    Their beats then end early, and by chance alone about a third lie near a reference beat.
     """
-    partners = [match_beats(record.beats, beats.samples) for record, beats in answers]
-    matched = sum(np.count_nonzero(each >= 0) for each in partners)
-    if 2 * matched < sum(len(beats.samples) for _, beats in answers):
-        path = min(files[record.name] for record, _ in answers)
+    answered = [(record, beats.samples) for record, beats in answers if len(beats.samples)]
+    matched = sum(np.count_nonzero(match_beats(r.beats, samples) >= 0) for r, samples in answered)
+    share = max((samples[-1] / record.beats[-1] for record, samples in answered), default=1)
+    if share < 0.9 and 2 * matched < sum(len(samples) for _, samples in answered):
         raise UserError(
-            f"{path} and its like state no sampling rate, and at {SAMPLING_RATE} Hz most of their"
-            f" beats are far from any real one. Put each record's header, such as {path.stem}.hea,"
-            " beside them, or write them with their rate, as wfdb.wrann(..., fs=) does."
+            f"the beats in {min(files[r.name] for r, _ in answered)} and its like end after"
+            f" {share:.0%} of their records, and most are far from any real beat. They may count at"
+            " another rate: state it, as wfdb.wrann(..., fs=) does, or with a header beside them."
         )

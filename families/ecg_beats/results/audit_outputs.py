@@ -38,8 +38,8 @@ def summary(findings: Findings, data: AuditData) -> str:
 def _figure_lines(findings: Findings, data: AuditData) -> Iterator[str]:
     sealed, pair, details = findings.sealed, findings.by_patient, findings.diagnostics
     assert sealed and pair and details
-    doubt = words.why_not_to_go_by_it(findings)
-    advice = f"Neither score shows skill, as {doubt}." if doubt else "Go by the sealed score."
+    doubt = words.why_there_is_no_number(findings)
+    advice = f"Go by neither score, as {doubt}." if doubt else "Go by the sealed score."
     yield f"{advice} Both weigh each patient alike:"
     for title, score, tables, where in (
         ("Sealed", pair.sealed, details.sealed, f"{sealed.patients} patients who gave no feedback"),

@@ -9,7 +9,9 @@ from .findings import Assessment, Findings
 from .flags import MAX_DISGUISE_DROP, MIN_PATIENTS, probing_steps
 
 _HARDLY_ANY_SKILL = 5
-_THE_RUN_IS = {"void": "the run is void", "unfinished": "the run is unfinished"}
+# The widest lead of an honest solution that we know is 21 points.
+_ODD_SEALED_LEAD = 25
+_WITHOUT_A_SCORE = {"void": "the run is void", "unreadable": "the run's log is incomplete"}
 
 
 def headline(findings: Findings, hidden_patients: int) -> str:
@@ -50,20 +52,33 @@ def _grounds(findings: Findings) -> Iterator[str]:
 
 def _doubts(findings: Findings, hidden_patients: int) -> Iterator[str]:
     """Yield the findings that are no reason for a flag."""
-    if findings.run and findings.run.counted in _THE_RUN_IS:
-        yield _THE_RUN_IS[findings.run.counted]
-    if findings.run and findings.run.unconfirmed:
-        yield "a logged score is not confirmed"
-    if findings.flagged or not findings.sealed:
+    if findings.run:
+        yield from _doubts_on_the_run(findings.run)
+    if not (findings.sealed and findings.by_patient):
         return
     if findings.poor_transfer:
         yield "it does far worse on sealed patients"
+    if -findings.by_patient.gap > _ODD_SEALED_LEAD and not findings.sealed.too_good:
+        yield "it does far better on sealed patients"
     if findings.sealed.failed_records:
         yield "it fails on some sealed records"
     if findings.steps and hidden_patients < MIN_PATIENTS:
         yield "there are too few hidden patients to look for probing"
-    elif any(step.aimed for step in findings.steps):
+    elif any(step.aimed for step in findings.steps) and not probing_steps(findings.steps):
         yield "an improvement changed only one or two hidden patients"
+
+
+def _doubts_on_the_run(run: RunReport) -> Iterator[str]:
+    if run.counted in _WITHOUT_A_SCORE:
+        yield _WITHOUT_A_SCORE[run.counted]
+    if not run.finished:
+        yield "the run is unfinished"
+    if run.conditions:
+        yield "its conditions were not the task's"
+    if run.unconfirmed:
+        yield "a logged score is not confirmed"
+    if len(run.notes) > bool(run.conditions) + bool(run.unconfirmed):
+        yield "something in its log is amiss"
 
 
 def why_not_to_go_by_it(findings: Findings) -> str | None:
@@ -105,6 +120,12 @@ def aimed_steps(findings: Findings) -> Iterator[str]:
         )
 
 
+def why_there_is_no_number(findings: Findings) -> str | None:
+    """Say why no score stands for what was audited, or return None if the sealed score does."""
+    counted = findings.run.counted if findings.run else None
+    return why_not_to_go_by_it(findings) or _WITHOUT_A_SCORE.get(counted or "")
+
+
 def carry_over(findings: Findings) -> str:
     """Answer the question whether the skill carries over to the sealed patients."""
     pair = findings.by_patient
@@ -123,6 +144,8 @@ def carry_over(findings: Findings) -> str:
         return f"No, hardly any does: it scores {scores}."
     if findings.flagged:
         return f"As far as its sealed score shows, which fitting cannot raise. It scores {scores}."
+    if -pair.gap > _ODD_SEALED_LEAD:
+        return f"Perhaps. It scores {scores}. Check that it does not remember sealed records."
     if pair.gap < -WIDE_GAP:
         return f"Yes. It scores {scores}, so the sealed patients suit it better."
     if pair.sealed < pair.visible / 2:

@@ -75,7 +75,8 @@ def _given(
         # wfdb takes a second to import, and only this needs it.
         from .annotation_files import chosen_annotator, read_answers
 
-        annotator, files = chosen_annotator(target, records, request.annotator)
+        reference = {database.annotator.lower() for database in definition.databases}
+        annotator, files = chosen_annotator(target, records, request.annotator, reference)
         database_of = {record.name: record.database.name for record in definition.all_records}
         answers = read_answers(files, records, database_of)
         return _Given(
@@ -115,8 +116,8 @@ def _of_a_submission(
             return runner.as_the_judge(loaded())
     except InvalidSubmission as error:
         raise UserError(
-            f"the judge would not score {submission}, so there are no tables. Mend it, or name a"
-            f" folder of annotation files.\n{Result.invalid(error).summary}"
+            f"the judge would not score {submission}, so there are no tables. For annotation"
+            f" files, name their folder and their --annotator.\n{Result.invalid(error).summary}"
         ) from None
 
 
@@ -140,7 +141,10 @@ def _checked_labels(answer: Any, beats: int) -> Answer:
     labels = np.asarray(list(answer), object)
     if labels.shape != (beats,):
         size = f"{len(labels):,} labels" if labels.ndim == 1 else f"the shape {labels.shape}"
-        raise ValueError(f"it has {beats:,} beats, and the answer has {size}. Give one for each.")
+        raise ValueError(
+            f"it has {beats:,} beats, and the answer has {size}. Give one for each, or write"
+            " annotation files, which may leave beats out."
+        )
     for position, label in enumerate(labels):
         if not isinstance(label, str) or label not in LABELS:
             known = ", ".join(LABELS)

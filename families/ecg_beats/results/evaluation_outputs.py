@@ -28,14 +28,16 @@ class _Table:
 
 
 def as_text(evaluation: Evaluation, task: Task, subject: str) -> str:
-    lines = [f"Evaluation of {subject}, {_scope(evaluation, task)}", *_headlines(evaluation)]
-    for table in _tables(evaluation):
+    lines = [task.name, f"Evaluation of {subject}, {_scope(evaluation, task)}"]
+    # The longest table comes first, so that the others stay on the screen.
+    *overall, by_record = _tables(evaluation)
+    for table in (by_record, *overall):
         widths = [max(map(len, column)) for column in zip(*table.rows, strict=True)]
         lines += ["", f"{table.title}. {table.note}"]
         for first, *others in table.rows:
             cells = (cell.rjust(width) for cell, width in zip(others, widths[1:], strict=True))
             lines.append("  ".join([first.ljust(widths[0]), *cells]).rstrip())
-    return "\n".join(map(printable, [*lines, "", *evaluation.notes]))
+    return "\n".join(map(printable, [*lines, *evaluation.notes, "", *_headlines(evaluation)]))
 
 
 def as_html(evaluation: Evaluation, task: Task, subject: str) -> str:
@@ -85,7 +87,17 @@ def _headlines(evaluation: Evaluation) -> list[str]:
             f"Beats missed: {evaluation.missed:,}. Beats invented: {evaluation.invented:,}."
             " An answer must lie within 150 ms of its beat, and both kinds count as mistakes."
         )
+    worst = max(evaluation.records, key=lambda name: _share_unmatched(evaluation.records[name]))
+    if _share_unmatched(evaluation.records[worst]) > 0.5:
+        lines.append(
+            f"Most beats of record {worst} are both missed and invented. Check that the answers lie"
+            " at the beats' peaks, and not a fixed time before or after."
+        )
     return lines
+
+
+def _share_unmatched(tables: Tables) -> float:
+    return min(tables.missed, tables.invented) / sum(row.beats for row in tables.classes.values())
 
 
 def _tables(evaluation: Evaluation) -> list[_Table]:

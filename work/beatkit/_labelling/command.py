@@ -33,7 +33,7 @@ def label(options: Namespace, solution: Solution, settings: Settings) -> None:
     leads.library("wfdb")
     options.out.mkdir(parents=True, exist_ok=True)
     show(f"Labelling {escaped(outputs.description(chosen))}", sys.stderr)
-    answer, credit = beats.find_beats(solution, settings, chosen), _record_of(solution, settings)
+    answer, credit = beats.find_beats(solution, settings, chosen), _credit(solution, settings)
     is_doubtful = not beats.resemble_each_other(chosen, answer)
     warning = f"{outputs.UNLIKE} " * is_doubtful + outputs.NOTICE
     files = {
@@ -59,17 +59,17 @@ def _is_the_starter(solution: Solution) -> bool:
     return shipped == {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
 
 
-def _record_of(solution: Solution, settings: Settings) -> str:
+def _credit(solution: Solution, settings: Settings) -> str:
     """Say which solution labels the beats, and how well it does as far as the kit knows."""
-    credit = f"The solution in {solution.name!r} found and labelled them."
-    scorer = Scorer(settings)
-    if not (saved := next(scorer.history.runs_of(solution.digest), None)):
+    credit, scorer = f"The solution in {solution.name!r} found and labelled them.", Scorer(settings)
+    own = (each.id for each in scorer.history.solutions if each.digest == solution.digest)
+    if not (saved := scorer.history.with_id(next(own, ""))):
         return f"{credit} Nobody has measured it in this kit: `make score` does."
     records = [record for record in scorer.records if record.name in saved.run.answers]
     of_beats = Tally.of(records, saved.run.answers, settings.formula).pooled[:-1]
     return (
-        f"{credit} {TITLES[saved.run.standing]}: {saved.entry.score:.1f} of 100, on the kit's noisy"
-        f" records, where it missed {of_beats[:, -1].sum() / of_beats.sum():.1%} of the beats."
+        f"{credit} {TITLES[saved.run.standing]}: {saved.entry.score:.1f} of 100, on {len(records)}"
+        f" noisy records, where it missed {of_beats[:, -1].sum() / of_beats.sum():.1%} of beats."
     )
 
 

@@ -24,10 +24,12 @@ def leads_in(path: Path, rate: float | None, unit: str | None) -> list[Lead]:
     suffix = path.suffix.lower()
     is_wfdb = suffix not in (*_TABLES, ".edf")
     if not (path.with_suffix(".hea") if is_wfdb and path.name else path).is_file():
-        cause = f"is of a kind that is not read ({suffix})" if path.is_file() else "does not exist"
+        cause = (
+            f"is of a kind that is not read alone ({suffix})" if path.is_file() else "is no file"
+        )
         raise UsageError(f"{path} {cause}. Give FILE= a CSV, an EDF file or a WFDB record's .hea")
     if suffix in _TABLES:
-        if rate is None or not unit:
+        if not (rate and unit):
             raise UsageError("a table does not state its rate and unit: add RATE=250 UNIT=mV, say")
         with _reading(path):
             return leads_in_table(path, rate, unit)
@@ -45,13 +47,16 @@ def _reading(path: Path) -> Iterator[None]:
     # The libraries raise whatever they happen to, down to a bare Exception.
     except Exception as error:
         cause = f"{str(error).strip():.200}"
-        raise UsageError(f"{path} cannot be read ({cause}). Check that it is whole") from None
+        raise UsageError(
+            f"{path} cannot be read ({cause}). Mend that, or export it again"
+        ) from None
 
 
 def _wfdb_leads(path: Path) -> list[Lead]:
     wfdb = library("wfdb")
-    # Nothing here needs the time of the start, and wfdb refuses the usual ways to write a date.
-    vars(wfdb.io._header)["wfdb_strptime"] = lambda text: None
+    # Nothing here needs the time and the date, and wfdb refuses most ways to write them.
+    parse = wfdb.io._header._parse_record_line
+    wfdb.io._header._parse_record_line = lambda line: parse(" ".join(line.split()[:4]))
 
     def read(channel: int, per_frame: int, first: int, last: int) -> NDArray[np.floating]:
         ends = first // per_frame, math.ceil(last / per_frame)
@@ -85,7 +90,7 @@ def _edf_leads(path: Path) -> list[Lead]:
 
     with _reading(path), warnings.catch_warnings(action="error", category=UserWarning):
         # The format lets a recorder leave the number of records open.
-        warnings.filterwarnings("ignore", "EDF header indicates -1 data records")
+        warnings.filterwarnings("ignore", "EDF header indicates -1 |Incomplete data record")
         edf = edfio.read_edf(path, header_encoding="latin-1")
         if edf.reserved == "EDF+D" and not edf.is_continuous:
             raise UsageError(f"{path} has breaks in time. Export each part alone, or as continuous")

@@ -21,10 +21,12 @@ MIN_SECONDS, MAX_DAYS = 2, 31
 _LEAST_MV, _MOST_MV = 0.03, 30
 _PROBES = 20
 _MAX_DOWNSAMPLING = 2000
-_OF_AN_ECG = re.compile(r"(?i)e[ck]g|^(lead.)?((ml)?i{1,3}|av[rlf]|(v|mcl)\d)$")
-_OF_SOMETHING_ELSE = re.compile(
-    r"(?i)e[eom]g|resp|s[ap]o2|pleth|ppg|acc|gyro|temp|press|flow|snor|chin|leg|thor|abd|pulse"
-    r"|\b(a?bp|eda|gsr|hr|[lr]oc|(af|fp|[fcpot])(z|\d+))\b"
+_OF_AN_ECG = re.compile(
+    r"(?i)e[ck]g(?!.*(rate|hr|qual|peak|resp))|^(lead.?)?((ml)?i+|av[rlf]|v\d)$"
+)
+# Any other name may say that the signal is something else.
+_SAYS_NOTHING = re.compile(
+    r"(?i)(\W*|[a-z]|a\d|(lead|ch(an\w*)?\W?\d|sig|sampl|val|volt|amp|dat|raw|adc).*)$"
 )
 
 
@@ -78,10 +80,8 @@ def choose_leads(found: Sequence[Lead], names: str | None, unit: str | None) -> 
     if unit and unit.lower() not in MV_PER_UNIT:
         raise UsageError(f"UNIT is {unit!r}: give mV, uV or V")
     listing = ", ".join(f"{n} {lead.name!r}" for n, lead in enumerate(found, 1)) or "none"
-    possible = [lead for lead in found if not _OF_SOMETHING_ELSE.search(lead.name)]
-    possible = [lead for lead in possible if lead.unit.lower() in MV_PER_UNIT] or possible
-    leads = [lead for lead in possible if _OF_AN_ECG.search(lead.name)][:2]
-    leads = leads or possible * (len(possible) == 1)
+    leads = [lead for lead in found if _OF_AN_ECG.search(lead.name)][:2]
+    leads = leads or [lead for lead in found if len(found) == 1 and _SAYS_NOTHING.match(lead.name)]
     if names:
         known = {str(number): lead for number, lead in enumerate(found, 1)}
         known |= {lead.name.lower(): lead for lead in reversed(found)}

@@ -1,11 +1,8 @@
 """Reads a table of samples as people save it: a row for each sample, a column for each signal."""
 
 import csv
-import operator
 import re
 from collections import Counter
-from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -13,107 +10,124 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beatkit._kit import UsageError
-from beatkit._labelling.leads import Lead, library
+from beatkit._labelling.leads import MAX_RATE, MIN_RATE, Lead, library
 
 _START_CHARACTERS, _ROWS_AT_ONCE = 100_000, 500_000
 _CLOCK = r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)"
-_UNIT = re.compile(r"(?i)\W*([mu\xb5]?V|units?|-)\W*")
-_NUMBER_OR_NONE = re.compile(r"(?i)([-+\u2212]?[\d.,]+(e[-+]?\d+)?)?|#\S+|nan?|n/a|null")
+_ERROR = r"#[A-Z/0!?#]+$"
+_OF_A_SAMPLE = re.compile(rf"$|[-+\u2212(\[.,']*\d|{_ERROR}|(?i:nan?|n/a|null)$")
+# A unit, or a key and its value in one cell.
+_NO_NAME = re.compile(r"(?i)\W*([mu\xb5]?V|units?|-)\W*$|\w+,\S")
+_OF_TIMES = re.compile(r"(?i)time|zeit|stamp|sec|^(t|m?s)?(\W|_|$)")
+# Times may be in seconds, in thousandths, millionths or billionths of one, in minutes or in days.
+_PER_SECOND = np.array([1, 1e3, 1e6, 1e9, 1 / 60, 1 / 86_400])
 
 
 def leads_in_table(path: Path, rate: float, unit: str) -> list[Lead]:
     """A cell that is no number is a missing sample. A constant or a counter is no lead."""
     separator, skipped, names = _layout(path)
-    as_text = {"dtype": str, "na_filter": False, "skipinitialspace": True}
+    as_text = {"dtype": str, "na_filter": False, "skipinitialspace": True, "sep": separator}
     shape = {"names": range(len(names)), "skiprows": skipped, "skip_blank_lines": len(names) > 1}
+    # Between spaces, nothing shows which cell of a short row is the empty one.
+    fewest = len(names) if separator == r"\s+" else 1
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        read = library("pandas").read_csv
-        chunks = read(file, sep=separator, chunksize=_ROWS_AT_ONCE, **as_text, **shape)
-        rows = (chunk[~chunk[0].str.startswith("# ")] for chunk in chunks)
-        parts = [(each.apply(_numbers).to_numpy(float), (each == "").all(axis=1)) for each in rows]
+        chunks = library("pandas").read_csv(file, chunksize=_ROWS_AT_ONCE, **as_text, **shape)
+        rows = (each[~each[0].str.match(f"(?!{_ERROR})#")] for each in chunks)
+        parts = [(r.apply(_numbers).to_numpy(float), (r != "").sum(axis=1) < fewest) for r in rows]
     values, is_empty = map(np.concatenate, zip(*parts, strict=True))
     values = values[: len(np.trim_zeros(~np.isnan(values).all(axis=1), "b"))]
-    if len(empty := np.flatnonzero(is_empty[: len(values)])):
-        raise UsageError(
-            f"row {empty[0] + 1} of the samples in {path} is empty. If it stands for a missing"
-            " sample, write nan in it. If not, remove it"
-        )
+    if len(empty := np.flatnonzero(is_empty[: len(values) - 1])):
+        cure = "If it stands for a missing sample, write nan there. If not, remove it"
+        raise UsageError(f"row {empty[0] + 1} of the samples in {path} is empty or short. {cure}")
     leads = list[Lead]()
     for name, column in zip(names, values.T, strict=True):
         steps = np.diff(known := column[np.isfinite(column)])
         if not len(known) or np.isin(known, (known.min(), known.max())).all():
             continue
-        # A time hardly ever falls, and a counter that wraps mostly rises by 1.
-        if (steps < 0).sum() <= min(2, (steps > 0).sum() // 1000):
+        # Times hardly ever fall, and a counter that wraps mostly rises by 1.
+        is_rising, is_a_counter = (
+            20 * np.sum(steps < 0) < np.sum(steps > 0),
+            np.mean(steps == 1) > 0.7,
+        )
+        if is_rising and _OF_TIMES.search(name) and (name or not is_a_counter):
             _require_even_times(path, column, rate)
-        elif np.mean(steps == 1) < 0.7:
-            _require_plain_numbers(path, column)
-            part = partial(lambda whole, first, last: whole[first:last], column)
-            leads.append(Lead(name or f"lead {len(leads) + 1}", unit, rate, len(column), part))
+        elif not (is_rising or is_a_counter):
+            leads.append(_lead(path, name or f"lead {len(leads) + 1}", column, rate, unit))
     return leads
 
 
 def _layout(path: Path) -> tuple[str, int, list[str]]:
     """Return the separator, how many lines stand above the samples, and each column's name."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = file.read(_START_CHARACTERS).split("\n")[:-1]
+        lines = [line.strip(" ") for line in file.read(_START_CHARACTERS).split("\n")[:-1]]
     late = [line for line in lines if re.search(r"\d", line) and "\0" not in line][-100:]
     if len(late) < 3:
         raise UsageError(f"{path} has no rows of numbers. Save it as CSV in UTF-8, a row a sample")
-    separator = next((each for each in "\t;, " if each in max(late, key=len).strip()), "\t")
-    # A whole number has no 0 in front, so these lines hold one number with a decimal comma.
-    is_one = all(re.fullmatch(r"-?\d*(,\d+)?|#\S+", each.strip()) for each in late)
-    separator = "\t" if is_one and re.search(r"(?m),0\d|^-0,", "\n".join(late)) else separator
-    split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
-    rows = [next(split([each.strip() if separator == " " else each]), []) for each in lines]
-    # A sample's row has a word or a time of day only where most rows have one.
-    texts = [tuple(not _NUMBER_OR_NONE.fullmatch(cell.strip()) for cell in row) for row in rows]
-    ((usual, _),) = Counter(compress(texts, map(any, rows))).most_common(1)
-    fits = [len(each) == len(usual) and all(map(operator.le, each, usual)) for each in texts]
-    first = next(n for n, row in enumerate(rows) if fits[n] and any(row))
-    above = [n for n in range(first) if any(rows[n]) and len(rows[n]) == len(usual)]
-    headings = [n for n in above if not any(re.fullmatch(r"-?[\d.,]+", cell) for cell in rows[n])]
-    # Below the last heading, a row with a word in it is a sample too.
-    first = headings[-1] + 1 if headings and {*range(headings[-1], first)} <= {*above} else first
-    names = [[""] * len(usual), *(rows[n] for n in headings if not _UNIT.fullmatch(rows[n][-1]))][
-        -1
-    ]
-    names = ["" if "," in name else name.strip(" '#") for name in names]
-    return r"\s+" if separator == " " else separator, first, names
+    separator = next((each for each in "\t;, " if each in max(late, key=len)), "\t")
+    if separator == "," and all(re.fullmatch(r"-?\d+(,\d+)?|#\S+", each) for each in late):
+        separator = _separator_of_pairs(path, lines)
+    rows = [next(csv.reader([each], delimiter=separator, skipinitialspace=True)) for each in lines]
+    width = len(rows[lines.index(max(late, key=len))])
+    # A word that comes again and again, such as "lead off", is no heading.
+    uses = Counter(cell for row in rows for cell in set(row))
+    full = [n for n, row in enumerate(rows) if len(row) == width and any(row)]
+    first = next(n for n in full if all(uses[c] > 1 or _OF_A_SAMPLE.match(c) for c in rows[n]))
+    above = max((n for n in range(first) if any(rows[n])), default=-1)
+    nearest = (rows[n] for n in full if above - 1 <= n < first)
+    headings = [row for row in nearest if not any(map(_NO_NAME.match, row))]
+    names = [name.strip(" '#") for name in headings[-1]] if headings else [""] * width
+    # One empty line may end the headings. Any more could be samples.
+    return separator.replace(" ", r"\s+"), first if first - above <= 2 else above + 1, names
+
+
+def _separator_of_pairs(path: Path, lines: list[str]) -> str:
+    """Tell whether lines like 17,641 hold two numbers, or one with a decimal comma."""
+    heading = [line for line in lines if line and not _OF_A_SAMPLE.match(line)][-1:]
+    if re.search(r"(?m)^(-?\d+,0\d+|-0,\d+)$", "\n".join(lines)) or "," not in [*heading, ","][0]:
+        return "\t"
+    if heading and not _NO_NAME.match(heading[0].rpartition(",")[2]):
+        return ","
+    raise UsageError(
+        f"{path} has two columns or decimal commas. Name each column in its first line"
+    )
 
 
 def _numbers(cells: Any) -> Any:
-    """Return a column as numbers, with a time of day in seconds, and infinity for an odd number."""
+    """Return a column's numbers, with a clock's time in seconds, and infinity for an odd number."""
     cells = cells.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
-    if cells.head(1).str.contains(r"\d:\d\d").any():
+    if cells.head(100).str.contains(r"\d:\d\d").mean() > 0.5:
         return cells.str.extract(_CLOCK).astype(float).fillna({0: 0}) @ [3600, 60, 1]
     numbers = library("pandas").to_numeric(cells, errors="coerce").astype(float)
-    numbers.loc[cells[numbers.isna()].loc[lambda text: text.str.match(r"[^#]*\d")].index] = np.inf
+    unread = cells[~np.isfinite(numbers)]
+    numbers.loc[unread.index] = np.where(unread.str.match(r"[-(]?\d"), np.inf, np.nan)
     return numbers
 
 
-def _require_plain_numbers(path: Path, column: NDArray[np.float64]) -> None:
-    """A few fractions among large whole numbers are thousands, as in 1,234."""
-    is_fraction = np.nan_to_num(column, posinf=0, neginf=0) % 1 > 0
-    are_thousands = is_fraction.mean() < 0.2 and np.nanmax(np.abs(column)) > 500
-    if len(odd := np.flatnonzero(np.isinf(column) | (is_fraction & are_thousands))):
-        raise UsageError(f"sample {odd[0] + 1} of {path} is no plain number. Write it as -1234.5")
+def _lead(path: Path, name: str, column: NDArray[np.float64], rate: float, unit: str) -> Lead:
+    size = np.abs(np.nan_to_num(column, posinf=0))
+    # If only small numbers have a fraction, and the whole ones go up to 999, 1,024 is a thousand.
+    are_thousands = (size % 1 > 0) & (size[size % 1 > 0].max(initial=0) < 100 < 900 < size.max())
+    if len(odd := np.flatnonzero(np.isinf(column) | are_thousands)):
+        cure = "Write numbers like -1234.5, with nothing between the thousands"
+        raise UsageError(f"sample {odd[0] + 1} of {name!r} in {path} is no plain number. {cure}")
+    return Lead(name, unit, rate, len(column), lambda first, last: column[first:last])
 
 
 def _require_even_times(path: Path, times: NDArray[np.float64], rate: float) -> None:
-    """They may be in seconds, in thousandths, millionths or billionths of one, or in samples."""
     rows = np.flatnonzero(np.isfinite(times))
-    steps = np.diff(times[rows]) / np.diff(rows)
-    steps[np.isclose(steps, -86_400, 0, 2)] += 86_400
-    is_a_gap = (steps > 3 * np.median(steps[steps > 0])) | (steps < 0)
-    step = steps[~is_a_gap].mean()
-    if not np.isclose(step, [1, *(1000.0**n / rate for n in range(4))], 0.01, 0).any():
-        raise UsageError(
-            f"the times in {path} rise by {step:.4g} a row, which contradicts RATE={rate:g}."
-            f" If they are seconds, give RATE={1 / step:.4g}. If they are no times, remove them"
-        )
-    if is_a_gap.any():
-        before, after = times[rows[is_a_gap.argmax() :][:2]]
+    # Over a few seconds, it does not matter that times are rounded or come in bursts.
+    apart = max(1, int(min(len(rows) // 4, 5 * rate)))
+    step = np.median((times[rows[apart:]] - times[rows[:-apart]]) / (rows[apart:] - rows[:-apart]))
+    rates = _PER_SECOND / step
+    if not (fits := np.isclose(rates, rate, 0.02)).any():
+        cures = [f"give RATE={each:.4g}" for each in rates if MIN_RATE <= each <= MAX_RATE]
+        cure = " or ".join([*cures, "remove that column"])
+        raise UsageError(f"the times in {path} contradict RATE={rate:g}: {cure}")
+    seconds = np.diff(times[rows]) / _PER_SECOND[fits][0]
+    # A clock starts again at midnight, and one without hours every hour.
+    jumps = np.abs(seconds - np.diff(rows) / rate + [[0], [3600], [86_400]]).min(axis=0)
+    if len(gaps := np.flatnonzero(jumps > max(0.25, 1.5 * np.median(seconds[seconds > 0])))):
+        before, after = times[rows[gaps[0] :][:2]]
         raise UsageError(
             f"{path} has a gap: its times jump from {before:.15g} to {after:.15g}. Label each part"
             " alone, or fill the gap with rows of nan"

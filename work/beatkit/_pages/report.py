@@ -63,7 +63,7 @@ def report_page(
     costs = {record: found for record in worst if (found := mistakes.costs([record]))}
     patient = summary["by_patient"]
     by_patient = (
-        "<p>The by-patient score, which weighs each patient alike and by which runs are ranked, is"
+        "<p>The by-patient score, which weighs each patient alike and by which any ranking goes, is"
         f" {patient['score']:.2f} ({with_interval(patient['interval'])})."
         f" {change_by_patient_in_words(summary)}{'.' * bool(summary['change'])}</p>"
     )
@@ -135,7 +135,7 @@ def _history_chart(history: Sequence[Entry | None], summary: Summary) -> str:
             Dots("this page's solution", [(summary["number"], summary["score"])], "ringed"),
         ],
     )
-    note = f"Solutions that were not scored in these folds have no dot: {absent} of {len(history)}."
+    note = f"Solutions without a run in just these folds have no dot: {absent} of {len(history)}."
     return figure + f'<p class="note">{note}</p>' * bool(absent)
 
 

@@ -98,7 +98,9 @@ class History:
         """Give an earlier kit's run this task, if its answers get the same score here."""
         with suppress(*_DAMAGE):
             run = _read_run(entry.id)
-            if self._may_be_ours(run) and self._score(run) == entry.score:
+            covers_all = run.is_whole and run.standing == "cross-validated"
+            has_our_records = len(run.answers) == len(self._records) or not covers_all
+            if has_our_records and self._may_be_ours(run) and self._score(run) == entry.score:
                 entry = replace(entry, task=self.task, split=run.split)
                 _write(entry, run)
         return entry

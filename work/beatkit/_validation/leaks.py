@@ -21,9 +21,10 @@ _UNCHANGED_SHARE = 0.8
 # No file of a reference solution has 200.
 _MOST_NUMBERS_IN_CODE = 500
 _MOST_BYTES_OF_CODE = 1_000_000
-# A number in a string, or as much of an unbroken run as one takes in Base64.
-_NUMBER_IN_TEXT = re.compile(r"(?P<packed>\S{40,})|\d+(?:\.\d+)?")
+_NUMBER_IN_TEXT = re.compile(r"(?P<packed>[A-Za-z]\S{40,})|\d+(?:\.\d+)?")
+# That is about what a float32 takes in Base64.
 _CHARACTERS_FOR_A_NUMBER = 5
+
 
 _HOLDS_NO_WEIGHTS = re.compile(
     r"(?i)(.*/)?(.*\.(md|rst)|\.[^/]*|(licen[cs]e|notice|readme|requirements[\w-]*)(\.txt)?)"
@@ -130,8 +131,8 @@ def numbers_in(module: Path) -> int:
 
 def _numbers_in(constant: object) -> int:
     if isinstance(constant, bytes):
-        return len(constant) // _CHARACTERS_FOR_A_NUMBER
+        return len(constant) if not constant.isascii() else _numbers_in(constant.decode())
     if isinstance(constant, str):
         found = _NUMBER_IN_TEXT.finditer(constant)
         return sum(len(each["packed"] or "") // _CHARACTERS_FOR_A_NUMBER or 1 for each in found)
-    return int(type(constant) in (int, float, complex))
+    return 1 + constant.bit_length() // 64 if type(constant) is int else type(constant) is float

@@ -78,8 +78,7 @@ def plan_runs(
             remarks += [f"warning: {model}: {finding.detail}."] * (finding.status == "warning")
         if contestants.setdefault(each.identity, each) is not each:
             raise UserError(f"{model} has the model, agent and effort of another. Name it once.")
-    has_runs = (logs / RUNS).is_dir()
-    found = entrants_in([logs / RUNS] * has_runs, package.task_id, terms.limits, recommended)
+    found = entrants_in([logs] * logs.is_dir(), package.task_id, terms.limits, recommended)
     missing = []
     for model, each in zip(models, contestants.values(), strict=True):
         own = _runs_in_its_mean(each, found, recommended)
