@@ -204,6 +204,8 @@ def test_a_devices_export_gives_its_36_beats(name, rate):
     leads = choose_leads(leads_in(REPOSITORY / "tests/recordings" / name, rate, unit), None, unit)
     found = peaks(leads)
     assert len(leads) == 1 and len(found.samples) == 36 and beats.resemble_each_other(leads, found)
+    jitter = np.random.default_rng(0).uniform(-0.02, 0.02, 36) * leads[0].rate
+    assert beats.resemble_each_other(leads, found._replace(samples=found.samples + jitter))
     assert found.samples[-1] / leads[0].rate == pytest.approx(29.7, abs=0.1)
 
 

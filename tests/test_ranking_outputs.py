@@ -94,9 +94,7 @@ def test_rows_that_the_patients_cannot_tell_apart_are_marked_equal(tmp_path):
 
 def test_equal_curves_are_drawn_apart(tmp_path):
     write_runs(tmp_path, {model: [50] for model in "abcdefg"})
-    curves = re.findall(
-        r'd="M0 (\S+?)H\S+?V(\S+?)H\S+?V(\S+?)H100"', ranked_as_logged(tmp_path).html
-    )
+    curves = re.findall(r'd="M0 100H\S+?V(\S+?)H\S+?V(\S+?)H100"', ranked_as_logged(tmp_path).html)
     for heights in np.array(curves, float).T:
         assert len(heights) == 7 and np.diff(np.sort(heights)).min() > 1.3 and np.ptp(heights) < 10
 

@@ -24,6 +24,11 @@ class Line:
     end: float | None = None
     """Where a staircase stops, if that is before the end of the axis."""
 
+    @property
+    def starts_at_0(self) -> bool:
+        """Whether it has the score 0 until its first real point."""
+        return len(self.points) > 1 and self.points[0][1] == 0
+
 
 @dataclass(frozen=True)
 class Dots:
@@ -57,8 +62,11 @@ def chart(
         points = [(across(x), down(y)) for x, y in line.points]
         if line.is_staircase:
             end = 100 if line.end is None else across(line.end)
+            # Every run starts at 0, and that stretch need not be seen.
+            start = [_Step(points[0][0], 0, points.pop(0)[1])] if line.starts_at_0 else []
             steps = list(_beside_the_others(points, end, drawn_steps))
             drawn_steps += steps
+            steps = start + steps
             moves = "".join(f"H{step.left}V{step.height}" for step in steps[1:]) + f"H{end}"
             paths.append(f"M{steps[0].left:g} {steps[0].height:g}{moves}")
         else:

@@ -17,7 +17,7 @@ from beatkit.records import SAMPLING_RATE, Record
 STRETCH_SECONDS = 1800
 # On each side, so that a beat at a join is seen with its neighbours.
 _OVERLAP_SECONDS = 30
-_BEATS_COMPARED, _LEAST_LIKENESS = 60, 0.7
+_BEATS_COMPARED, _LEAST_LIKENESS = 60, 0.8
 
 
 def find_beats(solution: Solution, settings: Settings, leads: Sequence[Lead]) -> Detections:
@@ -65,7 +65,10 @@ def resemble_each_other(leads: Sequence[Lead], beats: Detections) -> bool:
     inner = seconds[(seconds > 0.3) & (seconds < min(lead.seconds for lead in leads) - 0.3)]
     if len(chosen := inner[:: len(inner) // _BEATS_COMPARED + 1]) < 3:
         return False
-    waves = detrend([stretch_of(leads, t - 0.25, t + 0.25).signal[:170] for t in chosen], axis=1)
+    wide = detrend([stretch_of(leads, t - 0.3, t + 0.3).signal[:210] for t in chosen], axis=1)
+    # A solution's marks may be some samples off, so each beat is centred on its own peak.
+    shifts = np.abs(wide[:, 88:128]).sum(axis=2).argmax(axis=1)
+    waves = np.array([wave[shift:][:170] for wave, shift in zip(wide, shifts, strict=True)])
     usual = np.median(waves, axis=0)
     sizes = np.linalg.norm(waves, axis=1) * np.linalg.norm(usual, axis=0) + 1e-12
     return bool(np.median((waves * usual).sum(axis=1) / sizes, axis=0).max() >= _LEAST_LIKENESS)

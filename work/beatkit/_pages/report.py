@@ -174,7 +174,7 @@ def _confusion_rows(pooled: Confusion, formula: Formula) -> Iterator[str]:
 def _condition_table(rows: Sequence[ConditionRow], mistakes: Mistakes) -> str:
     points = {row["condition"]: mistakes.points_in(row["condition"]) for row in rows}
     lines = [
-        '<tr><th class="text"><a href="#{0}">{0}</a><br><small>{1}</small></th>'.format(
+        '<tr><th class="text cause"><a href="#{0}">{0}</a><br><small>{1}</small></th>'.format(
             row["condition"], escape(CONDITIONS[row["condition"]].description)
         )
         + f"<td>{points[row['condition']]:.1f}</td><td>{row['score']:.1f}</td>"
@@ -187,7 +187,7 @@ def _condition_table(rows: Sequence[ConditionRow], mistakes: Mistakes) -> str:
         " without the mistakes in those minutes, and the costliest condition is first. Score is"
         " that of those minutes alone: compare it with the other conditions, and not with the"
         ' whole.</p><table class="counts"><tr><th>Condition</th><th>Points</th><th>Score</th>'
-        f"<th>Beats missed</th><th>Beats invented</th></tr>{''.join(lines)}</table>"
+        f"<th>Missed</th><th>Invented</th></tr>{''.join(lines)}</table>"
     )
 
 
