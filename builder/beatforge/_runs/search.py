@@ -68,7 +68,7 @@ def _walk(
     if own and (not own[1] or own[1].rounds or own[1].contestant.agent):
         yield own
         return
-    below = []
+    below: list[tuple[str | None, Run | None]] = []
     for place in (folder / name for name in names if depth < _MAX_DEPTH and name[0] != "."):
         # What lies in these is the contestant's, and cannot add a run.
         if (depth == 0 and place.name == _SOLUTION) or (own and place.name in _OF_THE_AGENT):
