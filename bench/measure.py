@@ -22,13 +22,13 @@ def seconds(command: Command) -> float:
 
 
 def medians(*timers: Callable[[], float], count: int = ROUNDS) -> list[float]:
-    """In turns, so that a slow spell of the machine falls on each alike."""
+    """Return each timer's median. They run in turns, so that a slow spell affects all alike."""
     rounds = [[timer() for timer in timers] for _ in range(count)]
     return [median(times) for times in zip(*rounds, strict=True)]
 
 
 def peak_megabytes(command: Command) -> float:
-    """The largest sum of proportional set sizes that was seen. Looking slows the command down."""
+    """Return the most memory that a command's processes held together. Watching slows it down."""
     peak = 0
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:

@@ -27,7 +27,7 @@ _WHAT_IT_MEASURES = {
 
 
 def remembering(out: Path) -> Callable[[str, Callable[[], object]], object]:
-    """The tests' `once`, and a cache of its own."""
+    """Give the measurement its own cache, and return a function that makes each thing once."""
     os.environ["BEATFORGE_CACHE"] = str(out / "cache")
     made: dict[str, object] = {}
 

@@ -11,11 +11,11 @@ from beatcommon.scratch import write_atomically
 class TableRow:
     page: str
     heading: str
-    """The row is in the first table below it."""
+    """The heading above the table that has this row."""
     start: str
     """How its first cell starts, without backticks. Failing an exact fit, the first is meant."""
     cells: list[str]
-    """They take the place of its last ones."""
+    """The new values of the row's last cells."""
 
 
 def write_row(project: Path, row: TableRow) -> None:

@@ -39,7 +39,7 @@ _WIDE_QRS_AND_T = (Wave(0, 0.048, -1.2), Wave(0.24, 0.08, 0.32))
 
 class Recording(NamedTuple):
     signal: Floats
-    """Millivolts, with a column for each lead."""
+    """The signal in millivolts, with a column for each lead."""
     beats: NDArray[np.int64]
     labels: list[str]
 

@@ -170,7 +170,7 @@ def predict(record):
     with open_judge(Package.open(ecg_zip)) as judge:
         job = Job(tmp_path, judge.work, judge.private, replace(judge.limits, seconds=12))
         with runner.Runner(job) as running:
-            answers = running.forgivingly(records)
+            answers = running.answer_with_restarts(records)
     assert answers[:5] == [{"failure": "no answer in 5 s"}] + [{"labels": "NN"}] * 4
     assert "ended" in answers[5]["failure"] and "not tried" in answers[7]["failure"]
 

@@ -31,7 +31,7 @@ _WITHOUT_ISOLATION = (
 
 
 def _opened_with_warnings(options: Namespace) -> Package:
-    """Before the work begins, which may take an hour."""
+    """Open the ZIP and print its warnings now, so that the user sees them before a long run."""
     opened = Package.open(options.zip)
     for difference in package_differences(opened):
         show(f"warning: {difference}", sys.stderr)

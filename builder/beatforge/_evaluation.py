@@ -27,7 +27,10 @@ class Tables:
     """How the answers compare with the reference, in one record or in all."""
 
     confusion: list[list[int]]
-    """It has a row for each true class, and a column for each answer, in the order of `classes`."""
+    """The confusion matrix, with a row for each true class and a column for each answer.
+
+    Both are in the order of `classes`.
+    """
     classes: dict[str, ClassRow]
     missed: int
     """How many reference beats got no answer. They are not in `confusion`."""
@@ -41,7 +44,7 @@ class Evaluation(Tables):
     score: float
     """The judge's score for these answers, from 0 to 100."""
     interval: tuple[float, float] | None
-    """Its 95% interval, or None if only one patient is hidden."""
+    """The score's 95% interval, or None if only one patient is hidden."""
     terms: dict[str, float]
     records: dict[str, Tables]
     ec57: dict[str, Rates]
@@ -50,7 +53,7 @@ class Evaluation(Tables):
     """The same figures from the paper that the task's split comes from, if there is one."""
     notes: list[str]
     warnings: tuple[str, ...] = ()
-    """If a submission ran, its Python packages that are not those of the task's images."""
+    """The Python packages here that differ from those of the task's images, if a submission ran."""
     summary: str = field(default="", repr=False)
     html: str = field(default="", repr=False)
     csv: str = field(default="", repr=False)

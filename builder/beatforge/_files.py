@@ -10,9 +10,9 @@ from beatcommon.scratch import DiskFull, partial_beside
 from beatforge._errors import UserError
 
 Files = dict[str, bytes]
-"""Contents by relative POSIX path."""
+"""The contents of files, by their relative POSIX paths."""
 Contents = Mapping[str, bytes | Path]
-"""Like `Files`, but what is large may wait in a file."""
+"""Files as in `Files`, except that a large one may be given by its path."""
 
 
 def content(file: bytes | Path) -> bytes:
@@ -45,7 +45,7 @@ def to_json(value: object) -> bytes:
 
 
 def read_tree(folder: Path, prefix: str = "") -> Files:
-    """The files below `folder`, without hidden ones and caches. Empty if there is no folder."""
+    """Read the files below a folder, except hidden ones and caches. A missing folder has none."""
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     return {
         prefix + path.as_posix(): (folder / path).read_bytes()
@@ -65,7 +65,7 @@ def write_tree(folder: Path, files: Files) -> None:
 
 
 def write_new_tree(folder: Path, files: Files) -> None:
-    """All of it or nothing, and over no other content. Shell scripts become executable."""
+    """Write all the files into a new or empty folder, or none. Shell scripts become executable."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         if _holds_only(folder, files):
             return
@@ -88,7 +88,7 @@ def write_new_tree(folder: Path, files: Files) -> None:
 
 
 def _holds_only(folder: Path, files: Files) -> bool:
-    """It stops at the first difference, as `folder` may be of any size."""
+    """Whether a folder holds exactly these files. The search stops at the first difference."""
     count = 0
     for path in filter(Path.is_file, folder.rglob("*")):
         data = files.get(path.relative_to(folder).as_posix())

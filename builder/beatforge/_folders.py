@@ -13,7 +13,7 @@ PROJECT = INSTALLED / "_bundled" if (INSTALLED / "_bundled").is_dir() else INSTA
 
 
 def as_path(path: AnyPath) -> Path:
-    """A `~` gets this far from quotes, from `make OUT=~/dist` and from `--out=~/dist`."""
+    """Return a path with `~` expanded, which a shell leaves alone in `--out=~/dist`."""
     return Path(os.path.expanduser(path))
 
 
@@ -23,6 +23,6 @@ def cache_folder(chosen: AnyPath | None = None) -> Path:
 
 
 def task_roots(chosen: AnyPath | None = None) -> list[Path]:
-    """A task in a later root takes the place of one with the same ID in an earlier."""
+    """Return the folders that hold tasks. Where two have the same ID, the later one counts."""
     own = chosen or os.environ.get("BEATFORGE_TASKS")
     return [PROJECT / "tasks", *([as_path(own)] if own else [])]

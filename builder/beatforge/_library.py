@@ -302,7 +302,7 @@ def task_and_judge(
 
 
 def _opened(package: AnyPath) -> Package:
-    """The command line has opened it already, for its warnings."""
+    """Open a ZIP, unless the command line has opened it already."""
     return package if isinstance(package, Package) else Package.open(_existing(package))
 
 

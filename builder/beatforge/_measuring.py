@@ -86,7 +86,10 @@ def measure_card(task: Task, judge: Judge, source: Source) -> Card:
 
 
 def _solutions(task: Task, judge: Judge, scratch: Path) -> dict[str, Path]:
-    """The ZIP's own, as far as it has them."""
+    """Return the folder of each solution on the card.
+
+    The ZIP's own copy is used where it has one.
+    """
     folders = {EMPTY: scratch / "empty", UNTOUCHED: scratch / "starter"}
     for folder in folders.values():
         folder.mkdir()
@@ -99,7 +102,7 @@ def _solutions(task: Task, judge: Judge, scratch: Path) -> dict[str, Path]:
 
 
 def rungs_of(judged: Mapping[str, Judged], scores: Mapping[str, PatientScores]) -> Iterator[Rung]:
-    """From the lowest score to the highest. `scores` lacks the invalid solutions."""
+    """Yield the card's rungs, from the lowest score up. `scores` lacks the invalid solutions."""
     below: PatientScores | None = None
     for position, name in enumerate(sorted(judged, key=lambda name: judged[name].score)):
         own = scores.get(name)
@@ -121,7 +124,7 @@ def rungs_of(judged: Mapping[str, Judged], scores: Mapping[str, PatientScores]) 
 
 
 def _step(upper: Resampled, lower: Resampled | None) -> tuple[float, float] | None:
-    """An invalid solution has 0 on every patient."""
+    """Return the 95% interval of one rung's lead over the next. An invalid one counts as 0."""
     if upper.patients < 2:
         return None
     return interval(upper.resampled - (lower.resampled if lower else 0), upper.patients)

@@ -24,10 +24,10 @@ def worker_count() -> int:
 def map_in_processes(
     function: Callable[[_Item], _Outcome], items: Iterable[_Item]
 ) -> Iterator[_Outcome]:
-    """Like `map`. Forks, as a fresh process would take longer to import wfdb than to use it.
+    """Apply a function to each item in forked processes, and yield the results in order.
 
-    A program that runs other threads gets threads instead: a fork would copy the locks that
-    they hold, and could wait on one for ever. So does one on Windows.
+    A fresh process would take longer to import wfdb than to use it. Threads are used instead on
+    Windows, and in a program that has other threads, whose locks a fork would copy and wait on.
     """
     pool = _pool(worker_count())
     try:
@@ -43,7 +43,7 @@ def _pool(workers: int) -> Executor:
 
 
 def _follow_the_parent() -> None:
-    """A worker leaves signals to its parent, and ends when that does, however it does."""
+    """Set up a worker so that it leaves signals to its parent, and exits when the parent does."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     # Ended halfway through a reply, it would leave the pool waiting for the rest.

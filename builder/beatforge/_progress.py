@@ -9,7 +9,7 @@ from typing import Any, Protocol, runtime_checkable
 from beatcommon.output import show
 
 Progress = Callable[[str, int, int], object]
-"""Called with the name of a stage, the steps done, and the steps in all."""
+"""A function that is called with the name of a stage, the steps done, and the steps in all."""
 SECONDS_TO_TELL_THE_RATE = 10.0
 _SECONDS_BETWEEN_LOG_LINES = 30
 # Many logs show nothing of a line until it ends.
@@ -28,9 +28,9 @@ class Traffic:
     stored: int
     expected: int
     received: int
-    """In this run."""
+    """The bytes that were received in this run."""
     seconds_to_wait: float
-    """Before the next attempt."""
+    """The seconds until the next attempt."""
 
 
 @runtime_checkable

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Status = Literal["pass", "warning", "fail", "blocked"]
-"""Only `doctor` warns."""
+"""The outcome of a check. Only `doctor` gives warnings."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class CheckOutcome:
     name: str
     status: Status
     detail: str
-    """Of a failure, the cause and the cure."""
+    """The evidence for a pass, or the cause and the cure of a failure."""
     test: str = ""
     """What was tried, in a sentence. Empty for `doctor`."""
 
@@ -27,7 +27,7 @@ def outcome(name: str, status: Status, detail: str) -> CheckOutcome:
 
 
 def worst(statuses: Collection[Status]) -> Status:
-    """Where nothing was checked, nothing has passed."""
+    """Return the worst of some statuses. If there are none, nothing was checked: blocked."""
     if "fail" in statuses:
         return "fail"
     return "pass" if statuses and "blocked" not in statuses else "blocked"

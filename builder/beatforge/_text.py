@@ -22,7 +22,7 @@ _CREDENTIALS = re.compile(
 
 
 def printable(text: str) -> str:
-    """One line, without control characters."""
+    """Return the text as one line, with a space for each control character."""
     return "".join(c if c.isprintable() else " " for c in text)
 
 
@@ -43,7 +43,7 @@ def as_csv(columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> str:
 
 
 def without_passwords(text: str) -> str:
-    """Also without user names, as one may be a token."""
+    """Remove the password from each URL in a text, and the user name, which may be a token."""
     return _CREDENTIALS.sub("", text)
 
 

@@ -33,7 +33,7 @@ from .evaluator.feedback import Tally
 from .leaks import gains_in, hidden_record_secrets, noise_secrets, withheld_source_files
 from .records import de_chazal_split
 from .records.definition import EcgRequirement, definition_of
-from .records.excerpts import shared_recording
+from .records.overlap import shared_recording
 from .records.roles import PAYLOAD_OF, Role
 from .records.source_files import is_the_known_mitdb, problem_with_mitdb
 
@@ -98,7 +98,7 @@ def _solution(folder: str) -> Files:
 
 
 def _expected(inspection: Inspection, answer: Callable[[Record, bool], Answer]) -> Result:
-    """Of answers that do not depend on the signal, and so not on its noise."""
+    """Compute the judge's result for answers that ignore the signal, and so its noise too."""
     definition = definition_of(inspection.task)
     databases = {record.name: record.database.name for record in definition.all_records}
     tally, detects = Tally(definition.formula, databases), definition.detects

@@ -69,7 +69,10 @@ class HeartbeatFamily(Family):
         )
 
     def complete(self, task: Task) -> Task:
-        """`audit_databases` becomes those of the sealed records, and the recorded noise."""
+        """Fill in the task's databases.
+
+        The audit's are those of the sealed records and the noise.
+        """
         require_pinned_and_distinct(task)
         audited = databases_for(task, [Role.SEALED])
         if audited and not definition_of(task).detects:

@@ -20,7 +20,7 @@ from .records.roles import Role
 from .records.source_files import files_by_record
 
 SEALED_NOISE_FILE = "sealed-noise.fingerprints"
-"""In the Judge payload, in place of that noise, which is in none."""
+"""The Judge payload's fingerprints of the sealed records' noise, which itself ships nowhere."""
 # Any stretch of 1,120 samples, about three seconds, holds one whole window.
 _WINDOW, _STRIDE = 96, 1024
 _MIN_DISTINCT_VALUES = 8
@@ -34,7 +34,7 @@ Gains = NDArray[np.float32]
 
 
 def withheld_source_files(task: Task) -> Secrets:
-    """Every pinned file, of every database, that no training record has."""
+    """Return as secrets the digests of all pinned source files that no training record uses."""
     files = files_by_record(task)
     databases = (*task.databases, *task.audit_databases)
     digests = {pin: f"{file} of {db.name}" for db in databases for file, pin in db.pins.items()}
@@ -46,7 +46,10 @@ def withheld_source_files(task: Task) -> Secrets:
 
 
 def hidden_record_secrets(records: Sequence[Record], gains: Sequence[Gains]) -> Secrets:
-    """`gains` has each record's counts for a millivolt."""
+    """Return the hidden records' samples, beats and labels as secrets to search the kit for.
+
+    `gains` has each record's counts for a millivolt.
+    """
     secrets = Secrets(views=partial(_other_readings, {1.0, *np.ravel(gains).tolist()}))
     for record, gain in zip(records, gains, strict=True):
         samples = f"samples of hidden record {record.name}"
@@ -65,7 +68,7 @@ def gains_in(encoded: bytes) -> Gains:
 
 
 def noise_secrets(judge: Files) -> Secrets:
-    """The two parts of the noise that are not the kit's."""
+    """Return as secrets the noise of the hidden records and that of the sealed ones."""
     hidden = {name: data for name, data in judge.items() if name.startswith("noise/")}
     require(hidden and judge.get(SEALED_NOISE_FILE), "the Judge payload lacks its noise files")
     gains = np.ravel([gains_in(data) for data in hidden.values()]).tolist()
@@ -123,7 +126,7 @@ def _low_16_bits(counts: NDArray[np.floating]) -> NDArray[np.int16]:
 
 
 def _format_212(counts: NDArray[np.int16]) -> NDArray[np.uint8]:
-    """As in a `.dat` file: two 12-bit samples in three bytes."""
+    """Pack samples as a WFDB `.dat` file does: two of 12 bits in three bytes."""
     first, second = counts[..., 0], counts[..., 1]
     return np.stack([first, (first >> 8 & 15) | (second >> 4 & 240), second], -1).astype(np.uint8)
 

@@ -17,13 +17,13 @@ from .records.definition import definition_of
 from .records.encoding import EncodedRecord, encode_noise, store_all
 from .records.noise import NOISE
 from .records.roles import Role, TaskRecord
-from .records.room import require_room
+from .records.size_limits import require_fits_limits
 from .records.source_files import files_by_record
 from .statement.facts import prompt_facts
 
 
 def prepare(task: Task, sources: dict[str, Path]) -> Prepared:
-    require_room(task, sources)
+    require_fits_limits(task, sources)
     records = [each for each in definition_of(task).all_records if each.role != Role.SEALED]
     return payloads_of(task, dict(zip(records, store_all(records, sources), strict=True)), sources)
 
@@ -87,7 +87,10 @@ def _with_noise(prepared: Prepared, hidden: Collection[TaskRecord], folder: Path
 def plan_trial(
     training: Mapping[str, EncodedRecord], hidden: Collection[EncodedRecord]
 ) -> list[TrialStep]:
-    """Of the hidden records it tells which lead pairs occur, and lengths to a power of two."""
+    """Plan the trial run, which tries a solution on training records before the hidden ones.
+
+    All that it reveals of those is their pairs of leads, and their lengths to a power of two.
+    """
     every, names = [*training.values(), *hidden], sorted(training)
     shortest = _power_of_two_below(min(record.seconds for record in every))
     longest = 2 * _power_of_two_below(max(record.seconds for record in every))

@@ -27,7 +27,7 @@ def _load(file: str, function: str) -> Callable[..., Any]:
 
 
 def _as_plain_value(value: Any) -> Any:
-    """NumPy's numbers and arrays, and their like, become Python's own."""
+    """Convert NumPy's numbers and arrays, and their like, to Python's own."""
     if not hasattr(value, "tolist"):
         raise TypeError(f"the function returned a {type(value).__name__}, which is no plain value")
     return value.tolist()

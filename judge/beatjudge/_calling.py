@@ -28,7 +28,7 @@ _HIDDEN_FAILURE = (
 
 
 class _NoAnswer(Exception):
-    """The text may be the solution's own. It is empty if the solution's process has ended."""
+    """The solution gave no answer. The text may be its own, and is empty if its process ended."""
 
 
 def call_solution(

@@ -32,6 +32,6 @@ class IsolationUnavailable(JudgeError):
 
 
 def require_processes_as_on_unix() -> None:
-    """Even a trusted solution is started by a fork."""
+    """Refuse a system without `fork`, which even a trusted solution is started by."""
     if not hasattr(os, "fork"):
         raise IsolationUnavailable("the judge needs Linux. On Windows, use WSL 2", Mode.TRUSTED)

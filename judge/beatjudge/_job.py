@@ -14,11 +14,11 @@ from beatcommon.scratch import scratch_folder
 
 class Mode(StrEnum):
     HOST = "host"
-    """Someone's machine, which may hold the hidden data anywhere."""
+    """The judge runs on someone's machine, which may hold the hidden data anywhere."""
     CONTAINER = "container"
     """The Judge image, which holds nothing secret outside the private folder."""
     TRUSTED = "trusted"
-    """No isolation at all."""
+    """The judge runs the solution with no isolation at all."""
 
 
 @dataclass(frozen=True)

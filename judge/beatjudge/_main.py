@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from beatcommon.errors import InvalidSubmission
-from beatcommon.limits import Limits, changed
+from beatcommon.limits import Limits, with_overrides
 from beatcommon.scratch import DiskFull
 from beatcommon.stopping import STOP_SIGNALS, Stopped, stoppable
 from beatjudge._errors import JudgeError
@@ -49,7 +49,7 @@ def _judge_until_stopped(private: Path, options: argparse.Namespace) -> Result:
 def _judge(private: Path, options: argparse.Namespace) -> Result:
     definition = json.loads((private / "task.json").read_text(encoding="utf-8"))
     signal.alarm(definition["judge_seconds"])
-    limits = changed(Limits(**definition["limits"]), options.limit)
+    limits = with_overrides(Limits(**definition["limits"]), options.limit)
     work = options.work.resolve()
     sys.path.insert(1, str(work))
     with staged_submission(options.submission, limits, options.mode) as solution:
@@ -77,7 +77,7 @@ def main(private: Path) -> int:
 
 
 def _describe_fault(error: Exception) -> str:
-    """Where it happened, but no message that could quote hidden data to the contestant."""
+    """Say where the judge failed, without any message that could quote hidden data."""
     import traceback
 
     frame = traceback.extract_tb(error.__traceback__)[-1]

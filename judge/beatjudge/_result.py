@@ -34,7 +34,7 @@ class Result:
 
     @classmethod
     def accepted(cls, not_checked: list[str]) -> "Result":
-        """A bounty's submission met every rule that a program can check."""
+        """Return the result for a bounty's submission that met every rule a program can check."""
         # Not among the details, where sforge-submit would list these as failures.
         summary = f"Every checked rule is met. Not checked: {'; '.join(not_checked)}."
         return cls.scored(100, summary, {"not_checked": not_checked})

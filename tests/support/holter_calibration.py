@@ -74,7 +74,7 @@ class HolterBench(Bench):
             staged_submission(folder, judge.limits) as solution,
             runner.Runner(replace(data.job_of(judge), solution=solution)) as running,
         ):
-            return list(map(as_answer, running.as_the_judge(records)))
+            return list(map(as_answer, running.answer_or_fail(records)))
 
     def worth(self, ablation):
         """Its score, the points that it lacks to `strongest`, and their paired interval."""

@@ -12,7 +12,7 @@ _reading = threading.Lock()
 
 
 def load_npz(file: Path | IO[bytes], *names: str) -> dict[str, NDArray[Any]]:
-    """These arrays, or all of them."""
+    """Read the named arrays of a .npz file, or all of them."""
     with _reading, np.load(file) as arrays:
         return {name: arrays[name] for name in names or arrays}
 

@@ -33,6 +33,6 @@ def solution_environment(temporary_folder: str, threads: int) -> dict[str, str]:
 
 
 def path_file_lines(kit: str) -> list[str]:
-    """A `.pth` file that gives a contestant's own scripts the kit, and the libraries' defaults."""
+    """Return a `.pth` file's lines, which give a contestant's scripts the kit and its defaults."""
     defaults = (f"import os; os.environ.setdefault{item!r}" for item in LIBRARY_DEFAULTS.items())
     return [kit, *defaults]

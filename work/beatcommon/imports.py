@@ -19,7 +19,7 @@ _CLOSED_FOLDERS = "BEATFORGE_CLOSED_FOLDERS"
 
 
 class TaskPackagesOnly(PathFinder):
-    """Takes the place of Python's own finder. In `closed` it sees only the task's packages."""
+    """Replaces Python's own finder of modules. In `closed` it sees only the task's packages."""
 
     def __init__(self, closed: list[str]) -> None:
         self._closed = closed
@@ -56,7 +56,10 @@ def _importer() -> str:
 
 
 def restrict_imports() -> TaskPackagesOnly:
-    """For this process and every Python that it starts. Call it before the solution is in reach."""
+    """Limit imports to the task's packages, here and in every Python that this process starts.
+
+    Call it before the solution's folder is on the path.
+    """
     if _CLOSED_FOLDERS not in os.environ:
         closed = [folder for folder in sys.path if folder != os.path.dirname(os.__file__)]
         os.environ[_CLOSED_FOLDERS] = os.pathsep.join(closed)

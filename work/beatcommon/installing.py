@@ -7,8 +7,8 @@ import sys
 from collections.abc import Collection, Sequence
 from urllib.parse import urlsplit
 
+from beatcommon.child_processes import child_process
 from beatcommon.errors import InstallationFailed
-from beatcommon.lifeline import tied_process
 from beatcommon.packages import Pin
 from beatcommon.scratch import scratch_folder
 
@@ -21,7 +21,7 @@ def torch_index() -> str:
 
 
 def torch_index_options() -> list[str]:
-    """pip ignores a mirror on plain HTTP, unless it is told that this one is meant."""
+    """Return pip's options for PyTorch's index. pip ignores one on plain HTTP unless trusted."""
     try:
         scheme, place, *_ = urlsplit(torch_index())
     except ValueError:
@@ -31,12 +31,12 @@ def torch_index_options() -> list[str]:
 
 
 def is_from_torch_index(pin: Pin) -> bool:
-    """Only a CPU build can meet such a pin, and the public index has none."""
+    """Whether a pin is of a CPU build, which only PyTorch's own index has."""
     return pin.version.endswith("+cpu")
 
 
 def install(pins: Sequence[Pin], names: Collection[str] = ()) -> None:
-    """The named packages and what they need, or else all. pip reports on stderr."""
+    """Install the named packages and what they need, or else all. pip reports on stderr."""
     by_name = {name.lower(): pin for pin in pins for name in (*pin.modules, pin.name)}
     if unknown := [name for name in names if name.lower() not in by_name]:
         listed = ", ".join(pin.name for pin in pins) or "none"
@@ -70,5 +70,5 @@ def _pip(*arguments: str, quietly: bool = False) -> bool:
     # The judge runs solutions as another user, who must be able to read the packages.
     options = {"umask": 0o022} if os.name == "posix" else {}
     # Interrupted, pip takes back a package that is half installed.
-    with tied_process(command, signal.SIGINT, stdout=output, stderr=output, **options) as pip:
+    with child_process(command, signal.SIGINT, stdout=output, stderr=output, **options) as pip:
         return not pip.wait()

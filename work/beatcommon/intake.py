@@ -55,7 +55,7 @@ def require_files(staged: Path, *names: str) -> list[str]:
 
 
 def solution_digest(solution: Path) -> str:
-    """Of the names and contents of a staged solution, however it was packed."""
+    """Return a digest of a staged solution's names and contents, however it was packed."""
     listing = []
     for path in _own_files(solution):
         with (solution / path).open("rb") as file:

@@ -10,12 +10,18 @@ _RESAMPLES = 4000
 
 
 def resample_counts(patients: int) -> NDArray[np.int64]:
-    """How often each patient is drawn in each resample. The same at every call, so they pair."""
+    """Return how often each patient is drawn in each resample.
+
+    Every call gives the same draws, so two solutions can be compared resample by resample.
+    """
     return np.random.default_rng(0).multinomial(patients, [1 / patients] * patients, _RESAMPLES)
 
 
 def interval(resampled: NDArray[np.float64], patients: int) -> tuple[float, float]:
-    """Percentiles, moved out as Student's t does: plain ones are too narrow for few patients."""
+    """Return the 95% interval of resampled values.
+
+    Plain percentiles are too narrow for few patients, so they are widened as by Student's t.
+    """
     from scipy.special import stdtrit
 
     freedom = max(patients - 1, 1)

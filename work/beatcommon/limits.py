@@ -21,14 +21,14 @@ class Limits:
     cores: int
 
 
-def changed(limits: Limits, settings: Iterable[str]) -> Limits:
-    """Each setting is NAME=NUMBER."""
+def with_overrides(limits: Limits, settings: Iterable[str]) -> Limits:
+    """Return the limits with some replaced. Each setting has the form NAME=NUMBER."""
     pairs = (setting.split("=") for setting in settings)
     return replace(limits, **{name: int(value) for name, value in pairs})
 
 
 def container_bytes(limits: Limits) -> int:
-    """The memory in which a solution meets its own limit first."""
+    """Return the memory that a container needs, so that a solution meets its own limit first."""
     return (limits.memory_mb + SPARE_MB) * MB
 
 

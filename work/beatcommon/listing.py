@@ -27,7 +27,7 @@ _MAX_HEADER_BYTES = MB
 _MAX_ZIP_DIRECTORY_BYTES = 8 * MB
 _ENCRYPTED = 1
 MAX_LITTER_BYTES = 64_000
-"""A larger file is part of the submission, whatever its name."""
+"""The largest file that can count as litter. A larger one is part of the submission."""
 _LITTER_NAMES = re.compile(
     r"\._.*|\.DS_Store|Icon\r|(eh)?thumbs\.db|desktop\.ini|.*:Zone\.Identifier", re.I | re.S
 )
@@ -59,15 +59,15 @@ def check_entry(number: int, path: PurePosixPath, limits: Limits) -> None:
         raise refusal(f"a path has more than {_MAX_PATH_BYTES:,} bytes")
 
 
-def is_as_sforge_takes_it(submission: Path) -> bool:
-    """Only these forms reach the Judge container, and only these does every ZIP's judge know."""
+def is_folder_or_tar_gz(submission: Path) -> bool:
+    """Whether a submission is in a form that sforge and every ZIP's judge can take as it is."""
     if submission.is_dir():
         return not _has_a_package_named_solution(submission)
     return _archive_kind(submission) == "tar.gz"
 
 
 def files_of(submission: Path, limits: Limits, *, in_container: bool) -> Iterator[File]:
-    """A file can be opened only until the next is asked for."""
+    """Yield a submission's files. Each can be opened only until the next is asked for."""
     root, inner = submission, submission / FOLDER
     if submission.name != FOLDER and (inner.is_dir() or inner.is_symlink()):
         root = submission if not in_container and _has_a_package_named_solution(root) else inner
@@ -89,7 +89,7 @@ def _has_a_package_named_solution(folder: Path) -> bool:
 
 
 def _archive_kind(path: Path) -> str | None:
-    """The name counts too, so that an archive that is damaged is called that."""
+    """Tell an archive's kind by its first bytes or its name, so a damaged one is still known."""
     name, start = path.name.lower(), b""
     if path.is_file():
         with path.open("rb") as file:
@@ -141,7 +141,7 @@ def _folder_files(folder: Path, limits: Limits, *, outside_links: bool) -> Itera
 
 
 class _Bounded(io.RawIOBase):
-    """tarfile and zipfile read a header or a directory whole, however large it claims to be."""
+    """A file that refuses large reads, as tarfile and zipfile trust the size in a header."""
 
     def __init__(self, stream: io.BufferedIOBase, most: int) -> None:
         self._stream, self._most = stream, most
@@ -159,7 +159,7 @@ class _Bounded(io.RawIOBase):
 
 
 def _tar_members(tar: tarfile.TarFile, limits: Limits) -> Iterator[tuple[tarfile.TarInfo, File]]:
-    """All but folders and what is left out, by their whole names."""
+    """Yield a tar's files under their whole names, without folders and ignored files."""
     size = 0
     for number, member in enumerate(tar, 1):
         size += member.size + member.offset_data - member.offset
@@ -179,7 +179,7 @@ def _member_path(number: int, name: str, limits: Limits) -> PurePosixPath | None
 
 
 def _tar_gz_files(archive: Path, limits: Limits) -> Iterator[File]:
-    """By sforge's rule for names, so that an archive gets the verdict that it would get there."""
+    """Yield a .tar.gz's files by sforge's rule for names, so that it gets the same verdict."""
     stray, taken = None, False
     with gzip.GzipFile(archive) as stream:
         with tarfile.TarFile(fileobj=_Bounded(stream, _MAX_HEADER_BYTES)) as tar:
@@ -231,7 +231,7 @@ def _zip_files(archive: Path, limits: Limits) -> Iterator[File]:
 
 
 def _of_the_solution(listed: list[tuple[bool, File]]) -> Iterator[File]:
-    """Of an archive's files, each with whether it is regular."""
+    """Yield the files that belong to the solution. `listed` says whether each is regular."""
     root = _solution_among([f.path for _, f in listed if not is_litter(f.path, f.size)])
     for is_regular, file in listed:
         if file.path.is_relative_to(root):
@@ -243,7 +243,7 @@ def _of_the_solution(listed: list[tuple[bool, File]]) -> Iterator[File]:
 
 
 def _solution_among(paths: Collection[PurePosixPath]) -> PurePosixPath:
-    """As in the folder that was packed, or whose content was."""
+    """Return the solution's folder among an archive's paths, as if it had been unpacked."""
     tops = {path.parts[:1] if len(path.parts) > 1 else () for path in paths}
     root = PurePosixPath(*tops.pop()) if len(tops) == 1 else PurePosixPath()
     inner = root / FOLDER
@@ -253,10 +253,10 @@ def _solution_among(paths: Collection[PurePosixPath]) -> PurePosixPath:
 
 
 def is_litter(path: PurePosixPath, size: int) -> bool:
-    """A small file that macOS or Windows adds to folders and archives, unseen by their owner."""
+    """Whether this is a small file that macOS or Windows adds to folders and archives unseen."""
     return size <= MAX_LITTER_BYTES and bool(_LITTER_NAMES.fullmatch(path.name))
 
 
 def litter_allowance(files: int) -> int:
-    """In bytes. macOS may write a block beside each file, and both systems a few larger ones."""
+    """Return the bytes of litter to allow: a block for each file, and a few larger files."""
     return 4 * MAX_LITTER_BYTES + files * _LITTER_BYTES_FOR_EACH_FILE

@@ -14,7 +14,7 @@ _PROC = Path("/proc")
 
 
 def cores(proc: Path = _PROC) -> int:
-    """`docker run --cpus` sets a quota, and leaves every core of the host in sight."""
+    """Count the cores that this process may use, within any quota such as `docker run --cpus`."""
     counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()]
     for folder in _folders(proc, "cpu"):
         files = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
@@ -25,7 +25,7 @@ def cores(proc: Path = _PROC) -> int:
 
 
 def solutions_at_once(limits: Limits, proc: Path = _PROC) -> int:
-    """One for each core, as most use one, but each must be able to reach its limit of memory."""
+    """Return how many solutions fit side by side: one a core, if each can have its memory."""
     room = (MemoryGroup.find(proc).limit_bytes / MB - SPARE_MB) / limits.memory_mb
     return max(1, int(min(cores(proc), room)))
 
@@ -52,13 +52,13 @@ class MemoryGroup:
 
     @property
     def kills(self) -> int:
-        """How many of its processes the kernel has ended for want of memory."""
+        """Count the group's processes that the kernel has killed for lack of memory."""
         files = ("memory.events", "memory.oom_control")
         return sum(count for name in files for count in self._all(name, r"oom_kill (\d+)")[:1])
 
     @property
     def dies_as_a_whole(self) -> bool:
-        """As Kubernetes sets it up. The judge would not live to report."""
+        """Whether lack of memory kills the whole group, judge and all, as under Kubernetes."""
         return any(self._all("memory.oom.group", r"(\d+)"))
 
     def _all(self, name: str, pattern: str) -> list[int]:
@@ -66,7 +66,7 @@ class MemoryGroup:
 
 
 def _physical_bytes() -> float:
-    """Where there is no /proc, as on macOS."""
+    """Return the machine's memory on a system without /proc, such as macOS."""
     if not hasattr(os, "sysconf"):
         return math.inf
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
@@ -83,7 +83,7 @@ def _numbers(path: Path, pattern: str) -> list[int]:
 
 
 def _folders(proc: Path, controller: str) -> Iterator[Path]:
-    """The innermost first. In a container, the mount's root is the group itself."""
+    """Yield the folders of this process's cgroups, innermost first, up to the mount's root."""
     groups, mounts = _text(proc / "self/cgroup"), _text(proc / "self/mountinfo")
     for membership, file_system in (
         (rf"\d+:[^:]*\b{controller}\b[^:]*", rf"cgroup \S+ \S*\b{controller}\b"),

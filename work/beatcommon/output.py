@@ -19,7 +19,7 @@ _NOT_THE_SOLUTIONS = re.compile(
 
 
 def show(text: str, stream: IO[str] | None = None) -> None:
-    """`print`, except that a reader who has had enough, as `head` does, is no error."""
+    """Print a text. A reader that closes the pipe early, as `head` does, is no error."""
     stream = stream or sys.stdout
     try:
         print(text, file=stream, flush=True)
@@ -28,7 +28,7 @@ def show(text: str, stream: IO[str] | None = None) -> None:
 
 
 def escaped(text: str) -> str:
-    """Meaningless to a terminal."""
+    """Escape the characters of a text that a terminal would act on."""
     unprintable = [c for c in set(text) if not c.isprintable() and c != "\n"]
     return text.translate({ord(c): ascii(c)[1:-1] for c in unprintable})
 
@@ -56,7 +56,7 @@ class Tail:
 
 
 def last_words(status: int | None, stderr: str) -> str:
-    """How a process ended, on the first line. `status` is as `subprocess` gives it."""
+    """Say how a process ended, and then quote its stderr. `status` is as `subprocess` gives it."""
     if status is None:
         ending = "it closed or misused the pipe that carries its answers"
     elif status >= 0:

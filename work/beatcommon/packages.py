@@ -8,7 +8,7 @@ from pathlib import Path
 
 REQUIREMENTS = "requirements.txt"
 EXTRA_REQUIREMENTS = "requirements-extra.txt"
-"""Installed in the images, but on other machines only once a solution needs them."""
+"""The list of packages that the images have, and that other machines install on need."""
 _LINE = re.compile(r"(\w[\w.-]*)(?:==([^\s;#]+))?[^#]*(?:#\s*imports (.*))?")
 
 
@@ -30,7 +30,10 @@ class Pin:
         return f"{self.name}=={self.version}" if self.version else self.name
 
     def on_this_platform(self) -> "Pin":
-        """macOS has no CUDA, and so no builds that are marked as being without it."""
+        """Return the pin to install here.
+
+        macOS has no CUDA, and so no builds marked as CPU-only.
+        """
         if sys.platform == "darwin":
             name, version = self.name.removesuffix("-cpu"), self.version.removesuffix("+cpu")
             return Pin(name, version, self.modules)
@@ -64,7 +67,7 @@ def kit_pins(kit: Path, lists: Sequence[str] = (REQUIREMENTS, EXTRA_REQUIREMENTS
 
 
 def lacking_package(kit: Path, error: str) -> str | None:
-    """The package of the task that this error is about, if this Python really lacks it."""
+    """Name the task's package that an import error is about, if this Python really lacks it."""
     if not (modules := set(re.findall(r"No module named '(\w+)", error))):
         return None
     named = [pin for pin in kit_pins(kit) if modules & set(pin.modules)]

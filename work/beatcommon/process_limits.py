@@ -11,12 +11,15 @@ _STACK_BYTES = 8 << 20
 
 
 def reservable_mb(limits: Limits) -> int:
-    """The kernel counts each thread's whole stack, of which little is ever used."""
+    """Return the memory that a process may reserve. The kernel counts threads' unused stacks."""
     return limits.memory_mb + limits.processes * _STACK_BYTES // MB
 
 
 def limit_this_process(limits: Limits, *, has_own_user: bool) -> None:
-    """The kernel counts processes by user, so that limit fits only a user who has no others."""
+    """Set the kernel's limits on this process.
+
+    The kernel counts processes by user, so that limit is set only if the solution has its own.
+    """
     import resource
 
     wanted = {
@@ -32,7 +35,7 @@ def limit_this_process(limits: Limits, *, has_own_user: bool) -> None:
 
 
 def kilobyte_fields(path: str, names: bytes) -> int:
-    """In bytes, the sum of these fields of a file in /proc. 0 if the process is gone."""
+    """Sum these fields of a file in /proc, in bytes. A process that is gone has 0."""
     try:
         text = Path(path).read_bytes()
     except OSError:
@@ -41,12 +44,12 @@ def kilobyte_fields(path: str, names: bytes) -> int:
 
 
 def resident_bytes(task: str) -> int:
-    """`task` is a folder in /proc."""
+    """Return the memory that a process holds. `task` is its folder in /proc."""
     return kilobyte_fields(f"{task}/status", b"RssAnon|RssShmem|VmSwap")
 
 
 def with_the_limit_named(cause: str, limits: Limits) -> str:
-    """The kernel's errors do not say that a limit of the task is behind them."""
+    """Add the task's limit to an error that it may have caused, as the kernel does not name it."""
     limit_behind = {
         "MemoryError|[Cc]an.{0,3}t allocate memory|bad_alloc": (
             f"A solution may use {limits.memory_mb:,} MB of memory, and one process may reserve"

@@ -34,7 +34,7 @@ class DiskFull(OSError):
 
 @contextmanager
 def naming_a_full_disk(folder: Path, setting: str | None) -> Iterator[None]:
-    """A failed write does not say where it went."""
+    """Turn a write that fails on a full disk into an error that names the folder and the cure."""
     try:
         yield
     except OSError as error:
@@ -56,7 +56,7 @@ def make_folder(path: Path) -> None:
 
 @contextmanager
 def scratch_folder(program: str = "beatforge") -> Iterator[Path]:
-    """An empty folder that only this user can open."""
+    """Yield an empty temporary folder that only this user can open."""
 
     def name() -> Path:
         return Path(tempfile.gettempdir()).resolve() / f"{program}-{secrets.token_hex(4)}.scratch"
@@ -73,7 +73,7 @@ def scratch_folder(program: str = "beatforge") -> Iterator[Path]:
 def partial_beside(
     target: Path, create: Callable[[Path], object] = Path.touch, setting: str | None = None
 ) -> Iterator[Path]:
-    """A new file, or what `create` makes, to be renamed to `target` within the block."""
+    """Yield a new file beside `target`, or what `create` makes, for the block to rename."""
 
     def name() -> Path:
         return target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
@@ -88,7 +88,7 @@ def partial_beside(
 
 @contextmanager
 def atomic_writer(path: Path, setting: str | None = None) -> Iterator[BinaryIO]:
-    """`path` keeps its old content, or stays absent, unless the block completes."""
+    """Open a file that replaces `path` only if the block completes."""
     with partial_beside(path, setting=setting) as partial:
         with partial.open("wb") as file:
             yield file
@@ -101,7 +101,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def remove_leftovers() -> None:
-    """The temporary folders of this user's killed processes."""
+    """Remove the temporary folders that this user's killed processes left behind."""
     with suppress(OSError):
         folder = tempfile.gettempdir()
         for name in filter(_SCRATCH.fullmatch, os.listdir(folder)):

@@ -25,7 +25,7 @@ class Stopped(BaseException):
 
 @contextmanager
 def stoppable(*more_signals: int, patience: float = _SECONDS_TO_UNWIND) -> Iterator[None]:
-    """After a signal, the block ends with Stopped, whatever it makes of the exception.
+    """Make a signal end the block with `Stopped`, even if the block catches that exception.
 
     A second signal does not interrupt the clean-up. If the block has not ended `patience` seconds
     after the first, the process exits. A signal that is ignored, as under `nohup`, stays so.

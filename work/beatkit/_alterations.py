@@ -15,7 +15,7 @@ _MEASUREMENTS = 300
 
 
 def excerpt(record: Record, start: int, stop: int) -> Record:
-    """From the sample `start` to just before `stop`."""
+    """Return the part of a record from the sample `start` to just before `stop`."""
     kept = slice(*np.searchsorted(record.beats, [start, stop]))
     rhythms = record.rhythms
     if rhythms:
@@ -34,7 +34,7 @@ def excerpt(record: Record, start: int, stop: int) -> Record:
 
 
 def from_beat_to_beat(record: Record, samples: int) -> Record:
-    """About that long, by repeating it if need be, with beats on its first and its last sample."""
+    """Cut or repeat a record to about `samples`, with beats on its first and its last sample."""
     first, last = record.beats[[0, -1]]
     offsets = np.arange(samples // (last - first) + 1) * (last - first)
     beats = (offsets[:, None] + record.beats[:-1] - first).ravel()
@@ -45,7 +45,7 @@ def from_beat_to_beat(record: Record, samples: int) -> Record:
 
 
 def scrambled(records: Sequence[Record], share: float) -> list[Record]:
-    """The first `share` of each record, with labels from which nothing can be learnt."""
+    """Return the first `share` of each record, with shuffled labels that teach nothing."""
     labels = np.concatenate([record.reference for record in records])
     symbols = np.concatenate([r.reference if r.symbols is None else r.symbols for r in records])
     order = np.random.default_rng(0).permutation(len(labels))
@@ -59,7 +59,7 @@ def scrambled(records: Sequence[Record], share: float) -> list[Record]:
 
 
 def mixed(kinds: Sequence[Signal]) -> Signal:
-    """The kinds at equal amplitude, and at an amplitude of 1 together."""
+    """Mix kinds of noise in equal parts, to an amplitude of 1."""
 
     def levelled(noise: Signal) -> Signal:
         return np.column_stack([at_unit_amplitude(each, _MEASUREMENTS) for each in noise.T])
@@ -68,7 +68,7 @@ def mixed(kinds: Sequence[Signal]) -> Signal:
 
 
 def with_noise(record: Record, noise: Signal, decibels: int) -> Record:
-    """Throughout, at that ratio to the size of the normal beats."""
+    """Add noise to a whole record, at this ratio to the size of its normal beats."""
     normal = record.beats[record.reference == "N"]
     sizes = qrs_sizes(record.signal, (normal if len(normal) else record.beats)[:_MEASUREMENTS])
     signal = np.resize(noise, record.signal.shape)

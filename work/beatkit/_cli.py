@@ -31,7 +31,7 @@ _Command = Callable[[argparse.Namespace, Solution, Settings], None]
 
 
 def _path(text: str) -> Path:
-    """The shell leaves the `~` of `make SOLUTION=~/a` as it is."""
+    """Return a path with `~` expanded, which the shell leaves alone in `make SOLUTION=~/a`."""
     return Path(os.path.expanduser(text))
 
 

@@ -117,7 +117,7 @@ def _is_our_picture(path: Path) -> bool:
 
 
 def _answers_on(page: Path) -> str | None:
-    """The ID of the run that it shows. None if the file is not the kit's."""
+    """Return the ID of the run that a report shows, or None if the file is no report of the kit."""
     with suppress(OSError), page.open("rb") as file:
         if found := re.search(
             rb'beatkit-answers" content="(\w+)|<title>(Mistakes) of', file.read(999)
@@ -141,7 +141,7 @@ def plot(options: Namespace, solution: Solution, settings: Settings) -> None:
 
 
 def plot_saved(options: Namespace) -> None:
-    """Whatever has become of the solution since."""
+    """Plot the answers of a saved run, even if its solution has been changed or deleted."""
     require_whole_kit()
     scorer = Scorer(Settings.read())
     if not (saved := scorer.history.with_id(options.answers)):

@@ -23,7 +23,7 @@ _VERSION = 2
 
 
 def cached(function: Callable[[Record], ArrayLike]) -> Callable[[Record], NDArray[Any]]:
-    """For a function from a record to an array of numbers. It gets the record without its labels.
+    """Cache a function from a record to an array of numbers. It gets the record without labels.
 
     While the kit scores, its results are kept in `features/`, until its module or one that this
     imports is edited. In the judge and in `make check` it is simply called.
@@ -107,7 +107,7 @@ def _code_digest(module_file: str, name: str) -> str:
 
 
 def _with_its_imports(file: Path, seen: set[Path]) -> Iterator[Path]:
-    """Those of the solution's own files. A package counts as a whole."""
+    """Yield a file and the solution's own files that it imports. A package counts as a whole."""
     if file in seen:
         return
     seen.add(file)

@@ -30,7 +30,7 @@ class TrialStep(TypedDict):
 
 @dataclass(frozen=True)
 class Settings:
-    """Only the limits are in every kit: an earlier task's folder gives none of the rest."""
+    """The kit's `task.json`. Only the limits are in every kit: earlier tasks give no more."""
 
     limits: Limits
     formula: Formula
@@ -45,7 +45,7 @@ class Settings:
         return self.formula == "holter"
 
     def as_tested(self, record: Record, kit: Path = KIT) -> Record:
-        """A training record, made to stand in for a hidden one."""
+        """Return a training record as the judge would present it if it were a hidden one."""
         return (
             corrupt(record, noise=load_noise(kit / NOISE_FOLDER.name)) if self.detects else record
         )
@@ -89,7 +89,7 @@ def task_and_data(formula: Formula) -> str:
 
 
 def require_whole_kit() -> None:
-    """Without a record the score would differ in silence, and without a list no import works."""
+    """Refuse a kit that lacks a file, as a missing record would change the score unnoticed."""
     for name in filter(_NEEDED.match, read_ledger()["files"]):
         if not (KIT / name).exists():
             raise OSError(f"{KIT / name} is missing: unpack the kit again")

@@ -16,18 +16,18 @@ _STEPS_OF_A_UNIT = 1024
 
 
 def qrs_sizes(signal: Signal, beats: NDArray[np.int64]) -> Signal:
-    """From peak to peak, of shape (beats, leads)."""
+    """Return each beat's size from peak to peak, in an array of shape (beats, leads)."""
     around = np.arange(-_QRS_HALF_WIDTH, _QRS_HALF_WIDTH + 1)[:, None] + beats
     return np.asarray(np.ptp(signal.take(around, axis=0, mode="clip"), axis=0))
 
 
 def noise_amplitude(qrs_mv: float, decibels: int) -> np.float32:
-    """The signal's power is the squared size of a QRS complex, over 8."""
+    """Return the noise's amplitude for a signal whose power is its QRS size squared, over 8."""
     return np.float32(float(qrs_mv) / math.sqrt(8) / 10 ** (decibels / 20))
 
 
 def at_unit_amplitude(channel: Signal, measured_seconds: int | None = None) -> Signal:
-    """With a mean of 0. The amplitude is the usual RMS of a second, about that second's mean."""
+    """Scale a channel to a mean of 0, and so that its typical second has an RMS of 1."""
     steps = np.rint(channel * _STEPS_OF_A_UNIT).astype(np.int64)
     seconds = steps[: len(steps) // SAMPLING_RATE * SAMPLING_RATE].reshape(-1, SAMPLING_RATE)
     seconds = seconds[:measured_seconds]

@@ -48,7 +48,7 @@ def trial_steps(kit: Path) -> list[TrialStep]:
 
 
 def trial_record(kit: Path, step: TrialStep) -> Record:
-    """Its name says how it was made."""
+    """Make the record for one step of the trial run. Its name says how it was made."""
     name = step["record"]
     record = read_record(kit / "data" / f"{name}.npz")
     if "samples" in step:

@@ -30,7 +30,7 @@ _NO_SUCH_FILE = re.compile(r"No such file|Could not open|File not found|File doe
 
 
 def explain(error: BaseException, folder: str) -> str:
-    """The cause on the first line, as lists of submissions show only that much."""
+    """Describe a solution's error. The cause is on the first line, as some lists show no more."""
     if isinstance(error, BrokenInterface):
         return str(error)
     report = traceback.TracebackException.from_exception(error)
@@ -135,7 +135,7 @@ class _Host:
         return None
 
     def _require_what_it_asked_for(self) -> None:
-        """A solution that does without a missing package would take another path in the judge."""
+        """Fail if the solution went on without a package that it would find in the judge."""
         for name, importer in self._finder.missed:
             error = f"No module named {name!r}"
             if importer.startswith(self._folder) and lacking_package(KIT, error):

@@ -24,9 +24,9 @@ from beatkit.scoring import (
 )
 
 TOLERANCE = round(0.15 * SAMPLING_RATE)
-"""In samples: the 150 ms of ANSI/AAMI EC57."""
+"""How far a detection may be from its beat, in samples: the 150 ms of ANSI/AAMI EC57."""
 DENSE_SECONDS, MOST_BEATS = 10, 70
-"""No heart has more beats in that time."""
+"""An answer may have at most this many beats in that many seconds, as no heart has more."""
 
 Samples = NDArray[np.int64]
 
@@ -41,14 +41,14 @@ class Detections(NamedTuple):
 
     @classmethod
     def checked(cls, returned: object, length: int) -> "Detections":
-        """From what `detect` returned. Raises ValueError for all that the judge would refuse."""
+        """Convert what `detect` returned, or raise ValueError if the judge would refuse it."""
         samples, labels = samples_and_labels(returned)
         if fault := (found := cls.of(samples, list(labels))).fault(length):
             raise BrokenInterface(fault)
         return found
 
     def fault(self, length: int) -> str | None:
-        """Why they are no valid answer for a signal of that many samples."""
+        """Say why these beats are no valid answer for a signal of this length, if so."""
         samples = self.samples
         if len(outside := np.flatnonzero((samples < 0) | (samples >= length))):
             return (
@@ -74,7 +74,7 @@ Answer = Labels | Detections
 
 
 def match_beats(reference: Samples, detected: Samples) -> NDArray[np.intp]:
-    """For each reference beat, the position of its detection, or -1. Labels play no part.
+    """Return the position of each reference beat's detection, or -1. Labels play no part.
 
     The closest pairs are made first, and of two that are equally close the earlier.
     """
@@ -130,7 +130,7 @@ class Comparison:
         return confusion(self.reference, self.answers, self.labels)
 
     def by_condition(self, conditions: Sequence[str]) -> NDArray[np.int64]:
-        """A confusion matrix for each of CONDITIONS, given the record's `conditions`."""
+        """Return a confusion matrix for each of CONDITIONS, given the record's `conditions`."""
         found = conditions_at(conditions, self.samples)
         return np.array([self.where(found == name).confusion() for name in CONDITIONS])
 
@@ -150,21 +150,27 @@ def name_of_mistake(reference: str, answer: str) -> str:
 
 
 def compare(record: Record, answer: Answer) -> Comparison:
-    """A plain `(samples, labels)` may stand for Detections."""
+    """Pair an answer with a record's reference.
+
+    A plain `(samples, labels)` will do for Detections.
+    """
     if len(answer) == 2 and not isinstance(answer[0], str):
         answer = Detections.checked(answer, len(record.signal))
     return Comparison.of(record.beats, record.reference, answer)
 
 
 def no_answer(beats: int, detects: bool) -> Answer:
-    """Stands in where a solution failed: every beat is missed."""
+    """Return the answer for a record that a solution failed on, which misses every beat."""
     return Detections.of() if detects else np.full(beats, "Q")
 
 
 def score_detections(
     records: Sequence[Record], answers: Sequence[tuple[ArrayLike, ArrayLike]]
 ) -> Score:
-    """The judge's score. `answers` has the `(samples, labels)` for each record."""
+    """Return the judge's score of detections.
+
+    `answers` has the `(samples, labels)` for each record.
+    """
     pairs = zip(records, answers, strict=True)
     checked = [(r, Detections.checked(answer, len(r.signal))) for r, answer in pairs]
     by_record = [compare(*pair).confusion() for pair in checked]
@@ -181,7 +187,7 @@ class ConditionRow(TypedDict):
 
 
 def condition_rows(by_record: Sequence[NDArray[np.int64]]) -> list[ConditionRow]:
-    """From each patient's `by_condition`. A condition that no beat fell into is left out."""
+    """Score each condition that has beats, from each patient's `by_condition`."""
     rows = []
     for name, matrices in zip(CONDITIONS, np.swapaxes(by_record, 0, 1), strict=True):
         score, (*of_beats, invented) = score_holter(list(matrices)), matrices.sum(axis=0).tolist()

@@ -10,7 +10,7 @@ USUAL_FOLDS = 5
 
 
 def split_into_folds(records: Sequence[Record], count: int = USUAL_FOLDS) -> list[list[Record]]:
-    """The folds of `make score`. Patients who hold most of a rare class are dealt out first."""
+    """Return the folds of `make score`. Patients who hold most of a rare class are dealt first."""
     patients = [[records[n] for n in own] for own in positions_by_patient(patients_in(records))]
     if not 2 <= count <= len(patients):
         raise ValueError(f"the number of folds must be from 2 to {len(patients)}")

@@ -19,7 +19,7 @@ from beatkit._noise_levels import at_unit_amplitude, noise_amplitude, qrs_sizes
 from beatkit.records import SAMPLING_RATE, TRAINING_FOLDER, Record, Signal, read_kit_record
 
 VERSION = 2
-"""Of what a solution receives. It rises with any change to the samples that `corrupt` gives."""
+"""The version of the noise. It rises with any change to the samples that `corrupt` gives."""
 NOISE_FOLDER = TRAINING_FOLDER.with_name("noise")
 RECORDINGS = ("bw", "em", "ma")
 """Baseline wander, electrode motion and muscle noise."""
@@ -33,7 +33,7 @@ _SPEED_BITS, _SLOWEST, _FASTEST = 10, 819, 1280
 _USUAL_COUNTS_PER_MV = (200.0, 200.0)
 
 Noise = Mapping[str, Signal]
-"""Each of RECORDINGS, of shape (2, samples) and at an amplitude of 1."""
+"""Each of RECORDINGS by its name, of shape (2, samples) and at an amplitude of 1."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Condition:
     description: str
     loses_a_lead: bool = False
     recording: str | None = None
-    """The noise in each lead that is not lost."""
+    """The recording of noise that is added to each lead that is not lost."""
     decibels: int = 0
     """The ratio of signal to noise."""
 
@@ -60,7 +60,7 @@ CONDITIONS = {
 
 @cache
 def load_noise(folder: Path = NOISE_FOLDER) -> Noise:
-    """The kit's share of the recorded noise, here and in the judge alike."""
+    """Load the kit's share of the recorded noise, or the noise in another folder."""
     return noise_of({name: read_kit_record(folder / f"{name}.npz") for name in RECORDINGS})
 
 
@@ -78,7 +78,7 @@ def corrupt(
     conditions: Sequence[str] | None = None,
     noise: Noise | None = None,
 ) -> Record:
-    """A copy in which each minute has a condition, listed in its `conditions`. It keeps its labels.
+    """Return a noisy copy of a record, with its labels. `conditions` lists each minute's noise.
 
     Without a `seed` it is the copy that `make score` uses, so give each epoch of training another.
     Given `conditions`, only those occur.
@@ -114,17 +114,17 @@ def _noisy_copy(
 
 
 def conditions_for(record: Record) -> tuple[str, ...]:
-    """Those of `corrupt(record)`, without the work."""
+    """Return the conditions that `corrupt(record)` would have, without making the noise."""
     return _in_equal_shares(list(CONDITIONS), len(record.signal), _draws(record, None))
 
 
 def conditions_at(conditions: Sequence[str], samples: NDArray[np.int64]) -> NDArray[np.str_]:
-    """The condition at each sample, given a record's `conditions`."""
+    """Return the condition at each sample, given a record's `conditions`."""
     return np.array(conditions).take(samples // MINUTE, mode="clip")
 
 
 def qrs_size(record: Record) -> Signal:
-    """The median beat's size in each lead. All beats count, so the noise tells no label."""
+    """Return the median beat's size in each lead. All beats count, so the noise tells no label."""
     if not len(record.beats):
         raise ValueError("the level of the noise follows the size of the beats, and there are none")
     return np.asarray(np.median(qrs_sizes(record.signal, record.beats), axis=0))
@@ -133,7 +133,7 @@ def qrs_size(record: Record) -> Signal:
 def disturb(
     signal: Signal, condition: str, qrs_mv: Signal, random: RandomState, noise: Noise | None = None
 ) -> Signal:
-    """A copy of a stretch of any length, in one condition. `qrs_mv` is its record's `qrs_size`."""
+    """Return a copy of any stretch in one condition. `qrs_mv` is its record's `qrs_size`."""
     return _disturbed(signal, condition, qrs_mv, random, noise, _USUAL_COUNTS_PER_MV) + 0
 
 
@@ -166,13 +166,13 @@ def _in_whole_counts(lead: Signal, counts_per_mv: float) -> Signal:
 
 
 def draw_noise(recording: Signal, samples: int, random: RandomState) -> Signal:
-    """Two channels at an amplitude of 1: a mix of two pieces, each stretched and flipped anew."""
+    """Draw two channels of noise at an amplitude of 1, by mixing two pieces of a recording."""
     first, second = (_piece(recording, max(samples, SAMPLING_RATE), random) for _ in range(2))
     return np.array([at_unit_amplitude(channel)[:samples] for channel in first + second])
 
 
 def _piece(recording: Signal, samples: int, random: RandomState) -> Signal:
-    """Its speed changes every second, so that it fits no piece that a solution has seen before."""
+    """Cut a piece of noise whose speed changes every second, so that it is never seen twice."""
     speeds = random.randint(_SLOWEST, _FASTEST + 1, samples // SAMPLING_RATE + 1, np.int64)
     positions = np.cumsum(np.repeat(speeds, SAMPLING_RATE)[:samples])
     before = positions >> _SPEED_BITS
@@ -187,20 +187,20 @@ def _piece(recording: Signal, samples: int, random: RandomState) -> Signal:
 
 @lru_cache(maxsize=8)
 def _fade(samples: int) -> Signal:
-    """In and out within the stretch itself, so that a clean minute stays untouched."""
+    """Return weights that fade in and out within a stretch, so that the next minute stays clean."""
     to_an_end = np.minimum(np.arange(samples), np.arange(samples)[::-1])
     return np.asarray(np.minimum(to_an_end / _FADE, 1), np.float32)
 
 
 def _draws(record: Record, seed: int | None) -> RandomState:
-    """They follow the clean signal, which a solution never has in full."""
+    """Return random numbers that are seeded by the clean signal, which no solution has in full."""
     digest = hashlib.sha256(np.ascontiguousarray(record.signal, "<f4").data)
     digest.update(b"" if seed is None else b"%d" % seed)
     return RandomState(np.frombuffer(digest.digest(), "<u4"))
 
 
 def _in_equal_shares(names: Sequence[str], samples: int, random: RandomState) -> tuple[str, ...]:
-    """For each minute. A rest of under half a minute belongs to the last."""
+    """Deal a condition to each minute. A rest of under half a minute belongs to the last one."""
     minutes = max(1, (samples + MINUTE // 2) // MINUTE)
     dealt = np.resize(random.permutation(len(names)), minutes)
     return tuple(names[position] for position in random.permutation(dealt))

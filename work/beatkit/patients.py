@@ -19,7 +19,7 @@ def patients_in(records: Iterable[_OfAPatient]) -> list[str | None]:
 
 
 def positions_by_patient(patients: Iterable[str | None]) -> list[list[int]]:
-    """Where each patient's records are, in the order of their first."""
+    """Return the positions of each patient's records, in the order of the patients' first ones."""
     groups: dict[str | int, list[int]] = {}
     for position, patient in enumerate(patients):
         groups.setdefault(position if patient is None else patient, []).append(position)

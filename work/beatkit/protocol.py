@@ -30,7 +30,7 @@ class SolutionFailed(Exception):
     """The call in which it happened, where the text does not show that."""
 
     def in_full(self, last_words: Callable[[], str], limit: Callable[[], str | None]) -> str:
-        """With the place, and with how the process ended, unless a limit ended it."""
+        """Describe the failure, its place, and the limit or the exit that ended the process."""
         text = f"{self}: {last_words()}" if isinstance(self, _Ended) else str(self)
         cause, newline, rest = (limit() or text).partition("\n")
         return f"{cause} (in {self.place}){newline}{rest}" if self.place else cause + newline + rest
@@ -55,9 +55,10 @@ class SolutionClient:
         *,
         detects: bool = False,
     ) -> None:
-        """Given the `kit`, a call raises PackageLacking if this Python is at fault.
+        """Connect to a solution's process.
 
-        With `detects`, the solution must define `detect` in place of `predict`.
+        Given the `kit`, a missing package raises PackageLacking. With `detects`, the solution must
+        define `detect` in place of `predict`.
         """
         self._detects = detects
         self._requests = requests
@@ -65,16 +66,19 @@ class SolutionClient:
         self._kit = kit
 
     def watch(self, bounds: Mapping[str, object] | None = None) -> None:
-        """Before `fit`: have the worker note whether the solution reads `data/` by itself."""
+        """Have the worker note whether the solution reads `data/` by itself.
+
+        Call this before `fit`.
+        """
         self._call({"call": "watch", "bounds": bounds})
 
     def reason_to_doubt(self, needs_fit: bool = True) -> str | None:
-        """After `watch` and the predictions: why leaving records out may have hidden nothing."""
+        """Say why leaving records out may have hidden nothing. Call this after the predictions."""
         reason = self._call({"call": "doubt", "needs_fit": needs_fit})
         return reason if isinstance(reason, str) else None
 
     def outside_file(self) -> str | None:
-        """After `watch`: a file that the solution opened outside its own folders."""
+        """Return a file that the solution opened outside its own folders since `watch`, if any."""
         path = self._call({"call": "outside_file"})
         return path if isinstance(path, str) else None
 
@@ -91,18 +95,21 @@ class SolutionClient:
             raise
 
     def answer(self, record: Record) -> Answer:
-        """From the function that the task asks for."""
+        """Call `predict` or `detect`, whichever the task asks for."""
         return self.detect(record) if self._detects else self.predict(record)
 
     def predict(self, record: Record) -> Labels:
-        """Only the signal, the leads, the rate and the beats are sent."""
+        """Call the solution's `predict`.
+
+        Only the signal, the leads, the rate and the beats are sent.
+        """
         with _placed("predict", record):
             labels = self._send("predict", record, record.beats)
             # The worker has checked this too, but it shares its process with the solution.
             return _labels(labels, len(record.beats))
 
     def detect(self, record: Record) -> Detections:
-        """Only the signal, the leads and the rate are sent."""
+        """Call the solution's `detect`. Only the signal, the leads and the rate are sent."""
         length = len(record.signal)
         with _placed("detect", record):
             match self._send("detect", record, np.empty(0, np.int64)):
@@ -162,7 +169,7 @@ def _labels(sent: object, beats: int) -> Labels:
 
 
 def receive_record(header: dict[str, Any], requests: IO[bytes]) -> Record:
-    """The worker's side of `predict` and `detect`. The arrays are its own to change."""
+    """Read the record that `predict` or `detect` sent. The solution may change its arrays."""
     signal = np.empty((header["samples"], len(header["leads"])), np.float32)
     beats = np.empty(header["beats"], np.int64)
     for array in (signal, beats):

@@ -20,9 +20,9 @@ Rhythms = tuple[tuple[int, str], ...]
 SAMPLING_RATE = 360
 TRAINING_FOLDER = Path(__file__).resolve().parent.parent / "data"
 MAX_COUNT = 1 << 23
-"""Up to this size, float32 holds every count and every step between two."""
+"""The largest sample. Up to this size, float32 holds every count and every step exactly."""
 MV_PER_UNIT = {"mv": 1, "uv": 0.001, "µv": 0.001, "μv": 0.001, "v": 1000}
-"""By the unit's name in small letters."""
+"""The millivolts in each unit, by the unit's name in lower case."""
 _FORMAT_VERSION = 1
 _JUMP = -128
 _UNIX = 3
@@ -36,7 +36,7 @@ class Record:
     leads: tuple[str, ...]
     fs: int
     beats: NDArray[np.int64]
-    """None too in what `detect` receives, and nowhere else."""
+    """The sample of each beat. It is None in what `detect` receives, and nowhere else."""
     labels: Labels | None = None
     name: str | None = None
     symbols: Labels | None = None
@@ -44,7 +44,7 @@ class Record:
     rhythms: Rhythms | None = None
     """The sample at which each rhythm begins, and its name, such as `AFIB`. None likewise."""
     conditions: tuple[str, ...] | None = None
-    """Of each minute, in a record from `beatkit.holter.corrupt`."""
+    """The condition of each minute, in a record from `beatkit.holter.corrupt`."""
     patient: str | None = None
     """The same for all records of one patient. None where the task names no patient for it."""
     counts_per_mv: tuple[float, ...] | None = None
@@ -52,17 +52,17 @@ class Record:
 
     @property
     def reference(self) -> Labels:
-        """`labels`, but never None: it raises on a record that has none."""
+        """The reference labels. Unlike `labels`, this raises an error if the record has none."""
         if self.labels is None:
             raise ValueError("this record is hidden: it has no labels")
         return self.labels
 
     def hidden(self) -> "Record":
-        """The record as `predict` receives it."""
+        """Return the record as `predict` receives it, without its labels."""
         return Record(self.signal, self.leads, self.fs, self.beats)
 
     def unmarked(self) -> "Record":
-        """The record as `detect` receives it."""
+        """Return the record as `detect` receives it, without its labels and its beats."""
         return Record(self.signal, self.leads, self.fs, None)  # type: ignore[arg-type]
 
 
@@ -89,12 +89,12 @@ def record_files(folder: Path) -> list[Path]:
 
 
 def most_eventful(labels: Mapping[str, Labels]) -> str:
-    """The name of the record with the most beats that are not N."""
+    """Name the record with the most beats that are not N."""
     return max(sorted(labels), key=lambda name: np.count_nonzero(labels[name] != "N"))
 
 
 def sample_steps(counts: Counts) -> tuple[NDArray[np.int8], Counts]:
-    """Sample-to-sample steps in one byte each, and the few that do not fit in one."""
+    """Return the steps from sample to sample in one byte each, and the few that need more."""
     largest = max(-int(counts.min(initial=0)), int(counts.max(initial=0)))
     if largest > MAX_COUNT:
         raise ValueError(f"a count of {largest:,} is past the limit of {MAX_COUNT:,}")
@@ -117,7 +117,7 @@ def encode_record(
     rhythms: Rhythms = (),
     patient: str | None = None,
 ) -> bytes:
-    """A lossless, uncompressed `.npz`: half the size of the samples, and quick to read."""
+    """Encode a record as a lossless `.npz`, which is half the samples' size and quick to read."""
     steps, jumps = sample_steps(counts)
     marks: dict[str, Any] = {}
     if symbols is not None:
@@ -142,7 +142,7 @@ def encode_record(
 
 
 def _npz(**arrays: NDArray[Any]) -> bytes:
-    """Not `np.savez`, whose ZIP headers differ between releases of Python, and between systems."""
+    """Write a `.npz` with the same bytes on every system and Python, which `np.savez` does not."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, array in arrays.items():
@@ -154,7 +154,7 @@ def _npz(**arrays: NDArray[Any]) -> bytes:
 
 
 def read_arrays(file: Path | IO[bytes], *names: str) -> dict[str, NDArray[Any]]:
-    """These arrays of a record's file, or all of them. Any thread may call it."""
+    """Read the named arrays of a record's file, or all of them. Any thread may call this."""
     return load_npz(file, *names)
 
 
@@ -185,7 +185,7 @@ def patient_in(arrays: Mapping[str, NDArray[Any]]) -> str | None:
 
 
 def _divide_by_lead(signal: NDArray[np.float32], gains: NDArray[np.float32]) -> None:
-    """`signal /= gains`, which takes NumPy up to twenty times as long."""
+    """Do `signal /= gains`, for which NumPy itself takes up to twenty times as long."""
     if (gains == gains[0]).all():
         signal /= gains[0]
     else:

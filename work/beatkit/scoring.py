@@ -44,7 +44,7 @@ Rates = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Score:
-    """`score` is rounded to two decimals; the terms and the rates by class are not."""
+    """A score with its parts. `score` is rounded to two decimals; the terms and rates are not."""
 
     score: float
     terms: dict[str, float]
@@ -70,12 +70,12 @@ def score(
 
 
 def patient_formula(formula: Formula) -> Formula:
-    """The one that stands for a task's own wherever each patient must count alike."""
+    """Return the formula that stands for a task's own wherever each patient must count alike."""
     return "by_patient" if formula == "pooled" else formula
 
 
 def labels_of(formula: Formula) -> tuple[str, ...]:
-    """The rows and columns of its confusion matrices."""
+    """Return the labels of the rows and columns of a formula's confusion matrices."""
     return DETECTION_LABELS if formula == "holter" else LABELS
 
 
@@ -104,7 +104,10 @@ def score_pooled(pooled: Confusion, record_f1s: Sequence[float | None]) -> Score
 
 
 def score_by_patient(by_record: Sequence[Confusion]) -> Score:
-    """Its terms are `score_S` and `score_V`. The rates by class pool the records."""
+    """Score S and V by patient, as the terms `score_S` and `score_V`.
+
+    The rates pool the records.
+    """
     by_class = by_patient_terms(by_record, np.ones(len(by_record)))
     classes = SCORED_CLASSES["by_patient"]
     pooled = class_rates(np.sum(by_record, axis=0), len(classes) + 1)
@@ -116,14 +119,14 @@ def score_by_patient(by_record: Sequence[Confusion]) -> Score:
 
 
 def by_patient_terms(by_record: Sequence[Confusion], counts: ArrayLike) -> Rates:
-    """The scores of S and V if each record is there `counts` times. That may be many rows."""
+    """Return the scores of S and V if each record is drawn `counts` times, for each row of that."""
     f1, weight = patient_f1(by_record)
     total = np.matmul(counts, weight)
     return np.asarray(np.matmul(counts, weight * f1) / np.where(total > 0, total, 1))
 
 
 def patient_f1(by_record: Sequence[Confusion]) -> tuple[Rates, Rates]:
-    """F1 and weight, of shape (records, 2), for S and V. Reference F and Q beats do not count."""
+    """Return each record's F1 and weight for S and V. Reference F and Q beats do not count."""
     scored = np.delete(by_record, [LABELS.index("F"), LABELS.index("Q")], axis=1)
     hits = scored.diagonal(axis1=1, axis2=2)[:, 1:3]
     mentions = scored.sum(axis=2)[:, 1:3] + scored.sum(axis=1)[:, 1:3]
@@ -131,7 +134,7 @@ def patient_f1(by_record: Sequence[Confusion]) -> tuple[Rates, Rates]:
 
 
 def score_holter(by_record: Sequence[Confusion]) -> Score:
-    """By patient, times the term `finding`. A missed or an invented beat counts in both."""
+    """Score by patient, times the term `finding`. A missed or an invented beat counts in both."""
     labelling = score_by_patient(by_record)
     finding = float(finding_term(by_record, np.ones(len(by_record))))
     product = 100 * float(np.mean([*labelling.terms.values()])) * finding
@@ -139,7 +142,7 @@ def score_holter(by_record: Sequence[Confusion]) -> Score:
 
 
 def finding_term(by_record: Sequence[Confusion], counts: ArrayLike) -> Rates:
-    """The mean over the records of the F1 of finding beats, whatever their class."""
+    """Return the records' mean F1 of finding beats, whatever their class."""
     matrices, beats = np.asarray(by_record), slice(len(LABELS))
     found = matrices[:, beats, beats].sum(axis=(1, 2))
     mentions = matrices[:, beats].sum(axis=(1, 2)) + matrices[:, :, beats].sum(axis=(1, 2))
@@ -166,7 +169,7 @@ def confusion(
 
 
 def class_rates(matrix: Confusion, classes: int = len(CLASSES)) -> tuple[Rates, Rates, Rates]:
-    """F1, recall and precision of the first `classes` labels. Other beats are not scored."""
+    """Return F1, recall and precision of the first `classes` labels. Other beats are not scored."""
     scored, invented = matrix[:classes], matrix[len(LABELS) :]
     hits = scored.diagonal()
     present = scored.sum(axis=1)
@@ -175,7 +178,7 @@ def class_rates(matrix: Confusion, classes: int = len(CLASSES)) -> tuple[Rates, 
 
 
 def record_f1(matrix: Confusion) -> float | None:
-    """Mean F1 of the classes that the record has enough of, or None if it has none."""
+    """Return the mean F1 of the classes that a record has enough of, or None if it has none."""
     common = matrix[: len(CLASSES)].sum(axis=1) >= MIN_BEATS_IN_RECORD
     return float(class_rates(matrix)[0][common].mean()) if common.any() else None
 

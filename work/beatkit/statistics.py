@@ -25,7 +25,7 @@ _POOLED_RESAMPLES = 1000
 
 
 def resampled_scores(by_record: Sequence[Confusion], formula: Formula) -> Rates:
-    """The score in each resample of the records, which come in the order of their names.
+    """Return the score in each resample of the records, which must be in the order of their names.
 
     Every call draws the same resamples, so the scores of two solutions pair.
     """
@@ -40,5 +40,5 @@ def resampled_scores(by_record: Sequence[Confusion], formula: Formula) -> Rates:
 
 
 def score_interval(by_record: Sequence[Confusion], formula: Formula) -> tuple[float, float]:
-    """The 95% interval."""
+    """Return the 95% interval of the records' score."""
     return interval(resampled_scores(by_record, formula), len(by_record))

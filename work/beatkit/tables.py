@@ -28,7 +28,7 @@ from beatkit.scoring import (
 def score_tables(
     records: Sequence[Record], predictions: Sequence[Any], formula: Formula = "pooled"
 ) -> str:
-    """Tables by patient, class and term. `predictions` has the answer for each record."""
+    """Return text tables by patient, class and term. `predictions` has each record's answer."""
     patients = patients_in(records)
     matrices = per_patient(_confusions(records, predictions, formula), patients)
     result = FORMULAS[formula](matrices)
@@ -55,7 +55,7 @@ def score_tables(
 def confusion_table(
     records: Sequence[Record], predictions: Sequence[Any], formula: Formula = "pooled"
 ) -> str:
-    """All records' beats, with a row for each reference label."""
+    """Return the confusion matrix of all records as text, with a row for each reference label."""
     labels = labels_of(formula)
     rows = zip(labels, np.sum(_confusions(records, predictions, formula), axis=0), strict=True)
     lines = ["reference" + "".join(f"{column_title(label):>8}" for label in labels)]

@@ -18,7 +18,7 @@ _FORMAT_VERSION = 1
 
 
 def hold_out(fold: int = 1, folds: int = USUAL_FOLDS) -> tuple[list[Record], list[Record]]:
-    """The records to train on, and those of one fold, counted from 1, to keep away from it."""
+    """Return the records to train on, and those of one fold, counted from 1, to leave out."""
     if not 1 <= fold <= folds:
         raise ValueError(f"there is no fold {fold}: choose from 1 to {folds}")
     records = load_training()
@@ -45,7 +45,7 @@ def note_training(weights: str | os.PathLike[str], records: Collection[Record]) 
 
 
 def noted_training(weights: Path) -> set[str]:
-    """The records in the file's note. Raises ValueError if that is not about this very file."""
+    """Return the records that a file's note names. A note on another file raises ValueError."""
     try:
         note = json.loads(Path(f"{weights}{NOTE_SUFFIX}").read_bytes())
     except (ValueError, RecursionError):

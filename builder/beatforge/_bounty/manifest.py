@@ -52,10 +52,10 @@ _Time = Annotated[datetime, BeforeValidator(_time)]
 
 class Entry(BaseModel, frozen=True):
     path: str
-    """As written: relative to the manifest."""
+    """The submission's path as the manifest gives it, relative to the manifest."""
     submitted_at: _Time
     commitment: Annotated[str, BeforeValidator(_hex_digits)]
-    """In lower case, without `0x`."""
+    """The submission's digest, in lower-case hex without `0x`."""
 
     @field_validator("path")
     @classmethod
@@ -97,7 +97,10 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def _require_one_period(manifest: Manifest) -> None:
-    """Not by the deadline alone, which may be set far ahead to mean that there is none."""
+    """Refuse a submission that is dated more than a year before the bounty ended.
+
+    The end is the deadline or the last submission, as a far deadline may mean that there is none.
+    """
     times = [entry.submitted_at for entry in manifest.submissions]
     end = min(manifest.submission_deadline, max(times, default=_EPOCH))
     for number, moment in enumerate(times, 1):

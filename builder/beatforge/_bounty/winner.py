@@ -36,7 +36,10 @@ class BountyRecord(TypedDict):
 
 
 def decide(judge: Judge, manifest: Manifest, folder: Path) -> BountyRecord:
-    """The record holds nothing of this machine or this moment, so anyone can make it again."""
+    """Judge every submission of a bounty, and return the record that names the winner.
+
+    The record holds nothing of this machine or this moment, so anyone can make it again.
+    """
     records = [
         _record(judge, entry, folder / entry.path, manifest.submission_deadline)
         for entry in manifest.submissions

@@ -13,7 +13,10 @@ from beatforge._task.task import Task
 
 
 def array_entries(side: str, files: Contents) -> dict[str, ArrayEntry]:
-    """Digests of content, dtype and shape, which no compressor or container can change."""
+    """Return the ledger's entry for each array in the .npz files of one payload.
+
+    A digest covers the values, the dtype and the shape, so compression cannot change it.
+    """
     entries = {}
     for name in sorted(name for name in files if name.endswith(".npz")):
         for key, array in load_npz(io.BytesIO(content(files[name]))).items():

@@ -31,7 +31,7 @@ CHECKSUMS = "SHA256SUMS.txt"
 
 
 def write_pins(task: Task, source: Source) -> list[PinFile]:
-    """Nothing is written unless every file was had and a build of them works."""
+    """Write a task's pin files, but only once every source is fetched and a build succeeds."""
     pins: dict[str, Pins] = {}
     confirmed: dict[str, bool] = {}
     with scratch_folder() as scratch:

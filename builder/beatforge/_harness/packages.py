@@ -21,7 +21,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 @dataclass(frozen=True)
 class Locks:
-    """Files for pip, by name."""
+    """The lock files that pip installs from, by name."""
 
     of_both_images: Files
     of_the_judge: Files

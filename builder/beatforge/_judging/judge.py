@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import beatjudge
-from beatcommon.lifeline import tied_process
-from beatcommon.limits import changed
-from beatcommon.listing import is_as_sforge_takes_it
+from beatcommon.child_processes import child_process
+from beatcommon.limits import with_overrides
+from beatcommon.listing import is_folder_or_tar_gz
 from beatcommon.scratch import scratch_folder
 from beatforge._folders import INSTALLED, AnyPath, cache_folder
 from beatforge._judging.confinement import confined, obstacle_to_confinement
@@ -48,7 +48,7 @@ class JudgeProcesses:
     def run(
         self, command: Sequence[str], environment: Mapping[str, str], folder: Path | None = None
     ) -> Completed:
-        with tied_process(
+        with child_process(
             command,
             signal.SIGTERM,
             env=environment,
@@ -71,7 +71,7 @@ class JudgeProcesses:
         return Completed(command, process.returncode, output, complaints)
 
     def close(self) -> None:
-        """Each run, now or later, ends at once as a fault of the judge."""
+        """Stop the judge. Every run, also a later one, ends at once as a fault of the judge."""
         with self._lock:
             self._is_closed = True
             for process in self._running:
@@ -117,7 +117,7 @@ class Judge:
 
     @property
     def hide(self) -> tuple[Path, ...]:
-        """Installed from a wheel, the evaluator and the references lie among the packages."""
+        """The paths that no solution may see, such as the installed evaluator and references."""
         installed = (INSTALLED, Path(beatjudge.__file__).parent)
         return tuple(path.resolve() for path in (*installed, self.package.path, self.cache))
 
@@ -140,7 +140,7 @@ class Judge:
         try:
             require_processes_as_on_unix()
             self.require_safe_to_run()
-            with self._as_every_judge_takes_it(submission.resolve(), limits) as taken:
+            with self._stage_as_folder(submission.resolve(), limits) as taken:
                 arguments = [
                     *("-P", *(("-c", watcher) if watcher else ()), str(self.private / "beatjudge")),
                     *(f"--work={self.work}", f"--submission={taken}", f"--mode={self.mode}"),
@@ -188,13 +188,13 @@ class Judge:
                 )
             )
 
-    def _as_every_judge_takes_it(
+    def _stage_as_folder(
         self, submission: Path, limits: Sequence[str]
     ) -> AbstractContextManager[Path]:
         # A confined judge gets the solution alone, and not the folder around it.
-        if is_as_sforge_takes_it(submission) and not self.is_confined:
+        if is_folder_or_tar_gz(submission) and not self.is_confined:
             return nullcontext(submission)
-        return staged_submission(submission, changed(self.limits, limits))
+        return staged_submission(submission, with_overrides(self.limits, limits))
 
 
 @contextmanager

@@ -45,7 +45,7 @@ class Judgement:
         return str(self.metrics.get("no_isolation", "`beatforge judge` gives the reason"))
 
     def result_or_raise(self) -> Result:
-        """The result, unless it is a fault of the judge, which says nothing of the submission."""
+        """Return the result, or raise `JudgeFault` if the judge itself failed."""
         if self.status:
             raise JudgeFault(self.summary, self)
         return self.result

@@ -12,7 +12,10 @@ from beatforge._package.reader import Package
 
 
 def package_differences(package: Package) -> tuple[str, ...]:
-    """That an extra package is absent is no difference: a solution that needs it is told so."""
+    """Describe each Python package whose version here is not that of the task's images.
+
+    A missing extra package is left out, as a solution that needs it gets a message of its own.
+    """
     ledger = package.ledger
     extras = filter(
         lambda pin: _installed_version(pin.name), _pins(ledger.get("extra_packages", []))

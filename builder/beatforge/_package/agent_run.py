@@ -11,12 +11,12 @@ _USUAL_INTERVAL_SECONDS = 1800
 
 
 def judge_seconds(limits: Limits, runs: int) -> int:
-    """When the judge gives up."""
+    """Return the seconds after which the judge gives up on a submission."""
     return runs * limits.seconds + _JUDGE_OVERHEAD_SECONDS
 
 
 def harness_seconds(judge_seconds: int) -> int:
-    """When the harness gives up on the judge, which must have answered by then."""
+    """Return the seconds after which the harness gives up on the judge."""
     return judge_seconds + _HARNESS_MARGIN_SECONDS
 
 

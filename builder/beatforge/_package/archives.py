@@ -23,9 +23,10 @@ _GZIP_HEADER = bytes.fromhex("1f8b08000000000004ff")
 
 
 class _Gzip(io.RawIOBase):
-    """Looks only for runs of one byte, which suits samples best and is the same on any processor.
+    """A gzip writer whose output is the same on every machine.
 
-    Python's own zlib differs from host to host, so this one is pinned.
+    It only looks for runs of one byte, which suits samples best. It uses a pinned library, as
+    Python's own zlib differs from host to host.
     """
 
     def __init__(self, file: BinaryIO) -> None:
@@ -50,7 +51,7 @@ class _Gzip(io.RawIOBase):
 def write_tar_gz(
     file: BinaryIO, top: str, files: Contents, *, private: bool, empty_folders: Sequence[str] = ()
 ) -> None:
-    """`files` below the folder `top`, open to all or to the owner alone."""
+    """Write a .tar.gz of files below the folder `top`. If `private`, only the owner can read it."""
     folders = {str(parent) for name in files for parent in PurePosixPath(name).parents}
     packed = _Gzip(file)
     with tarfile.TarFile(fileobj=packed, mode="w", encoding="utf-8", copybufsize=1 << 20) as tar:
@@ -70,7 +71,7 @@ def tar_gz(top: str, files: Contents, *, private: bool) -> bytes:
 
 
 def write_zip(file: BinaryIO, top: str, files: Contents) -> None:
-    """Stored, not compressed: nearly every byte is in a payload, which is compressed already."""
+    """Write a ZIP without compression, as the payloads in it are compressed already."""
     with zipfile.ZipFile(file, "w") as archive:
         for name in sorted(files):
             member = zipfile.ZipInfo(f"{top}/{name}")

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 CARD = "card.json"
-"""In a task's folder, and from there in its ZIP."""
+"""The name of the card's file, in a task's folder and in its ZIP."""
 FORMAT_VERSION: Literal[1] = 1
 EMPTY, UNTOUCHED = "empty submission", "untouched workspace"
 """The names of the two rungs that are no reference solutions."""
@@ -56,7 +56,7 @@ class Rung:
     valid: bool
     score: float
     seconds: float
-    """Of one judging."""
+    """How long one judging of the solution took."""
     sealed: float | None
     step: tuple[float, float] | None
     """The paired 95% interval of its lead over the rung before."""
@@ -80,13 +80,13 @@ class Card:
     version: str
     subject_sha256: str
     cores: int
-    """Of the machine that measured it."""
+    """How many cores the machine that measured the card had."""
     hidden_patients: int | None
     sealed_patients: int | None
     rungs: list[Rung]
     best_reference: str | None
     untouched_share: float | None
-    """Of the best reference's score."""
+    """The untouched workspace's score, as a share of the best reference's."""
     repeats: list[Repeats]
     known_issues: list[str]
 

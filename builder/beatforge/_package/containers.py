@@ -15,7 +15,7 @@ _FOLDER_URL = r"https?://([^\s/?#@\[\]]+|\[[\w:.%]+\](:\d+)?)(/[^\s?#]*)?"
 
 
 def judge_command(root: str) -> str:
-    """`root` holds the two payloads, unpacked as `work` and `judge`."""
+    """Return the command that starts the judge. `root` holds `work` and `judge`, unpacked."""
     return (
         f"python -I {root}/judge/beatjudge --mode container"
         f" --work {root}/work --submission {WORKSPACE}"
@@ -26,7 +26,7 @@ JUDGE_COMMAND = judge_command(INSTALL_ROOT)
 
 
 def require_public_url(url: str, name: str) -> None:
-    """For an address that a build fetches from, which anyone with the image can read."""
+    """Refuse a URL with a password or a query, as anyone with the image could read it."""
     try:
         is_usable = re.fullmatch(_FOLDER_URL, url) and urlsplit(url).port != 0
     except ValueError:

@@ -60,7 +60,7 @@ class About(TypedDict):
     description: str
     known_issues: list[str]
     changes: dict[str, str]
-    """By the version that brought them."""
+    """What changed in the task, by the version that changed it."""
 
 
 class OwnCheck(TypedDict):
@@ -77,7 +77,7 @@ class Versioned(TypedDict):
 
 
 class KitLedger(Versioned):
-    """Only the Work side's part: nothing here helps to find or recognise the Judge payload."""
+    """The kit's part of the ledger. Nothing in it helps to find or recognise the Judge payload."""
 
     task_id: Annotated[str, Field(pattern=r"^\w+$")]
     databases: dict[str, DatabaseEntry]
@@ -92,7 +92,7 @@ class Ledger(KitLedger):
     """The version that built the ZIP."""
     about: NotRequired[About]
     confirmed_by: NotRequired[dict[str, Confirmation | None]]
-    """For each database. None says that no list of checksums confirmed its pins."""
+    """Whose list of checksums confirmed each database's pins, or None if nobody's did."""
     family: NotRequired[str | None]
     generated: NotRequired[Digests]
     """What the task's `prepare` step made besides `.npz` files, by the names of their pins."""
@@ -101,7 +101,7 @@ class Ledger(KitLedger):
     extra_packages: NotRequired[list[str]]
     agent_run: NotRequired[dict[str, int]]
     sealed: NotRequired[dict[str, Any]]
-    """All in the task's folder that decides the sealed records' arrays."""
+    """Everything in the task's folder that decides what the sealed records hold."""
     provenance: dict[str, Any]
     payloads: PayloadEntries
     provenance_sha256: str
@@ -110,5 +110,5 @@ class Ledger(KitLedger):
 def provenance_digest(
     databases: dict[str, DatabaseEntry], arrays: dict[str, ArrayEntry], provenance: dict[str, Any]
 ) -> str:
-    """One digest for the sources, the arrays and the facts about them."""
+    """Return one digest of the sources, the arrays and the facts about them."""
     return sha256(to_json([databases, arrays, provenance]))

@@ -7,13 +7,13 @@ from pathlib import Path
 from beatcommon.packages import Pin
 
 LOCK = "requirements.lock"
-"""In a ZIP, and beside the requirements.txt of a task that has packages of its own."""
+"""The lock file's name: in a ZIP, and in a task that has packages of its own."""
 _KNOWN = Path(__file__).with_name("hashes")
 _Key = tuple[str, str]
 
 
 class Hashes:
-    """Those of the bundled tasks' packages, and those in `own_lock`, which come first."""
+    """The known hashes of packages: those in `own_lock`, and then those of the bundled tasks."""
 
     def __init__(self, own_lock: str = "") -> None:
         known = "\n".join(
@@ -26,7 +26,7 @@ class Hashes:
         return [pin for pin in pins if _key(pin) not in self._all]
 
     def beyond(self, pins: Iterable[Pin]) -> list[Pin]:
-        """What the task's own lock adds: the packages that those need."""
+        """Return the packages that the task's own lock has in addition to these pins."""
         named = {_key(pin)[0] for pin in pins}
         return [Pin(name, version, ()) for name, version in self._own if name not in named]
 
@@ -35,7 +35,7 @@ class Hashes:
 
 
 def _entries(lock: str) -> dict[_Key, str]:
-    """What follows each pin: any marker, and its hashes."""
+    """Parse a lock file into the text that follows each pin: any marker, and its hashes."""
     entries = {}
     for line in re.sub(r"\\\s*\n", " ", lock).splitlines():
         pin, marker = Pin.parse(re.sub(r"\[.*?\]", "", line)), re.search(r";.*?(?=\s+--hash)", line)

@@ -15,7 +15,7 @@ REFERENCE = "reference/"
 """A solution that shows what the task allows. It is in no payload."""
 NO_REFERENCE = "this ZIP holds no reference solution. Set `oracle` in task.yaml, and build it again"
 ONE_JUDGEMENT_STATEMENT = "statement-for-one-judgement.md"
-"""For a harness that judges once, at the end. Absent if the kit's README fits that too."""
+"""The statement for a harness that judges only once. It is absent if the kit's README fits."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def starter(package: Package) -> Files:
 
 
 def requirements(package: Package) -> str:
-    """Both lists of Python packages."""
+    """Return the kit's two lists of Python packages as one text."""
     files = package.kit_without_data
     return "\n".join(files.get(name, b"").decode() for name in (REQUIREMENTS, EXTRA_REQUIREMENTS))
 

@@ -38,7 +38,7 @@ class NewerFormat(PackageError):
 
 @dataclass(frozen=True)
 class Package:
-    """Members are read when asked for, so memory does not grow with the data."""
+    """An open task ZIP. Its files are read on request, so memory does not grow with the data."""
 
     path: Path
     top: str
@@ -63,7 +63,7 @@ class Package:
         return cls(path, top, [m.filename.removeprefix(f"{top}/") for m in members], ledger)
 
     def __fspath__(self) -> str:
-        """So the public functions take an open package in the place of its path."""
+        """Return the ZIP's path, so that an open package can be passed wherever a path can."""
         return str(self.path)
 
     @property
@@ -105,7 +105,7 @@ class Package:
             self.require_intact(name)
 
     def payload_files(self, side: Side) -> Iterator[tuple[str, bytes]]:
-        """Each file of a payload, named without the payload's top folder."""
+        """Yield the name and the bytes of each file in a payload, without its top folder."""
         size = 0
         with (
             _reporting_damage(self.path),
@@ -130,9 +130,10 @@ class Package:
 
     @contextmanager
     def unpacked(self, payloads: Mapping[str, Files] | None = None) -> Iterator[Path]:
-        """A folder with `work`, open to all, and `judge`, open to its owner, as in the image.
+        """Unpack both payloads into a temporary folder, with the permissions of the Judge image.
 
-        A caller that has read the `payloads` already saves decompressing them again.
+        `work` is open to all, and `judge` to its owner. A caller that has read the `payloads`
+        already can pass them, which saves decompressing them again.
         """
 
         def unpack(side: Side) -> None:
@@ -180,7 +181,7 @@ def _require_not_packed_again(path: Path, names: list[str]) -> None:
 
 
 def _is_safe_name(name: str) -> bool:
-    """True if an archive member of this name stays inside the folder it is unpacked in."""
+    """Whether an archive member of this name stays inside the folder that it is unpacked in."""
     return "\\" not in name and not {"", ".", ".."} & set(name.split("/"))
 
 

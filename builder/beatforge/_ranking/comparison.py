@@ -23,10 +23,10 @@ class Sample:
 
     scores: Sequence[float]
     resampled: NDArray[np.float64]
-    """Their mean, in each of the resamples of the patients that all models share."""
+    """The runs' mean score in each resample of the patients. All models share those resamples."""
     patients: int
     is_of_runs: bool = True
-    """A lone submission has no luck."""
+    """False for a lone submission, whose score does not depend on the luck of a run."""
 
     @cached_property
     def mean(self) -> float:
@@ -34,7 +34,7 @@ class Sample:
 
     @cached_property
     def variance_of_the_mean(self) -> float:
-        """One run tells nothing of it."""
+        """The variance of the runs' mean score. It is 0 for one run, which shows no spread."""
         return variance(self.scores) / len(self.scores) if len(self.scores) > 1 else 0
 
 
@@ -84,7 +84,7 @@ def _widened(
 
 
 def _margin_for_luck(samples: Sequence[Sample]) -> float:
-    """Half of Welch's 95% interval."""
+    """Return how far the luck of runs may move a mean: half of Welch's 95% interval."""
     varying = [(s.variance_of_the_mean, len(s.scores)) for s in samples if s.variance_of_the_mean]
     if not varying:
         return 0

@@ -50,19 +50,25 @@ class Entry:
 
     @property
     def model(self) -> Contestant | None:
-        """None if no log names a model or an agent."""
+        """The model and agent that made the run, or None if no log names either."""
         run = self.entrant.run
         return run.contestant if run and (run.model or run.agent) else None
 
     @property
     def final(self) -> Scores | None:
-        """The scores of the submission that stands for it. A void or unreadable run has none."""
+        """The scores of the submission that stands for the run.
+
+        A void or unreadable run has none.
+        """
         has_a_score = self.standing.chosen and self.standing.counted not in ("void", "unreadable")
         return self.measurement.scores[-1] if self.measurement and has_a_score else None
 
 
 def ranked_run(entry: Entry, name: str, rules: Rules, last_hour: float | None) -> RankedRun:
-    """`name` is that of its model's row, and `last_hour` that of the ranking's last column."""
+    """Return what a ranking says of one run or lone submission.
+
+    `name` is that of its model's row, and `last_hour` that of the ranking's last column.
+    """
     run, found, standing, final = entry.entrant.run, entry.measurement, entry.standing, entry.final
     pairs = list(zip(standing.submissions, found.scores if found else [], strict=True))
     rescored = {submission.name: scores.visible if scores else 0 for submission, scores in pairs}

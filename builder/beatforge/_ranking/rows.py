@@ -96,7 +96,7 @@ def _models(runs: Runs, patients: int) -> list[_Model]:
 
 
 def _places(models: Sequence[_Model]) -> list[int | None]:
-    """A model without any valid submission is last, and has no place if all are so."""
+    """Return each model's place. One without a valid submission is last, unless all lack one."""
     valid = [model.sample for model in models if model.is_valid]
     return [*places(valid), *[len(valid) + 1 if valid else None] * (len(models) - len(valid))]
 

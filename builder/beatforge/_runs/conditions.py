@@ -11,7 +11,7 @@ Conditions = tuple[str, ...]
 
 
 def other_conditions(settings: Settings, recommended: AgentRun) -> Conditions:
-    """A setting that a log does not mention is taken to be the task's."""
+    """Name each setting that differs from the task's. One that a log omits counts as the same."""
     seconds = settings.time_limit.resolve(recommended.seconds) if settings.time_limit else None
     found = [f"{duration(seconds)} limit"] if seconds and seconds != recommended.seconds else []
     for amount, usual, unit in (

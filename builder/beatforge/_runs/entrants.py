@@ -21,7 +21,7 @@ class Entrant:
     """A run, a lone submission, or a target that holds neither."""
 
     path: Path
-    """It tells the entrant from the others, and is not for publishing."""
+    """Where the entrant was found. This tells it from the others, and is not for publishing."""
     name: str
     standing: Standing
     run: Run | None = None
@@ -76,7 +76,7 @@ def what_to_audit(target: Path, task_id: str, limits: Limits, recommended: Agent
 
 
 def _with_a_version(run: Run, everyone: Sequence[Run]) -> Run:
-    """A run that ended before its agent's version was logged goes with the others of its kind."""
+    """Give a run that ended before its agent's version was logged the version of similar runs."""
     ended_too_soon = {
         "Harbor": not run.has_verdict,
         "sforge": run.settings.harness_version and run.why_unfinished,

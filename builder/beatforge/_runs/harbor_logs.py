@@ -54,7 +54,7 @@ class _AgentConfig(BaseModel):
 
     @property
     def effort(self) -> str | None:
-        """OpenCode also takes it by another name."""
+        """The model's reasoning effort, which OpenCode calls its variant."""
         effort = self.kwargs.get("reasoning_effort") or self.kwargs.get("variant")
         return None if effort is None else str(effort)
 
@@ -90,7 +90,7 @@ class _Config(BaseModel):
 
     @property
     def settings(self) -> Settings:
-        """Harbor logs only what departs from the task."""
+        """The trial's settings. Harbor logs only those that differ from the task's."""
         agent, given = self.agent, self.environment
         factor = self.agent_timeout_multiplier or self.timeout_multiplier
         hosts = sorted({*agent.extra_allowed_hosts, *given.extra_allowed_hosts})
@@ -189,7 +189,7 @@ def is_trial(folder: Path, names: list[str]) -> bool:
 
 
 def read_trial(folder: Path) -> tuple[str | None, Run]:
-    """The trial's task, where that can be told, and the trial."""
+    """Read a trial, and return its task's ID, if the log tells it, and the run."""
     damage = why_unfinished = None
     try:
         result = validated(_Result, json.loads((folder / _RESULT).read_bytes()))

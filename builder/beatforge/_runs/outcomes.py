@@ -21,7 +21,7 @@ WIDE_GAP = 10
 @dataclass(frozen=True)
 class AuditOutcome:
     findings: dict[str, Any]
-    """For `--json`, with a top-level `flagged`."""
+    """What `--json` prints. It must have a top-level `flagged`."""
     summary: str
     html: str
     sealed_score: float | None = None
@@ -43,7 +43,7 @@ class AuditOutcome:
 
     @property
     def score(self) -> float | None:
-        """The visible score."""
+        """The score that the judge gives, on the hidden records."""
         score: float | None = self.findings.get("score")
         return score
 
@@ -53,14 +53,14 @@ class Best:
     """A submission that set a new best in its run."""
 
     hours: float
-    """Since the agent started."""
+    """The hours from the agent's start to this submission."""
     visible: float
     sealed: float
 
 
 @dataclass(frozen=True)
 class RunSettings:
-    """None stands for what the log does not tell."""
+    """The settings of a ranked run. A field is None if the log does not tell it."""
 
     harness: str | None
     agent_version: str | None
@@ -84,7 +84,7 @@ class RankedRun:
     notes: list[str]
     bests: list[Best]
     name: str = ""
-    """Of the model's row."""
+    """The name of the row of the run's model."""
     counted: Counted = "counted"
     why: str = ""
     has_score: bool = True
@@ -92,7 +92,7 @@ class RankedRun:
     other_settings: bool = False
     """Whether it has any `conditions`."""
     conditions: tuple[str, ...] = ()
-    """Those that were not the task's, in a few words each."""
+    """The run's conditions that were not the task's, in a few words each."""
     last_known_hour: float | None = None
     """How far an unfinished run is known to have come. None for any other."""
     ended_early: bool = False
@@ -104,13 +104,13 @@ class RankedRun:
 
 @dataclass(frozen=True)
 class Row:
-    """The runs of one model with one set-up, a lone submission, or a run that has no place."""
+    """A row of a ranking: one model's runs, a lone submission, or a run that has no place."""
 
     name: str
     sealed: float = 0
-    """The mean over the runs."""
+    """The mean of the runs' sealed scores."""
     interval: Interval | None = (0, 0)
-    """None if there are too few patients."""
+    """The 95% interval of `sealed`, or None if there are too few patients."""
     visible: float = 0
     flagged: bool = False
     runs: int = 1
@@ -120,14 +120,14 @@ class Row:
     spread: float | None = None
     """The standard deviation of the runs' sealed scores."""
     visible_by_patient: float = 0
-    """On the scale of `sealed`."""
+    """The score on the hidden records by the formula of `sealed`, so that the two compare."""
     lead_over_next: Interval | None = None
     """The paired interval of the difference to the next row."""
     tied_with_next: bool = False
     note: str = ""
     """All of `notes`, as one text."""
     detail: str = ""
-    """Not for publishing: it may hold a path, or a solution's own words."""
+    """More about the row. It may hold a path or a solution's own words, so do not publish it."""
     by_run: list[RankedRun] = field(default_factory=list)
     """The runs in the mean."""
     place: int | None = None
@@ -141,14 +141,14 @@ class Row:
     too_few_runs: bool = False
     """Whether it shares its place only because the luck of so few runs could explain the lead."""
     run_id: str | None = None
-    """Set if the row is of one run that has no place."""
+    """The run's ID, if the row is of one run that has no place."""
 
 
 @dataclass(frozen=True)
 class Baseline:
     name: str
     sealed: float | None
-    """None if it does not run on this machine."""
+    """The baseline's sealed score, or None if it does not run on this machine."""
     interval: Interval | None
 
 
@@ -159,22 +159,22 @@ class Ranking:
     patients: int | None
     """How many are sealed. None if nothing had to be run."""
     rows: list[Row]
-    """Best first."""
+    """The rows, best first."""
     warnings: tuple[str, ...] = ()
     summary: str = field(default="", repr=False)
-    """For a terminal."""
+    """The ranking as text for a terminal."""
     html: str = field(default="", repr=False)
     csv: str = field(default="", repr=False)
     runs: list[RankedRun] = field(default_factory=list)
     """Every run and lone submission that was found."""
     baselines: list[Baseline] = field(default_factory=list)
     hours: float | None = None
-    """The last of `at_hours`."""
+    """The last hour that `at_hours` has a score for."""
     zip_sha256: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
-    """Of beatforge and the harnesses."""
+    """The versions of beatforge and of the harnesses."""
     notes: list[str] = field(default_factory=list)
-    """On the ranking as a whole."""
+    """Notes on the ranking as a whole."""
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -193,10 +193,10 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Scores:
-    """Of one valid submission."""
+    """The scores of one valid submission."""
 
     visible: float
-    """The judge's."""
+    """The score that the judge gives."""
     visible_as_sealed: float
     """The hidden records by the formula of the sealed score."""
     sealed: float
@@ -210,12 +210,12 @@ class Measurement:
     """What a ranking is made from, for a run or a lone submission."""
 
     scores: list[Scores | None]
-    """For each submission, in order. None for an invalid one."""
+    """The scores of each submission in order, with None for an invalid one."""
     reasons: list[str]
     """Why it is flagged, in words that name no record."""
     invalid: str | None
     """Why the last submission is invalid. It may quote what the solution made of hidden data."""
     patients: int
-    """How many are sealed."""
+    """The number of sealed patients."""
     may_be_the_machines_fault: bool = False
     """Whether `invalid` may come from this machine's speed."""

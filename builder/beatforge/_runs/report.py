@@ -36,7 +36,7 @@ class RunReport(BaseModel, frozen=True):
     final_result_best_round: str | None
     unsubmitted_edits: bool
     notes: list[str]
-    """All of the above that is amiss, in words."""
+    """A sentence on each thing that is amiss in the run."""
 
 
 def report_on(

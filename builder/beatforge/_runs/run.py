@@ -17,16 +17,16 @@ class Submission:
     name: str
     path: Path
     seconds: float | None = None
-    """Since the run began. None where the log does not tell."""
+    """The seconds from the run's start to this submission, or None if the log does not tell."""
     logged_score: float | None = None
-    """None unless the harness found it valid and gave it a score."""
+    """The score that the harness logged, or None if it logged none or found it invalid."""
     submitted_at: float | None = None
-    """In Unix seconds. By this, two copies of a run are known to be one."""
+    """When it was submitted, in Unix seconds. Two copies of one run agree in this."""
 
 
 @dataclass(frozen=True)
 class TimeLimit:
-    """Harbor logs only how a run's limit departs from the task's."""
+    """A run's time limit, which Harbor logs only as a change to the task's own."""
 
     seconds: float | None = None
     at_most: float = math.inf
@@ -61,15 +61,15 @@ class Settings:
 @dataclass(frozen=True)
 class Usage:
     input_tokens: int | None = None
-    """With those that were read from a cache."""
+    """The tokens that the model was sent, including those that were read from a cache."""
     output_tokens: int | None = None
     cost_usd: float | None = None
     is_complete: bool = True
-    """If not, the run took at least this much."""
+    """Whether the figures cover the whole run. If not, they are a lower bound."""
 
 
 class Contestant(NamedTuple):
-    """Runs that agree in this are repeats of one experiment."""
+    """A model with its agent and settings. Runs of one contestant repeat one experiment."""
 
     model: str | None
     agent: str | None
@@ -97,7 +97,7 @@ def short_digest(private: object) -> str:
 @dataclass(frozen=True)
 class Run:
     id: str
-    """The name of its folder."""
+    """The name of the run's folder."""
     folder: Path
     agent: str | None = None
     model: str | None = None
@@ -105,14 +105,14 @@ class Run:
     began: float | None = None
     """When the agent started, in Unix seconds, or else when its first submission came."""
     rounds: list[Submission] = field(default_factory=list)
-    """Those with a report, in order of time."""
+    """The rounds that have a report, in order of time."""
     without_report: list[Submission] = field(default_factory=list)
     without_score: list[str] = field(default_factory=list)
     """Rounds on which the judge gave no verdict."""
     damaged_reports: list[str] = field(default_factory=list)
     """A message for each. Their rounds are among those without a report."""
     damage: str | None = None
-    """Set if a file on the whole run cannot be read. It names the path and the cure."""
+    """A message with the path and the cure, if a file on the whole run cannot be read."""
     final_best: str | None = None
     """The round that the harness names as the best, "" for none. None if the run did not end."""
     last_state: Path | None = None
@@ -130,11 +130,11 @@ class Run:
     """How long the agent had worked when the harness wrote its last summary."""
     why_unfinished: str | None = None
     why_void: str | None = None
-    """Set if the log shows that something other than the model spoilt the result."""
+    """The reason, if the log shows that something other than the model spoilt the result."""
     earlier_rounds: int = 0
     """How many rounds of an earlier run with its ID were left out."""
     gave_up_after: float | None = None
-    """Seconds, if the agent kept exiting until the harness started it no more."""
+    """The seconds after which the harness gave up on an agent that kept exiting, if it did."""
 
     @property
     def contestant(self) -> Contestant:

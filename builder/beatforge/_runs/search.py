@@ -46,9 +46,10 @@ def runs_in(target: Path, task_id: str) -> list[Run]:
 def _walk(
     folder: Path, task_id: str, in_code: bool, seen: set[Path], depth: int = 0
 ) -> Iterator[tuple[str | None, Run | None]]:
-    """The task of each run, where that can be told, and the run, unless it is another task's.
+    """Yield the task's ID and the run for each run below a folder.
 
-    `in_code` is for a solution's own folders: they hold no trials, and no link there is followed.
+    The ID is None if the log does not tell it, and the run is None if it is another task's.
+    `in_code` is true inside a solution, where no trial is looked for and no link is followed.
     """
     try:
         names = sorted(os.listdir(folder))

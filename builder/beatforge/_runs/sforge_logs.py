@@ -84,7 +84,7 @@ class _Config(_Summary):
 
     @property
     def settings(self) -> Settings:
-        """A null is sforge's default. A field that is absent tells nothing."""
+        """The run's settings. A null means sforge's default, and an absent field is unknown."""
 
         def limit(name: str) -> float | None:
             value: float | None = vars(self)[name]
@@ -136,7 +136,7 @@ def settings_logged_for(options: Mapping[str, object]) -> Settings:
 
 
 def lone_submission(target: Path) -> Submission:
-    """`target` itself, or the archive in it if it is the folder of one round."""
+    """Return the submission at a path, or the archive inside if it is the folder of one round."""
     target = target.resolve()
     is_round = (target / _REPORT).is_file() or target.parent.name == ROUNDS
     archive = target / _ARCHIVE
@@ -144,7 +144,7 @@ def lone_submission(target: Path) -> Submission:
 
 
 def task_of(folder: Path, task_id: str) -> str | None:
-    """The task whose part of a run this folder is, if it is one."""
+    """Return the ID of the task whose logs this folder holds, or None if it holds none."""
     config = _read(_Config, folder / CONFIG, {})
     if config and config.task_id:
         return config.task_id
@@ -177,7 +177,7 @@ def lost_run(folder: Path, task_id: str) -> Run | None:
 
 
 def _holds_rounds(folder: Path) -> bool:
-    """A solution may have a report.json of its own, but not in a folder named like a round."""
+    """Whether a folder holds rounds. Their names tell them from a solution's own report.json."""
     files = (f"{k}-*/{name}" for k in ("agent", "auto", "manual") for name in (_REPORT, _ARCHIVE))
     return os.path.isdir(folder) and any(any(folder.glob(each)) for each in files)
 
@@ -290,7 +290,7 @@ def _start_of_the_agent(folder: Path) -> float | None:
 
 
 def _whole_run(folder: Path, task_id: str) -> _WholeRun:
-    """What sforge wrote above the task's folder, unless that was copied alone."""
+    """Read the settings that sforge wrote above the task's folder, if they were copied too."""
     if folder.name != task_id:
         return _WholeRun()
     whole = _read(_WholeRun, folder.parent / CONFIG, {}) or _WholeRun()
@@ -300,7 +300,10 @@ def _whole_run(folder: Path, task_id: str) -> _WholeRun:
 
 
 def _is_of_sforge_2(folder: Path) -> bool:
-    """No file names the version, but sforge 1 writes none of these, and no agent's version."""
+    """Whether sforge 2 wrote this run.
+
+    No file names the version, but sforge 1 writes none of these.
+    """
     marks = ("llm_requests.jsonl", "sessions", f"{ROUNDS}/*/judge_output.txt")
     with suppress(OSError):
         return any(any(folder.glob(mark)) for mark in marks)
@@ -338,7 +341,10 @@ def _exited_at_once(final: _Final, config: _Config, said: bytes) -> bool:
 
 
 def _why_unfinished(final: _Final | None, limit: TimeLimit | None) -> str | None:
-    """sforge writes its final result after Ctrl-C too, and after an exception of its own."""
+    """Say why a run is unfinished, or return None if it finished.
+
+    A final result is no proof: sforge writes one after Ctrl-C too, and after its own exceptions.
+    """
     if final is None:
         return f"It has no {_FINAL}, so it is still going or was killed."
     if final.is_of_a_fault:
@@ -350,7 +356,7 @@ def _why_unfinished(final: _Final | None, limit: TimeLimit | None) -> str | None
 
 
 def _read(model: type[_Document], path: Path, damaged: dict[str, str]) -> _Document | None:
-    """None if the file is absent or damaged. The latter is noted, by its path, in `damaged`."""
+    """Read a JSON file, or return None if it is absent or damaged. Damage goes into `damaged`."""
     try:
         is_file = stat.S_ISREG(path.stat().st_mode)
         return validated(model, json.loads(path.read_bytes())) if is_file else None

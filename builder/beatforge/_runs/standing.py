@@ -25,7 +25,7 @@ class Standing:
     submissions: list[Submission] = field(default_factory=list)
     """The run's new bests that can be read. They are run again even if it does not count."""
     chosen: Submission | None = None
-    """The one that stands for the run, which is the last of `submissions`."""
+    """The submission that stands for the run, which is the last of `submissions`."""
     conditions: Conditions = ()
     problem: str | None = None
     """Why its log cannot be read. It names a path, so it is not for publishing."""
@@ -83,7 +83,7 @@ def reasons_in_the_log(run: Run | None) -> list[str]:
 
 
 def _bests_up_to_the_chosen(run: Run) -> list[Submission]:
-    """The last is the round that the harness chose, or else the best by the reports."""
+    """Return each round that was a new best, ending with the one that the harness chose."""
     names = [each.name for each in run.rounds]
     if run.final_best not in names:
         return run.new_bests + [each for each in run.without_report if each.name == run.final_best]
@@ -95,7 +95,7 @@ def _bests_up_to_the_chosen(run: Run) -> list[Submission]:
 
 
 def _why_unreadable(run: Run, bests: list[Submission]) -> str | None:
-    """Damage matters where it hides how the run ended, or which submission was its best."""
+    """Say what damage hides how the run ended or which submission was best, if any does."""
     if run.damage:
         return run.damage
     if run.final_best and run.final_best not in (each.name for each in bests):

@@ -30,7 +30,7 @@ class Database:
     credit: str
     pins: Pins
     is_optional: bool = False
-    """Without it, a part of an audit is blocked. No ranking uses it."""
+    """Whether only a part of an audit needs the database. Without it, that part is blocked."""
     stated_url: str | None = None
     """The address that the task's author gives for it."""
     listed_by: Confirmation | None = None
@@ -49,7 +49,7 @@ class Database:
 
     @property
     def folder_names(self) -> set[str]:
-        """The names, in lower case, that a copy's folder has if no version's folder is below it."""
+        """The lower-case names of a folder that may hold this database's files directly."""
         # PhysioNet's ZIP of a database unpacks to a folder that is named after its title.
         title = "-".join(re.findall("[a-z0-9]+", self.title.lower()))
         names = self.name, f"{self.name}-{self.version}", f"{title}-{self.version}"
@@ -62,26 +62,26 @@ class Database:
 
     @property
     def unpublished_files(self) -> list[str]:
-        """The pinned files that are not as PhysioNet lists them. Empty unless `is_known`."""
+        """The pinned files that differ from PhysioNet's list. Empty if we have no such list."""
         listed = published_checksums(self.name, self.version)
         differing = (n for n, pin in self.pins.items() if listed.get(n.removeprefix("./")) != pin)
         return sorted(differing) if listed else []
 
     @property
     def confirmed_by(self) -> Confirmation | None:
-        """Whose list of checksums has every pin. Where we have PhysioNet's, no other counts."""
+        """Whose list of checksums confirms every pin. If we have PhysioNet's, only that counts."""
         if self.is_known:
             return "physionet" if self.pins and not self.unpublished_files else None
         return self.listed_by
 
     @property
     def physionet_url(self) -> str:
-        """Where PhysioNet would have a database of this name and version."""
+        """The URL at which PhysioNet would have a database of this name and version."""
         return f"{PHYSIONET}/{self.path}/"
 
     @property
     def url(self) -> str | None:
-        """The address that a package may give for it. None if none is stated or confirmed."""
+        """The URL that a package may give for the database, if one is stated or confirmed."""
         return self.stated_url or (self.physionet_url if self.confirmed_by == "physionet" else None)
 
     @property

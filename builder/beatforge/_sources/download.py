@@ -90,13 +90,16 @@ def _notice_of_the_size(database: Database, names: Sequence[str]) -> str | None:
 
 
 def serves_an_archive(url: str) -> bool:
-    """For a URL whose name does not tell."""
+    """Whether the first bytes at a URL are those of a ZIP or a tar."""
     start = first_bytes(url, 262)
     return start.startswith((b"PK\3\4", b"\x1f\x8b")) or start.endswith(b"ustar")
 
 
 def download_archive(url: str, cache: Path, progress: Progress) -> Path:
-    """It is kept, as it may have taken hours. The pins then decide on what it holds."""
+    """Download an archive into the cache, and return its path.
+
+    It is kept even if its files then fail their pins, as it may have taken hours.
+    """
     state, address = DownloadState(), shown(url)
     target = cache / "archives" / sha256(url.encode(errors="replace"))[:16]
     transfer = Transfer(target, cache, MAX_ARCHIVE_BYTES, state)
@@ -160,7 +163,7 @@ class _Watch:
 
 
 def _expected_bytes(transfers: Sequence[Transfer]) -> int:
-    """A pin has no size. A file that is not begun is taken to be like the others of its kind."""
+    """Estimate a download's size. A file that has not begun counts as the mean of its kind."""
     sizes: dict[str, list[int]] = {}
     for each in transfers:
         if each.size is not None:

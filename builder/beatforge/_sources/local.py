@@ -23,7 +23,10 @@ _UNOPENED_ARCHIVE = re.compile(r"(?i)\.(tar|tgz|tar\.\w+)$|\.(zip|tar|tgz|tar\.\
 
 
 def copy(database: Database, wanted: Wanted, source: Path, folder: Path, title: str = "") -> None:
-    """`title` stands for the source in messages."""
+    """Copy a database's files from a local source into `folder`.
+
+    Messages call the source `title`.
+    """
     search = Search(database, wanted, source)
     problems, seen = _take(database, wanted, search, lambda *file: write_tree(folder, dict([file])))
     if problems:

@@ -22,7 +22,7 @@ MAX_DEPTH = 5
 MAX_ENTRIES = 100_000
 MAX_ZIPS = 20
 MAX_ARCHIVE_BYTES = 4_000_000_000
-"""Of a download, and of what a tar unpacks to."""
+"""The limit on the size of a downloaded archive, and on what a tar unpacks to."""
 DAMAGE = (
     zipfile.BadZipFile,
     gzip.BadGzipFile,
@@ -37,9 +37,9 @@ DAMAGE = (
 @dataclass(frozen=True)
 class Candidate:
     path: PurePosixPath
-    """In lower case."""
+    """The file's path in the source, in lower case."""
     place: str
-    """For messages."""
+    """Where the file is, as messages name it."""
     open: Callable[[], IO[bytes]]
 
 
@@ -48,7 +48,7 @@ def _candidate(path: str, place: str, opener: Callable[[], IO[bytes]]) -> Candid
 
 
 class Search:
-    """Gives groups of files, the likeliest first. A group can be read until the next is given."""
+    """Yields groups of files, the likeliest first. A group can be read until the next comes."""
 
     def __init__(self, database: Database, names: Collection[str], source: Path) -> None:
         self._database, self._names, self._source = database, names, source
@@ -92,7 +92,7 @@ class Search:
                 yield from filter(Path.is_file, sorted(folder.iterdir()))
 
     def _below(self) -> Iterator[Path]:
-        """Level by level, through links, and past hidden folders such as `.git`."""
+        """Yield the source's folders and archives level by level. Follow links, but skip `.git`."""
         folders, seen, entries = [(self._source, 0)], set(), 0
         for folder, depth in folders:
             if (real := os.path.realpath(folder)) in seen:
@@ -125,7 +125,10 @@ class Search:
             ) from None
 
     def _in_a_tar(self, path: Path) -> Iterator[list[Candidate]]:
-        """In one pass, as each step back in a compressed one starts from its beginning."""
+        """Yield the wanted files of a tar.
+
+        It is read in one pass, as seeking back in it is slow.
+        """
         wanted, found = {PurePosixPath(name).name.lower() for name in self._names}, []
         with scratch_folder() as scratch, tarfile.open(path) as tar:
             for number, member in enumerate(tar):

@@ -17,7 +17,7 @@ from beatforge._sources.database import Database, Forbidden, NotServed, Wanted
 @dataclass(frozen=True)
 class Source:
     location: str | None = field(repr=False)
-    """None is PhysioNet. It may hold a password."""
+    """A folder, an archive or a URL, which may hold a password. None means PhysioNet."""
     cache: Path = field(default_factory=cache_folder)
     progress: Progress = silent
 
@@ -50,7 +50,7 @@ class Source:
     def _downloaded(
         self, database: Database, wanted: Wanted, folder: Path, progress: Progress
     ) -> Path | None:
-        """The local copy to take the files from, or None once they are in `folder`."""
+        """Download the files into `folder`, or else return a local copy that has them."""
         location = self.location or PHYSIONET
         scheme = re.match(r"([a-z][a-z0-9+]+)://", location.lower())
         if not scheme or scheme[1] == "file":

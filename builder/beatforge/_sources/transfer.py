@@ -19,10 +19,13 @@ from beatforge._sources.urls import OPEN_MIRROR, shown
 
 TIMEOUT_SECONDS = 30.0
 RETRY = urllib3.Retry(9, backoff_factor=0.5, status_forcelist={408, 429, *range(500, 600)})
-"""Four minutes in all. It is not mounted on a session, which would neither resume nor stop."""
+"""Retry for about four minutes.
+
+We loop ourselves, because requests' own retries cannot resume a file or be cancelled.
+"""
 _RETRIES_UNLESS_IN_AN_OUTAGE = 3
 MAX_SECONDS_TO_OBEY = 600
-"""For all that `Retry-After` asks of one file."""
+"""The longest that we wait in all for one file when a server sends `Retry-After`."""
 CURE = (
     "Run the command again to go on, or name another copy of the data,"
     f" such as PhysioNet's open mirror: --source {OPEN_MIRROR}"
@@ -52,7 +55,7 @@ class _Setback(Exception):
 
 
 class Transfer:
-    """Other threads may read its public fields."""
+    """The download of one file. Other threads may read its public fields."""
 
     def __init__(self, target: Path, cache: Path, max_bytes: int, state: DownloadState) -> None:
         self.target = target
@@ -66,7 +69,10 @@ class Transfer:
         self._cache, self._max_bytes, self._state = cache, max_bytes, state
 
     def run(self, url: str, check: Callable[[Path], object], *, is_pinned: bool) -> None:
-        """`check` raises WrongContent. Only a pinned file is taken from an earlier download."""
+        """Download the URL, resuming where possible. `check` raises WrongContent for wrong bytes.
+
+        Only a pinned file may be taken from an earlier download.
+        """
         with naming_a_full_disk(self._cache, "BEATFORGE_CACHE"):
             self._part.parent.mkdir(parents=True, exist_ok=True)
             with self._locked():
@@ -84,7 +90,7 @@ class Transfer:
         return False
 
     def _locked(self) -> AbstractContextManager[object]:
-        """Another run may be at work on the same file."""
+        """Wait for the file's lock, as another process may be downloading the same file."""
         lock = filelock.FileLock(self._lock)
         while not self._state.given_up.is_set():
             with suppress(filelock.Timeout):
@@ -177,7 +183,7 @@ class Transfer:
 
 
 def first_bytes(url: str, count: int) -> bytes:
-    """Empty after any failure."""
+    """Return the first bytes at a URL, or none after any failure."""
     with (
         suppress(*_FAULTS_OF_THE_LINE),
         requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response,

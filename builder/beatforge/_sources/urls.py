@@ -15,7 +15,7 @@ _ANY_DATABASE = re.compile(r"/[\w-]+/\d+\.\d+\.\d+$")
 
 
 def shown(url: str) -> str:
-    """A signed URL has its secret in the query."""
+    """Return a URL that is safe to print: without its password, or a query that may be secret."""
     return re.split("[?&]", without_passwords(url.replace(" ", "%20")))[0]
 
 
@@ -49,7 +49,7 @@ def is_archive(url: str) -> bool:
 
 
 def file_urls(url: str, database: Database, name: str, *, is_pinned: bool) -> list[str]:
-    """Where to ask for a file, the likeliest place first."""
+    """Return the URLs at which a file may be, the likeliest first."""
     parts = urlsplit(url)
     path = parts.path.rstrip("/")
     if is_physionet_org(url):

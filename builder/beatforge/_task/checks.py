@@ -54,11 +54,11 @@ class Secrets:
     """What must not be in a Work payload. Each entry starts with the words that report it."""
 
     whole: list[tuple[str, bytes]] = field(default_factory=list)
-    """Found only complete."""
+    """Labelled secrets that count as found only if they are there in full."""
     fragments: list[tuple[str, bytes]] = field(default_factory=list)
     """The same, but for many short pieces, of at least 64 bytes each."""
     texts: list[tuple[str, bytes]] = field(default_factory=list)
-    """Found when most of their long lines are in one file."""
+    """Labelled texts that count as found if most of their long lines are in one file."""
     digests: dict[str, str] = field(default_factory=dict)
     """The words that report a whole file, by that file's SHA-256."""
     views: Callable[[bytes], Iterable[bytes]] = lambda data: ()

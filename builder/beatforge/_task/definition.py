@@ -87,7 +87,7 @@ class DatabaseSection(Section):
     version: Annotated[str, AfterValidator(_path_part)]
     title: str
     doi: str | None
-    """It must be stated, but is null for data that has none."""
+    """The database's DOI. It must be stated, but is null for data that has none."""
     licence: str
     credit: Annotated[str, BeforeValidator(lambda text: text or "")]
     url: Annotated[str, AfterValidator(_web_address)] | None = None
@@ -170,17 +170,23 @@ def not_a_definition(path: Path, cause: object) -> TaskError:
     return TaskError(f"{path} is not a task definition: {cause}. See docs/guides/author.md.")
 
 
-def with_text_at(place: list[str], read: Any, typed: Any) -> Any:
-    """`read`, with what `typed` has at this place. A field that is null stays so."""
+def keep_field_as_string(place: list[str], read: Any, typed: Any) -> Any:
+    """Return parsed YAML in which the field at `place` is a string, as it was typed.
+
+    `read` is the usual parse, and `typed` has every value as a string. A null field stays null.
+    """
     match read:
         case None:
             return None
         case list() if place:
-            return [with_text_at(place, *pair) for pair in zip(read, typed, strict=True)]
+            return [keep_field_as_string(place, *pair) for pair in zip(read, typed, strict=True)]
         case dict() if place and (name := place[0]) in read.keys() & typed.keys():
-            return read | {name: with_text_at(place[1:], read[name], typed[name])}
+            return read | {name: keep_field_as_string(place[1:], read[name], typed[name])}
         case dict() if not place:
-            return {key: with_text_at([], read.get(key, text), text) for key, text in typed.items()}
+            return {
+                key: keep_field_as_string([], read.get(key, text), text)
+                for key, text in typed.items()
+            }
     return read if place else typed
 
 

@@ -12,9 +12,9 @@ from beatforge._sources.database import Database
 from beatforge._task.definition import (
     DatabaseSection,
     TaskDefinition,
+    keep_field_as_string,
     not_a_definition,
     read_fields,
-    with_text_at,
 )
 from beatforge._task.family import Family
 from beatforge._task.modules import holds_module, import_from
@@ -139,5 +139,5 @@ def whole_definition(path: Path, family: Family, written: dict[str, Any]) -> dic
     if model.TEXT_FIELDS:
         typed = read_fields(path, as_typed=True)
         for name in model.TEXT_FIELDS:
-            fields = with_text_at(name.split("."), fields, typed)
+            fields = keep_field_as_string(name.split("."), fields, typed)
     return fields

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from beatforge._task.task import Task
 
 Obtain = Callable[[Collection[str]], Path]
-"""Copies these files of a database from the source, and returns the folder that holds them."""
+"""A function that copies these files from the source, and returns the folder that has them."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Prepared:
     """What a task's `prepare(task, sources)` makes of its verified source files."""
 
     work: Contents = field(default_factory=dict)
-    """A large file may be given by its path in a source's folder, which lasts for the build."""
+    """The Work payload's data. A large file may be given by its path in a source's folder."""
     judge: Contents = field(default_factory=dict)
     work_sources: Collection[str] = ()
     """The source files that the kit's own ledger may name: `100.dat`, or `mitdb/1.0.0/100.dat`."""
@@ -56,7 +56,7 @@ class AuditRequest:
     judge: Judge
     source: str | None
     submissions: list[Submission]
-    """The last one is the one that counts."""
+    """The submissions to audit. The last one is the one that counts."""
     is_run: bool
     checkpoints: Path
     """A folder, particular to this package, for results that a later audit can reuse."""
@@ -72,13 +72,13 @@ class AuditRequest:
     """Whether a ranking has it only for comparison, and can do without its scores."""
 
     def fetch(self, database: Database, folder: Path) -> None:
-        """`fetch`, with the caller's source, cache and progress."""
+        """Fetch a database into a folder, with the caller's source, cache and progress."""
         Source(self.source, self.judge.cache, self.progress).fetch(database, folder)
 
 
 @dataclass(frozen=True)
 class RankRequest:
-    """Its fields are as in an AuditRequest."""
+    """What a family needs to rank runs. The fields mean what they do in an AuditRequest."""
 
     task: Task
     judge: Judge
@@ -86,7 +86,7 @@ class RankRequest:
     checkpoints: Path
     progress: Progress
     sources: dict[str, Path]
-    """Empty if no entrant has a submission to run."""
+    """The folder of each database. There are none if no entrant has a submission to run."""
     baselines: dict[str, Path] = field(default_factory=dict)
     """The ZIP's own solutions, by name."""
 
@@ -105,38 +105,40 @@ class Family(ABC):
     """What tasks of one kind share. `families/<name>/family.py` has one, named `FAMILY`."""
 
     folder: Path | None = None
-    """Holds `defaults.yaml`, and every file that a task's folder lacks."""
+    """The family's folder, with `defaults.yaml` and every file that a task's folder lacks."""
     definition_model: ClassVar[type[TaskDefinition]]
     later_arrays: ClassVar[tuple[str, ...]] = ()
     """Names of arrays that earlier releases did not ship. A ZIP or pins may lack them."""
     sources_requirement: ClassVar[str] = Requirement.BOUNTY_SOURCES
-    """The core's check of the source files' pins is reported under it, if the task claims it."""
+    """The requirement under which the check of the source files' pins is reported, if claimed."""
 
     what_the_score_measures: ClassVar[str] = "how well a solution does the task"
-    """For the first sentence of a ranking's page."""
+    """The words that describe the score in the first sentence of a ranking's page."""
 
     def variant_folder(self, task: Task) -> Path | None:
-        """For a task whose solutions have another interface than the family's usual one.
+        """Return a folder for tasks whose solutions have another interface than the usual one.
 
-        What it holds takes the place of what is in `folder`, whose references are all left out.
+        Its files take the place of those in `folder`, and none of the references in `folder` is
+        used.
         """
         return None
 
     @abstractmethod
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:
-        """For `beatforge pin`: obtain every file of the database that the task needs."""
+        """Call `obtain` for every file of the database that the task needs. `pin` uses this."""
 
     def examine(
         self, task: Task, sources: dict[str, Path], unconfirmed: Collection[str]
     ) -> Prepared | None:
-        """For `beatforge pin`: refuse unfit files. `unconfirmed` had no list of checksums.
+        """Refuse source files that are unfit for the task. `pin` calls this before it writes.
 
-        If that means reading them all, return what the preparer would, which then does not run.
+        `unconfirmed` names the databases that had no list of checksums. If this method reads all
+        the data, it should return what the preparer would, which then does not run.
         """
         return None
 
     def complete(self, task: Task) -> Task:
-        """The task with whatever follows from its definition and its pins."""
+        """Return the task with everything filled in that follows from its definition and pins."""
         return task
 
     def kit_examples(self, task: Task) -> Files:
@@ -145,10 +147,16 @@ class Family(ABC):
 
     @abstractmethod
     def preparer(self, task: Task) -> Callable[[Task, dict[str, Path]], Prepared]:
-        """A step of its own, so that slow imports overlap with fetching the sources."""
+        """Return the function that turns source files into the payloads' data.
+
+        Getting it is a step of its own, so that its slow imports can run while sources are fetched.
+        """
 
     def checks(self, task: Task) -> list[Check]:
-        """They always run, beside the core's and those in the task's own `checks.py`."""
+        """Return the family's checks.
+
+        They run beside the core's and those in a task's `checks.py`.
+        """
         return []
 
     def secrets(self, inspection: Inspection) -> list[Secrets]:
@@ -158,27 +166,33 @@ class Family(ABC):
     def has_audit(self, task: Task) -> bool: ...
 
     def audit_sources(self, task: Task) -> Sequence[Database]:
-        """They are fetched before `audit` and `rank` are called."""
+        """Return the databases that must be fetched before `audit` and `rank` can run."""
         return ()
 
     def sealed_facts(self, task: Task) -> dict[str, Any]:
-        """For the ledger, as JSON. `audit` and `rank` refuse a task in which one has changed."""
+        """Return JSON facts on the sealed records.
+
+        `audit` and `rank` refuse a task if one changes.
+        """
         return {}
 
     def known_issues(self, task: Task) -> list[str]:
-        """For the task's card, after those in its `task.yaml`. Each is a paragraph of Markdown."""
+        """Return paragraphs of Markdown for the card, which follow those in the `task.yaml`."""
         return []
 
     def patient_scores(self, request: RankRequest) -> dict[str, PatientScores]:
-        """For the task's card: those of each valid solution in `request.baselines`."""
+        """Return, for the card, the scores of each valid solution in `request.baselines`."""
         return {}
 
     def facts_from_card(self, task: Task, card: Card | None) -> dict[str, Any]:
-        """More values for `prompt.md`. `card` is None unless one was measured on this very task."""
+        """Return more values for `prompt.md`.
+
+        `card` is None unless it was measured on this task.
+        """
         return {}
 
     def local_score(self, judge: Judge, solution: Path) -> float | None:
-        """For the task's card: the score that the kit gives a solution, if that is an estimate."""
+        """Return the score that the kit gives a solution, for the card, or None if it has none."""
         return None
 
     def records(self, task: Task, judge: Judge, role: str) -> list[Any]:

@@ -30,7 +30,7 @@ _View = TypeVar("_View")
 
 
 def _once(make: Callable[["Inspection"], _View]) -> Callable[["Inspection"], _View]:
-    """From Python 3.12 on, `cached_property` alone lets two threads do the same work."""
+    """Cache a view under a lock. From Python 3.12 on, `cached_property` alone has none."""
 
     @wraps(make)
     def view(inspection: "Inspection") -> _View:
@@ -64,7 +64,7 @@ class Inspection:
         self._is_abandoned = False
 
     def _abandon(self) -> None:
-        """A signal reaches only the main thread, so the checks in the others must be told."""
+        """Stop the checks in all threads, as a signal reaches only the main one."""
         self._is_abandoned = True
         self._processes.close()
 
@@ -105,7 +105,7 @@ class Inspection:
     @cached_property
     @_once
     def payloads(self) -> dict[str, Files]:
-        """The files of `work` and of `judge`."""
+        """The files of the Work and the Judge payload, under the keys `work` and `judge`."""
         with ThreadPoolExecutor() as pool:
             files = pool.map(lambda side: dict(self.package.payload_files(side)), SIDES)
             return dict(zip(SIDES, files, strict=True))
@@ -150,14 +150,14 @@ class Inspection:
         return judgement
 
     def shared_judgement(self, submission: Files) -> Judgement:
-        """Like `judgement`, but checks that ask about the same files share one run."""
+        """Judge a submission, or reuse the judgement that another check got for the same files."""
         key = frozenset(submission.items())
         if key not in self._judgements:
             self._judgements[key] = self.judgement(submission)
         return self._judgements[key]
 
     def result(self, submission: Files) -> Result:
-        """What the package's own judge makes of a submission of these files."""
+        """Return the result that the package's own judge gives a submission of these files."""
         return self.judgement(submission).result_or_raise()
 
     def require_accepted(self, submission: Files, what: str) -> None:
@@ -182,7 +182,7 @@ class Check:
     verdict: Verdict
     run: Callable[[Inspection], str]
     seconds: float | None = field(default=None, compare=False)
-    """Roughly what it takes. A check that says so runs in a thread, beside others like it."""
+    """Roughly how long the check takes. If this is set, it runs in a thread beside others."""
 
     @property
     def name(self) -> str:

@@ -17,7 +17,7 @@ from beatforge._task.own_code import is_the_tasks_code
 from beatforge._task.task import DEFINITION_FILE, Task
 
 EARLIER = "earlier"
-"""In a task's folder. It has a folder for each earlier version, with its definition and pins."""
+"""The subfolder of a task that has the definition and the pins of each earlier version."""
 NEEDS_THE_FOLDER = (
     "Get the task's folder from its author, read its code, and give the folder above it as --tasks"
 )

@@ -19,7 +19,7 @@ def holds_module(folder: Path, name: str) -> bool:
 
 
 def import_from(folder: Path, name: str) -> ModuleType:
-    """The folder becomes a package, so its modules import each other with relative imports."""
+    """Import a module from a folder, as part of a package, so that relative imports work in it."""
     spec = ModuleSpec(f"_beatforge_task_{sha256(os.fsencode(folder))[:12]}", None, is_package=True)
     spec.submodule_search_locations = [str(folder)]
     sys.modules.setdefault(spec.name, module_from_spec(spec))

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from beatcommon.lifeline import tied_process
+from beatcommon.child_processes import child_process
 from beatforge._errors import TaskError
 from beatforge._sources.checksums import Pins
 from beatforge._task.discovery import load_folder
@@ -26,7 +26,7 @@ def regenerate(task: Task) -> Pins:
     """Return the digests of what `prepare` makes this time."""
     command = [sys.executable, "-P", "-m", __spec__.name, task.id, str(task.folder)]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with tied_process(command, signal.SIGTERM, errors="replace", **pipes) as process:
+    with child_process(command, signal.SIGTERM, errors="replace", **pipes) as process:
         output, complaints = process.communicate()
     if process.returncode:
         cause = complaints.strip().rpartition("\n")[2]

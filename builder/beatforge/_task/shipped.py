@@ -14,7 +14,7 @@ from beatforge._task.family import Prepared
 from beatforge._task.task import Task
 
 COMMON_LIBRARY = "beatcommon"
-"""The judge needs it, and so may any library of the kit."""
+"""The library that ships in both payloads, as the judge and the kit both need it."""
 SETTINGS = "settings"
 """The name of the pin of `Prepared.settings`."""
 CORE_SETTINGS = ("format_version", "task_id", "limits", "judge_seconds")

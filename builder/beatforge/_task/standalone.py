@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from beatforge._task.task import Task
 
 STEPS = ("prepare", "audit")
-"""Each is a module, and the function of the same name in it."""
+"""The steps that a task's own code may have. Each is a module with a function of its name."""
 
 
 class ListedDatabase(DatabaseSection):

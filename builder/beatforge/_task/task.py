@@ -30,15 +30,15 @@ class Task:
     folder: Path
     name: str
     requirements: list[str]
-    """Those that the task claims. The core's and the family's are checked in any case."""
+    """The requirements that the task claims. The core's and the family's are checked anyway."""
     limits: Limits
     runs: int
     """How many times the judge may run a solution, each time for `limits.seconds`."""
     max_zip_mb: int
     libraries: list[str]
-    """Import packages whose source ships in the Work kit."""
+    """The Python packages whose source ships in the Work kit."""
     databases: list[Database]
-    """What a build needs."""
+    """The databases that a build needs."""
     audit_databases: list[Database]
     provenance: dict[str, Any]
     """Facts for the ledger."""
@@ -84,18 +84,21 @@ class Task:
 
     @property
     def _folders(self) -> list[Path]:
-        """What is in a later one takes the place of what is in an earlier."""
+        """The folders that the task's files come from.
+
+        A file in a later one replaces an earlier.
+        """
         folders = (self.family.folder, self.family.variant_folder(self), self.folder)
         return [folder for folder in folders if folder]
 
     def path(self, name: str) -> Path:
-        """The task's own file or folder of this name, or else its family's."""
+        """Return the task's own file or folder of this name, or else its family's."""
         present = [folder / name for folder in self._folders if (folder / name).exists()]
         return present[-1] if present else self.folder / name
 
     @property
     def template_folders(self) -> list[Path]:
-        """For `prompt.md` and what it includes. The first that has a file counts."""
+        """The folders in which `prompt.md` and its includes are looked for, in that order."""
         *nearer, furthest = reversed(self._folders)
         return [*nearer, furthest / "statement", furthest] if nearer else [furthest]
 
@@ -106,7 +109,7 @@ class Task:
 
     @property
     def required_attributions(self) -> list[str]:
-        """Those without the databases that only a part of an audit uses."""
+        """The attributions of every database but those that only a part of an audit uses."""
         unused = {each.attribution for each in self.audit_databases if each.is_optional}
         return [each for each in self.attributions if each not in unused]
 
@@ -116,19 +119,19 @@ class Task:
         return {name: data for tree in trees for name, data in tree.items()}
 
     def _requirements(self, name: str) -> str:
-        """The lists come from one folder, as their pins must fit together."""
+        """Read a list of packages. All lists come from one folder, as their pins must agree."""
         path = self.path(REQUIREMENTS).with_name(name)
         return path.read_text(encoding="utf-8-sig") if path.exists() else ""
 
     @property
     def packages(self) -> list[str]:
-        """`name==version` of everything that is installed wherever a solution runs."""
+        """The `name==version` of every package that is installed wherever a solution runs."""
         lines = (line.partition("#")[0] for line in self._requirements(REQUIREMENTS).splitlines())
         return list(filter(None, map(str.strip, lines)))
 
     @property
     def extra_requirements(self) -> str:
-        """The list of what the images have too, and other machines once a solution needs it."""
+        """The list of large packages, which the images have and other machines install on need."""
         return self._requirements(EXTRA_REQUIREMENTS)
 
     @property
@@ -141,13 +144,13 @@ class Task:
 
     @property
     def lock(self) -> str:
-        """All that the images install, with the hashes that are known."""
+        """The lock file of all that the images install, with the hashes that are known."""
         pins = [*self.package_pins, *parse_pins("\n".join(JUDGE_PACKAGES))]
         hashes = Hashes(self._requirements(LOCK))
         return hashes.lock([*pins, *hashes.beyond(pins)])
 
     def named_packages(self, *, extra: bool) -> list[str]:
-        """The pins of either list, without those that are there only because others need them."""
+        """Return the pins of one list, without the packages that are only there for others."""
         listing = self._requirements(EXTRA_REQUIREMENTS if extra else REQUIREMENTS)
         return list(map(str, parse_pins(listing.partition(_END_OF_NAMED_PACKAGES)[0])))
 

@@ -31,7 +31,7 @@ def core_checks(
     claimed: Collection[str] = (), of_sources: str = Requirement.BOUNTY_SOURCES
 ) -> list[Check]:
     def ids(*particular: str, otherwise: str) -> list[str]:
-        """Some checks serve a requirement that only one kind of task has."""
+        """Return the `particular` requirements that the task claims, or else `otherwise`."""
         return [each for each in particular if each in claimed] or [otherwise]
 
     selection = ids(

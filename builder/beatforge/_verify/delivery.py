@@ -103,7 +103,7 @@ def file_digests(inspection: Inspection) -> str:
 
 
 def leak_finder(inspection: Inspection) -> LeakFinder:
-    """Looks for the judge's code, data, name and digest, and for what the task adds to them."""
+    """Build a finder for the judge's code, data, name and digest, and for the task's secrets."""
     parts = [*inspection.task.family.secrets(inspection), *own_secrets(inspection)]
     secrets = reduce(or_, parts, Secrets())
     for name, data in inspection.payloads["judge"].items():

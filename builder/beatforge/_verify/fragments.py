@@ -25,7 +25,7 @@ def is_distinctive(secret: bytes) -> bool:
 
 
 def fingerprints_of(fragments: Sequence[bytes]) -> bytes:
-    """Enough for an index to find the fragments, and too little to restore them."""
+    """Return fingerprints by which an index can find the fragments, but cannot restore them."""
     rows = zip(*_keyed(fragments), strict=True)
     table = [(key, len(fragments[n]), _digest(fragments[n])) for n, key in rows]
     return np.array(table, _FINGERPRINT).tobytes()
@@ -73,7 +73,7 @@ class FragmentIndex:
 
 
 def _keyed(fragments: Sequence[bytes]) -> tuple[NDArray[np.intp], _Hashes]:
-    """The positions of those that can be looked up, and their hashes."""
+    """Return the positions of the fragments that can be looked up, and their hashes."""
     starts = b"".join([fragment[:_KEY_SPAN] for fragment in fragments])
     rows = np.frombuffer(starts, "<u8").reshape(len(fragments), _KEY_SPAN // 8)
     words = [rows[:, at // 8] for at in _MULTIPLIER_AT]

@@ -121,7 +121,7 @@ def _stopping_if_readable(solution: Files, targets: Sequence[Path]) -> Files:
 
 
 def _first_free_line(lines: list[bytes]) -> int:
-    """Skip what must stay at the top: comments such as `#!`, and Python's `from __future__`."""
+    """Return the first line after what must stay at the top: `#!` and `from __future__`."""
     top = next((n for n, line in enumerate(lines) if not line.startswith(b"#")), len(lines))
     with suppress(SyntaxError, ValueError):
         for node in ast.parse(b"".join(lines)).body:

@@ -64,7 +64,10 @@ def _long_lines(data: bytes) -> set[bytes]:
 def _unpacked(
     name: str, data: bytes, depth: int, is_new: bool = True
 ) -> Iterator[tuple[str, bytes, bool]]:
-    """Each file, and whether its bytes are new: a ZIP may hold them as they are."""
+    """Yield a file and all that is packed in it, each with its name and whether it is new.
+
+    A member that a ZIP stores without compression is not new, as the ZIP's own bytes show it.
+    """
     if depth < 0 or len(data) > _MAX_UNPACKED_BYTES:
         raise PackageError(f"{name} is packed too deep or too large to search")
     yield name, data, is_new

@@ -20,9 +20,9 @@ NOT_APPLICABLE = "not applicable"
 class Verification:
     checks: list[CheckOutcome]
     reasons: dict[str, str] = field(default_factory=dict)
-    """For a verdict whose checks are unknown, as the task is, why that is so."""
+    """For each verdict that could not be checked because the task is unknown, the reason."""
     task_id: str | None = None
-    """None if the ZIP cannot be read, as is `version`."""
+    """The task's ID. It is None if the ZIP cannot be read, and so is `version`."""
     version: str | None = None
     zip_sha256: str = ""
     versions: dict[str, str] = field(default_factory=dict)

@@ -15,7 +15,7 @@ USUAL = {
     "R12": "Two builds give identical data and identical provenance hashes.",
     "R13": "The ZIP is whole, and has no secret, host path, temporary file or .DS_Store.",
 }
-"""Every report has a row for each of these."""
+"""The requirements that have a row in every report."""
 OF_BOUNTIES = {
     "B01": "A submission scores 100, or 0 with the broken rule named.",
     "B02": "The source files ship unchanged.",

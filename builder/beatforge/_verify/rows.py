@@ -23,7 +23,7 @@ _Hashes = NDArray[np.uint64]
 
 @dataclass(frozen=True)
 class _HiddenTable:
-    """The rows of a table whose inputs are in it once. Any training set has the others too."""
+    """The rows of a judge's table that occur only once. Any training set has the others too."""
 
     label: str
     all_rows: int

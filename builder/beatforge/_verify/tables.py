@@ -23,7 +23,7 @@ _CHARACTERS_OF_A_FRACTION, _MOST_CHARACTERS = 8, 255
 @dataclass(frozen=True)
 class Table:
     header: list[str]
-    """It is in small letters, and empty if the table has none."""
+    """The columns' names in lower case, or none if the table has no header."""
     cells: NDArray[np.unsignedinteger]
     """For each row and column, the bits of a number in single precision, or a hash of text."""
     characters: NDArray[np.uint8]

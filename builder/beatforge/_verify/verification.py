@@ -88,7 +88,7 @@ def _write_report(
 
 
 def _run_all(checks: list[Check], inspection: Inspection) -> list[CheckOutcome]:
-    """First those that may run at once, from the longest down. Then the others, one by one."""
+    """Run the checks: those that may overlap in threads, longest first, and then the others."""
     timed = sorted((-c.seconds, n) for n, c in enumerate(checks) if c.seconds is not None)
     with ThreadPoolExecutor(worker_count()) as pool:
         try:

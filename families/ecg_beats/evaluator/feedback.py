@@ -15,7 +15,7 @@ class Tally:
     """Keeps each patient's counts alone, so that memory does not grow with the records."""
 
     def __init__(self, formula: Formula, databases: Mapping[str, str]) -> None:
-        """`databases` has each record's, in a Holter task."""
+        """Start an empty tally. In a Holter task, `databases` names each record's database."""
         self._formula, self._databases = formula, databases
         self._confusions: dict[str, Confusion] = {}
         self._by_condition: dict[str, NDArray[np.int64]] = {}

@@ -61,12 +61,12 @@ def _trial_run(job: Job, sandbox: Sandbox, client: SolutionClient) -> None:
 
 
 def hidden_noise(job: Job) -> Noise | None:
-    """None unless it is a Holter task."""
+    """Load the noise for the hidden records of a Holter task. Other tasks have none."""
     return load_noise(job.private / "noise") if Settings.read(job.private).detects else None
 
 
 def hidden_record_files(job: Job) -> list[Path]:
-    """In an order that follows neither the records' names nor their labels."""
+    """Return the hidden records' files, in an order that tells neither their names nor labels."""
 
     def beats_digest(path: Path) -> bytes:
         return hashlib.sha256(read_arrays(path, "beats")["beats"].tobytes()).digest()
@@ -77,7 +77,7 @@ def hidden_record_files(job: Job) -> list[Path]:
 def prefetched(
     make: Callable[[_Source], Record], sources: Iterable[_Source], largest_file: int = 1
 ) -> Iterator[Record]:
-    """Like `map`, but the work begins at once."""
+    """Make records in threads, a few ahead of the caller, and yield them in order."""
     pool = ThreadPoolExecutor(2)
     futures = (pool.submit(make, source) for source in sources)
     ahead = deque(islice(futures, min(_MOST_RECORDS_AHEAD, 1 + _FILE_BYTES_AHEAD // largest_file)))

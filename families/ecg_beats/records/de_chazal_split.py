@@ -32,7 +32,7 @@ def problem_in(train: _Lists, hidden: _Lists) -> str | None:
 
 
 def ledger_facts(records: Mapping[Role, _Lists], beats: Mapping[Any, object]) -> dict[str, Any]:
-    """Under the paper's names for the two sides."""
+    """Return the ledger's lists of records and counts of beats, under the names DS1 and DS2."""
     lists = {title: sorted(map(int, records[role][DATABASE])) for role, title in TITLES.items()}
     counts = {title: beats[role] for role, title in TITLES.items() if role in beats}
     return {"records": lists | {"paced": list(PACED)}, "beats": counts}

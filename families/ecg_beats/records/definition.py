@@ -17,7 +17,7 @@ from .roles import EcgDatabase, Role, TaskRecord
 
 
 class EcgRequirement(StrEnum):
-    """Beside the core's."""
+    """The requirements that only heartbeat tasks have."""
 
     DE_CHAZAL_SPLIT = "R06"
     VERIFIED_ECG = "R07"
@@ -61,7 +61,7 @@ class HeartbeatDefinition(TaskDefinition):
     ONLY_FOR_BUILDING = ("ladder",)
 
     job: Literal["classify", "holter"] = "classify"
-    """To label beats that are marked, or to find and label them in noise."""
+    """What a solution does: label beats that are marked, or find and label them in noise."""
     score: Literal["pooled", "by_patient"] = "pooled"
     databases: tuple[EcgDatabase, ...]
     records: RecordsSection
@@ -121,7 +121,7 @@ class HeartbeatDefinition(TaskDefinition):
         return EcgRequirement.DE_CHAZAL_SPLIT in self.requirements
 
     def title(self, role: Role) -> str:
-        """What messages call the records of this role."""
+        """Return what messages call the records of this role, such as DS1."""
         if self.claims_de_chazal_split and role in de_chazal_split.TITLES:
             return de_chazal_split.TITLES[role]
         return "the training set" if role == Role.TRAIN else f"the {role} set"

@@ -38,7 +38,7 @@ def encode_all(
 def store_all(
     records: Sequence[TaskRecord], sources: Mapping[str, Path]
 ) -> Iterator[EncodedRecord]:
-    """Like `encode_all`, but into files beside the sources, so that no memory holds them all."""
+    """Encode each record into a file beside its source, so that they are never all in memory."""
     return map_in_processes(store, [(each, sources[each.database.name]) for each in records])
 
 
@@ -74,7 +74,7 @@ def encode(job: tuple[TaskRecord, Path]) -> EncodedRecord:
 
 
 def encode_noise(folder: Path) -> dict[Role, Files]:
-    """Each recording, cut in three by time. A part is a record without beats."""
+    """Cut each noise recording into a part for each role, encoded as a record without beats."""
     parts: dict[Role, Files] = {role: {} for role in Role}
     no_beats = np.empty(0, np.int64), np.empty(0, str)
     for name in RECORDINGS:

@@ -18,5 +18,5 @@ NOISE_FACTS: dict[str, Any] = {
 NOISE = Database(
     **NOISE_FACTS, pins=read_pins(pins_path(Path(__file__).parents[1], "nstdb")), is_optional=True
 )
-"""For the noise test. A Holter task cannot do without it, and pins it as any other database."""
+"""The recorded noise for the audit's noise test. A Holter task pins it as its own database."""
 NOISE_FILES = [f"{name}.{extension}" for name in RECORDINGS for extension in ("hea", "dat")]

@@ -12,7 +12,7 @@ from .pinning import SMALLEST_QRS_MV
 from .roles import Role, TaskRecord
 
 _Sizes = Mapping[TaskRecord, list[float]]
-"""Of the usual QRS in each lead."""
+"""The size of each record's usual QRS complex in each lead."""
 _NAMES_SHOWN = 8
 _ALONE = {
     Role.TRAIN: "so `make score` cannot cross-validate",

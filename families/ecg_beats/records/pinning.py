@@ -12,9 +12,9 @@ from beatkit.records import read_record
 from .de_chazal_split import in_words, one_tape_in_two_roles
 from .definition import definition_of
 from .encoding import EncodedRecord, store
-from .excerpts import Beats, shared_recording
+from .overlap import Beats, shared_recording
 from .roles import Role, TaskRecord
-from .room import require_room
+from .size_limits import require_fits_limits
 from .source_files import problem_with_mitdb
 from .wfdb_headers import UnusableRecord, files_named_in, reading
 from .wfdb_marks import require_whole_marks
@@ -25,7 +25,7 @@ SMALLEST_QRS_MV, _LARGEST_QRS_MV = 0.02, 30
 
 
 def obtain_records(records: Sequence[TaskRecord], obtain: Obtain) -> None:
-    """Each record's header, and then whatever that names."""
+    """Fetch each record's header and annotations, and then the files that the header names."""
     wanted = {file: r for r in records for file in (r.header_file, r.annotation_file)}
     had: set[str] = set()
     while wanted:
@@ -45,13 +45,16 @@ class Examined:
     signal_digest: str
     beats: Beats
     qrs_mv: list[float]
-    """In each lead."""
+    """The size of the record's usual QRS complex in each lead."""
 
 
 def examine_records(
     task: Task, sources: Mapping[str, Path], unconfirmed: Collection[str]
 ) -> dict[TaskRecord, Examined]:
-    """The sealed ones too: no build reads them, and an audit may come after twelve hours."""
+    """Read every record of a task, and refuse any that is unfit or has two roles.
+
+    That includes the sealed ones, which nothing else reads until an audit, twelve hours later.
+    """
     definition = definition_of(task)
     records = definition.all_records
     if not definition.claims_de_chazal_split and (tape := one_tape_in_two_roles(records)):
@@ -61,7 +64,7 @@ def examine_records(
         )
     if problem := problem_with_mitdb(task):
         raise SourceError(f"{problem}.")
-    require_room(task, sources)
+    require_fits_limits(task, sources)
     jobs = [(r, sources[r.database.name], r.database.name in unconfirmed) for r in records]
     examined = dict(zip(records, map_in_processes(_examined, jobs), strict=True))
 

@@ -19,7 +19,7 @@ _SERIES_TERMS = 24
 
 
 def resample(samples: NDArray[np.integer], up: int, down: int) -> NDArray[np.int64]:
-    """One lead at `up / down` times its rate. Its edge samples stand in beyond its ends."""
+    """Resample one lead to `up / down` times its rate. Its edge samples repeat beyond its ends."""
     taps = _taps(up, max(up, down))
     middle, width = len(taps) // 2, -(-len(taps) // up)
     phases = np.pad(taps, (0, width * up - len(taps))).reshape(width, up).T[:, ::-1]
@@ -61,7 +61,7 @@ def _sine(angle: Decimal) -> Decimal:
 
 
 def _bessel(square: Decimal) -> Decimal:
-    """I0 of the square root of `square`."""
+    """Return the Bessel function I0 at the square root of `square`."""
     total = term = Decimal(1)
     for order in range(1, _SERIES_TERMS):
         term *= square / (4 * order * order)

@@ -15,16 +15,16 @@ from beatforge.plugin import DatabaseSection, Section
 SYMBOLS = {"N": "NLRBejn", "S": "AaJS", "V": "VEr", "F": "F", "Q": "/fQ?"}
 CLASS_OF_A_SYMBOL = {symbol: name for name, group in SYMBOLS.items() for symbol in group}
 USUAL_CHANNELS = (0, 1)
-"""With these, a record of one lead gives that lead twice."""
+"""The default channels. With these, a record of one lead gives that lead twice."""
 
 
 class Role(StrEnum):
     TRAIN = "train"
-    """In the kit, with labels."""
+    """Training records ship in the kit, with their labels."""
     HIDDEN = "hidden"
-    """In the Judge payload. They give the visible score."""
+    """Hidden records ship in the Judge payload, and give the visible score."""
     SEALED = "sealed"
-    """In no payload. Only the audit runs a solution on them."""
+    """Sealed records ship in no payload. Only `audit` and `rank` run a solution on them."""
 
 
 PAYLOAD_OF = {Role.TRAIN: "work", Role.HIDDEN: "judge"}
@@ -99,7 +99,7 @@ class EcgDatabase(DatabaseSection):
     excerpt: Excerpt | None = None
 
     def patients_of(self, records: Iterable[str]) -> dict[str, str]:
-        """Of those that have one. No record's name in a task has a slash, as these do."""
+        """Map each record that has a patient to `database/patient`, which is no record's name."""
         found: dict[str, str | None]
         if isinstance(pattern := self.patients, str):
             matches = {record: re.search(pattern, record) for record in records}
@@ -113,14 +113,14 @@ class EcgDatabase(DatabaseSection):
 @dataclass(frozen=True)
 class TaskRecord:
     database: EcgDatabase
-    """Without its `patients`, which would travel to a worker with each record."""
+    """The record's database, without its `patients`, which would be sent to every worker."""
     source_name: str
-    """As the database calls it."""
+    """The record's name in its database."""
     name: str
-    """In the task: the same, unless another database of the task uses it too."""
+    """The record's name in the task, which differs only if two databases use the same name."""
     role: Role
     patient: str | None = None
-    """None for a patient of its own."""
+    """The record's patient, or None if it is that patient's only record."""
 
     def __str__(self) -> str:
         return f"record {self.source_name} of {self.database.name}"

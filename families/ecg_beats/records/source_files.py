@@ -13,9 +13,10 @@ from .roles import Role, TaskRecord
 
 
 def files_by_record(task: Task) -> dict[TaskRecord, dict[str, str]]:
-    """A record's files have its name or, if it is in segments, its name and a suffix.
+    """Return the pins of each record's source files.
 
-    A header may name any other file, which then belongs to no record in particular.
+    They have the record's name or, if it is in segments, its name and a suffix. A header may name
+    any other file, which then belongs to no record in particular.
     """
     records = definition_of(task).all_records
     by_name = {(record.database.name, record.source_name): record for record in records}
@@ -32,7 +33,7 @@ def files_by_record(task: Task) -> dict[TaskRecord, dict[str, str]]:
 
 
 def databases_for(task: Task, roles: Collection[Role]) -> list[Database]:
-    """Those that these roles need, without the files of the other records."""
+    """Return the databases that these roles need, without the files of other roles' records."""
     files = files_by_record(task)
     used = {record.database.name for record in files if record.role in roles}
     used |= {NOISE.name} if used and definition_of(task).detects else set()
@@ -45,7 +46,7 @@ def databases_for(task: Task, roles: Collection[Role]) -> list[Database]:
 
 
 def sealed_facts(task: Task) -> dict[str, Any]:
-    """Each key is also how a message names the fact."""
+    """Return the ledger's facts on the sealed records. Messages name a fact by its key."""
     definition = definition_of(task)
     facts: dict[str, Any] = {
         f"the sealed files of {each.name}": sha256(to_json(sorted(each.pins.items())))
@@ -67,7 +68,7 @@ def is_the_known_mitdb(database: Database) -> bool:
 
 
 def problem_with_mitdb(task: Task) -> str | None:
-    """Published results compare only on mitdb's real files, so no others may go by its name."""
+    """Say so if files go by mitdb's name but are not PhysioNet's, as papers compare on those."""
     for database in filter(is_the_known_mitdb, (*task.databases, *task.audit_databases)):
         if others := database.unpublished_files:
             return (

@@ -36,7 +36,7 @@ def reading(what: object) -> Iterator[None]:
 
 
 def read_header(path: Path) -> wfdb.Record | wfdb.MultiRecord:
-    """`path` has no extension."""
+    """Read the WFDB header of the record at `path`, which has no extension."""
     lines = _lines(path)
     if not lines:
         raise UnusableRecord(f"has nothing in {path.name}.hea. Get a whole copy")
@@ -78,7 +78,7 @@ class _Line:
 
     @property
     def as_read(self) -> str:
-        """wfdb drops all that is not ASCII."""
+        """The line as wfdb reads it, which is without anything that is not ASCII."""
         return self.text.encode("ascii", "ignore").decode().strip()
 
     def is_split_at(self, position: int) -> bool:
@@ -98,7 +98,7 @@ class _Line:
 
 
 def _lines(path: Path) -> list[_Line]:
-    """Without the empty ones and the comments."""
+    """Return a header's lines, without empty ones and comments."""
     file = path.with_name(f"{path.name}.hea")
     # Where it is not UTF-8, the only letter that matters is Latin-1's micro sign.
     texts = (each.decode("utf-8-sig", "surrogateescape") for each in file.read_bytes().splitlines())
@@ -107,7 +107,7 @@ def _lines(path: Path) -> list[_Line]:
 
 
 def files_named_in(header: Path) -> list[str]:
-    """The signal files of a header, or the headers of its segments."""
+    """Return the signal files that a header names, or the headers of its segments."""
     record = read_header(header.with_suffix(""))
     if isinstance(record, wfdb.MultiRecord):
         return [f"{name}.hea" for name in record.seg_name if name != GAP]

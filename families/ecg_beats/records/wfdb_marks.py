@@ -30,7 +30,7 @@ class Marks:
     before_the_start: int
     """How many beats were dropped for that."""
     unknown_symbols: set[str]
-    """Not WFDB's, so nobody knows whether they are beats. They were dropped."""
+    """The symbols that WFDB does not define. They were dropped, as they may not be beats."""
 
 
 def is_whole(annotations: bytes) -> bool:
@@ -89,13 +89,13 @@ def _rhythm_in(note: str) -> str:
 
 
 def _nearest(numerators: NDArray[np.int64], denominator: int) -> NDArray[np.int64]:
-    """Like `round`, with ties going to the even number, but never through floating point."""
+    """Divide and round to the nearest integer, with ties to even, without floating point."""
     nearest, rest = np.divmod(2 * numerators + denominator, 2 * denominator)
     return np.asarray(nearest - ((rest == 0) & (nearest % 2 == 1)))
 
 
 def _first_marks(beats: NDArray[np.int64], classes: Labels) -> NDArray[np.intp]:
-    """Some databases mark a beat once for each channel."""
+    """Return the first mark of each beat, as some databases mark a beat once for each channel."""
     _, first, group = np.unique(beats, return_index=True, return_inverse=True)
     if (disputed := classes[first][group] != classes).any():
         second = beats[disputed][0] / SAMPLING_RATE

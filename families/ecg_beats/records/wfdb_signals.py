@@ -24,13 +24,13 @@ _DIFFERENCES = "8"
 @dataclass(frozen=True)
 class Samples:
     counts: Counts
-    """Shape (samples, 2), with 0 at 0 mV."""
+    """The samples as integers, of shape (samples, 2), with 0 at 0 mV."""
     counts_per_mv: list[float]
     leads: list[str]
     frame_rate: float
     """The source's, in which its annotations count unless they say otherwise."""
     frames: range
-    """Those of the source that it holds."""
+    """The frames of the source record that these samples come from."""
     all_frames: int
     has_one_lead: bool
 
@@ -39,13 +39,13 @@ class Samples:
 class _Segment:
     path: Path
     header: wfdb.Record | None
-    """None for a gap."""
+    """The segment's header, or None if it is a gap."""
     frames: range
 
 
 @dataclass(frozen=True)
 class _Stretch:
-    """Of one lead, in one segment."""
+    """The samples of one lead in one segment."""
 
     counts: Counts
     is_missing: NDArray[np.bool_]
@@ -57,7 +57,7 @@ def resampling_ratio(rate: float) -> Fraction:
 
 
 def seconds_in(path: Path, excerpt: Excerpt | None = None) -> float:
-    """From the header alone."""
+    """Return a record's length in seconds, from its header alone."""
     header = read_header(path)
     return float(len(_frames_of(excerpt, header.fs, _length(path, header))) / header.fs)
 
@@ -113,7 +113,7 @@ def _frames_of(excerpt: Excerpt | None, rate: float, length: int) -> range:
 def _layout_and_segments(
     path: Path, header: wfdb.Record | wfdb.MultiRecord
 ) -> tuple[wfdb.Record, list[_Segment]]:
-    """The header that names the channels, and the parts that hold their samples."""
+    """Return the header that names the channels, and the segments that hold their samples."""
     if isinstance(header, wfdb.Record):
         return header, [_Segment(path, header, range(_length(path, header)))]
     segments, start = [], 0
@@ -141,7 +141,7 @@ def _position(channel: int | str, names: list[str]) -> int:
 def _stretches(
     segment: _Segment, layout: wfdb.Record, chosen: list[int], wanted: range, is_by_name: bool
 ) -> Iterator[_Stretch]:
-    """One for each chosen channel, or none if the segment lies outside the wanted frames."""
+    """Yield a segment's samples for each chosen channel, if it overlaps the wanted frames."""
     header, first = segment.header, segment.frames.start
     frames = range(len(segment.frames))[max(wanted.start - first, 0) : max(wanted.stop - first, 0)]
     if not frames:
@@ -162,7 +162,7 @@ def _stretches(
 
 
 def _told_apart(names: list[str | None]) -> list[tuple[str | None, int]]:
-    """Two signals may have one name, or none."""
+    """Number the signals that share a name, or have none, so that they can be told apart."""
     return [(name, names[:position].count(name)) for position, name in enumerate(names)]
 
 
@@ -203,7 +203,7 @@ def _stretch(digital: Counts, segment: _Segment, signal: int) -> _Stretch:
 
 
 def _joined(stretches: Sequence[_Stretch], name: str) -> tuple[Counts, float]:
-    """At the finest of their gains, which is returned too."""
+    """Join the stretches of one lead at the finest of their gains, and return that gain too."""
     gain = max((each.counts_per_mv for each in stretches), key=abs)
 
     def at_that_gain(stretch: _Stretch) -> Counts:
@@ -228,7 +228,7 @@ def _joined(stretches: Sequence[_Stretch], name: str) -> tuple[Counts, float]:
 
 
 def require_its_checksums(path: Path) -> None:
-    """For a source that has no list of its own."""
+    """Refuse a record whose samples do not have the checksums in its header."""
     for segment in _layout_and_segments(path, read_header(path))[1]:
         if segment.header and segment.frames:
             options = {"physical": False, "smooth_frames": False, "ignore_skew": True}

@@ -15,12 +15,12 @@ from beatkit.scoring import Formula, patient_formula
 from beatkit.tally import Tally
 
 StoredAnswer = dict[str, str]
-"""`labels` and any `samples`, each joined into one string, or the `failure` in their place."""
+"""An answer as JSON: `labels` and any `samples`, each as one string, or else a `failure`."""
 
 
 @dataclass(frozen=True)
 class StoredRecord:
-    """Its signal takes a quarter of the memory until it is needed."""
+    """A record that stays encoded, in a quarter of the memory, until its signal is needed."""
 
     name: str
     leads: tuple[str, ...]
@@ -28,7 +28,7 @@ class StoredRecord:
     encoded: bytes
     beats: Samples
     noise: Noise | None = None
-    """In a Holter task, that of its role."""
+    """The noise of the record's role, in a Holter task."""
     patient: str | None = None
     noise_version: int = VERSION
     """The `holter_version` of the ZIP, whose judge's samples the audit must give too."""
@@ -43,14 +43,14 @@ class StoredRecord:
 
     @property
     def samples(self) -> int:
-        """The length of its signal."""
+        """The number of samples in the record's signal."""
         return len(read_arrays(io.BytesIO(self.encoded), "steps")["steps"])
 
     def clean(self) -> Record:
         return read_record(io.BytesIO(self.encoded), self.name)
 
     def load(self, change: Callable[[Record], Record] = lambda record: record) -> Record:
-        """As a solution is tested on it. Any change to the signal draws other noise."""
+        """Return the record as a solution is tested on it. A changed signal gets other noise."""
         record = change(self.clean())
         if not self.noise:
             return record
@@ -59,7 +59,7 @@ class StoredRecord:
         return corrupt(record, noise=self.noise)
 
     def compared(self, answer: StoredAnswer) -> Comparison:
-        """A record that the solution failed on has every beat missed."""
+        """Pair an answer with the reference. If the solution failed here, every beat is missed."""
         given: detections.Answer
         if "labels" not in answer:
             given = detections.no_answer(len(self.beats), self.noise is not None)
@@ -73,7 +73,7 @@ class StoredRecord:
 @dataclass(frozen=True)
 class AuditData:
     formula: Formula
-    """The judge's."""
+    """The formula by which the judge scores."""
     visible: list[StoredRecord]
     """The hidden records, in the order in which the judge asks."""
     sealed: list[StoredRecord]
@@ -82,7 +82,7 @@ class AuditData:
 
     @property
     def patient_formula(self) -> Formula:
-        """The formula by which hidden and sealed records compare."""
+        """The formula by which the scores on hidden and on sealed records are compared."""
         return patient_formula(self.formula)
 
 
@@ -97,7 +97,7 @@ class Answers:
     noisy: list[list[StoredAnswer]] = field(default_factory=list)
     """One list for each signal-to-noise ratio."""
     ran_out_of_time: bool = False
-    """That depends on what else the machine was doing, so it is worth another try."""
+    """Whether the solution ran out of time. A busy machine can cause that, so it is tried again."""
 
 
 def as_text(given: detections.Answer) -> StoredAnswer:

@@ -36,7 +36,7 @@ class RunAssessment:
     last_answers: Answers
     steps: list[Step]
     reasons: list[str]
-    """Why it is flagged, as a whole."""
+    """The reasons why the run as a whole is flagged."""
 
 
 def assess(
@@ -49,7 +49,7 @@ def assess(
 
 
 def _assessment(name: str, answers: Answers, data: AuditData) -> Assessment:
-    """The scores and the memorisation check."""
+    """Compute a submission's scores, and check whether it has memorised the hidden records."""
     if answers.invalid:
         return Assessment(
             name=name,
@@ -158,11 +158,11 @@ def _changed(
 
 
 def nsv_f1(pooled: Confusion) -> F1ByClass:
-    """Reference F and Q beats are left out: most databases have too few F beats to score."""
+    """Return the F1 of N, S and V. F and Q beats are left out, as most databases have too few."""
     f1 = class_rates(pooled, len(SEALED_CLASSES))[0]
     return dict(zip(SEALED_CLASSES, f1.round(4).tolist(), strict=True))
 
 
 def nsv_score(pooled: Confusion) -> float:
-    """100 times the mean F1 of N, S and V."""
+    """Return 100 times the mean F1 of N, S and V."""
     return round(100 * sum(nsv_f1(pooled).values()) / len(SEALED_CLASSES), 2)

@@ -110,7 +110,10 @@ def why_not_flagged(findings: Findings, formula: Formula, hidden_patients: int) 
 
 
 def aimed_steps(findings: Findings) -> Iterator[str]:
-    """They name records, so they are not among the reasons, which `rank` publishes."""
+    """Describe each step that looks like probing.
+
+    These sentences name hidden records, so they are kept out of the reasons that `rank` publishes.
+    """
     for step in probing_steps(findings.steps):
         names, others = step.hidden_records_changed, step.sealed_records_changed
         yield (

@@ -48,7 +48,7 @@ class Collector:
         self._cancellation = Cancellation()
 
     def one_by_one(self, paths: Sequence[Path], noise: Signal | None = None) -> list[Answers]:
-        """Only the last gets the noise, which doubles its time."""
+        """Collect each submission's answers in turn. Only the last gets the slow noise test."""
         self._expect(len(paths), noisy=noise is not None)
         return [
             self._collect(p, noise if n == len(paths) else None) for n, p in enumerate(paths, 1)
@@ -68,7 +68,7 @@ class Collector:
         return answers | dict(zip(crowded, self.one_by_one(crowded), strict=True))
 
     def _expect(self, submissions: int, noisy: int = 0) -> None:
-        """For the progress: this many more will be collected, some of them with noise."""
+        """Add submissions to the progress bar's total. `noisy` of them get the noise test too."""
         self._total += submissions * self._records(False)
         self._total += noisy * (self._records(True) - self._records(False))
         self._advance(0)
@@ -148,10 +148,12 @@ class _Session:
 
         # Shuffled, or a solution could know a disguised record by counting its calls.
         order = random.Random(self.digest).sample(range(len(hidden)), len(hidden))
-        visible = self.runner.as_the_judge(self._counted(StoredRecord.load, hidden))
-        answers = self.runner.forgivingly(self._counted(disguised, order))
+        visible = self.runner.answer_or_fail(self._counted(StoredRecord.load, hidden))
+        answers = self.runner.answer_with_restarts(self._counted(disguised, order))
         by_position = dict(zip(order, answers, strict=True))
-        sealed = self.runner.forgivingly(self._counted(StoredRecord.load, self.data.sealed))
+        sealed = self.runner.answer_with_restarts(
+            self._counted(StoredRecord.load, self.data.sealed)
+        )
         return [visible, [by_position[position] for position in sorted(order)], sealed]
 
     def noisy_passes(self, noise: Signal) -> _Passes:
@@ -159,7 +161,9 @@ class _Session:
             return with_noise(stored.load(), noise, level)
 
         return [
-            self.runner.forgivingly(self._counted(partial(noisy, level), self.data.visible))
+            self.runner.answer_with_restarts(
+                self._counted(partial(noisy, level), self.data.visible)
+            )
             for level in SIGNAL_TO_NOISE_DB
         ]
 

@@ -40,7 +40,7 @@ def load_data(task: Task, judge: Judge, sources: Mapping[str, Path]) -> AuditDat
 
 
 def load_noise(folder: Path) -> Signal:
-    """For the noise test."""
+    """Read and mix the recordings that the audit's noise test adds to a signal."""
     recordings = (read_samples(folder / name) for name in holter.RECORDINGS)
     return mixed([each.counts.astype(np.float32) for each in recordings])
 

@@ -26,7 +26,7 @@ class Disguise:
 
     seed: int
     blocks: list[range]
-    """Of the record's beats, in their new order."""
+    """The ranges of the record's beats, in their new order."""
 
     @classmethod
     def draw(cls, beats: int, seed: int) -> "Disguise":
@@ -43,7 +43,7 @@ class Disguise:
 
     @property
     def origins(self) -> NDArray[np.intp]:
-        """For each beat of the disguised record, its place in the plain one."""
+        """For each beat of the disguised record, its position in the original one."""
         return np.concatenate([np.arange(block.start, block.stop) for block in self.blocks])
 
     @property
@@ -75,7 +75,7 @@ class Disguise:
         )
 
     def moved(self, beats: Samples) -> Samples:
-        """The disguised record's beats, given the plain one's."""
+        """Return the samples of the disguised record's beats, given those of the original one."""
         moved, length = [], 0
         for block, (start, stop) in zip(self.blocks, self._cuts(beats), strict=True):
             moved.append(beats[block.start : block.stop] - start + length)
@@ -88,11 +88,11 @@ class Disguise:
         return int(random.choice(_LENGTH_PERCENT)), random
 
     def _cuts(self, beats: Samples) -> list[tuple[int, int]]:
-        """Half way between two beats, so that no beat is there without its mark."""
+        """Return where each block starts and stops: half way between two beats, so none is cut."""
         halfway = (beats[:-1] + beats[1:] + 1) // 2
         return [(halfway[block.start - 1], halfway[block.stop - 1]) for block in self.blocks]
 
 
 def disguise_of(sha256: str, position: int, record: StoredRecord) -> Disguise:
-    """From the submission itself: repeatable, yet no solution can ship its own disguises."""
+    """Draw a record's disguise from the submission's digest, so no solution can foresee it."""
     return Disguise.draw(len(record.labels), int(sha256[:16], 16) + position)

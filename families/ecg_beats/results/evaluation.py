@@ -113,7 +113,7 @@ def _of_a_submission(
             staged_submission(submission, job.limits) as solution,
             Runner(replace(job, solution=solution)) as runner,
         ):
-            return runner.as_the_judge(loaded())
+            return runner.answer_or_fail(loaded())
     except InvalidSubmission as error:
         raise UserError(
             f"the judge would not score {submission}, so there are no tables. For annotation"

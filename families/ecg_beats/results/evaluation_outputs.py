@@ -24,7 +24,7 @@ class _Table:
     title: str
     note: str
     rows: list[list[str]]
-    """The first row has the headings."""
+    """The table's cells. The first row has the headings."""
 
 
 def as_text(evaluation: Evaluation, task: Task, subject: str) -> str:

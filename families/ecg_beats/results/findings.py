@@ -12,11 +12,11 @@ from beatforge.plugin import RunReport
 FORMAT_VERSION = 1
 F1ByClass = dict[str, float]
 Failures = dict[str, str]
-"""The cause, by record."""
+"""The cause of each failure, by the record's name."""
 
 
 class _Part(BaseModel):
-    """A field that was not given is left out of the JSON."""
+    """A part of the findings. A field that was not given is left out of the JSON."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -58,7 +58,7 @@ class ByPatient(_Part):
 
 
 class Step(_Part):
-    """From the run's best so far to this round's."""
+    """What changed between the run's best submission so far and a new best."""
 
     round: str
     gain: float
@@ -83,13 +83,13 @@ class Tables(_Part):
     ec57: dict[str, Ec57Rates]
     records: dict[str, RecordRow]
     interval: list[float] | None
-    """That of the judge's score, or of the sealed score. None for a single patient."""
+    """The 95% interval of the judge's or the sealed score, or None for a single patient."""
     nsv_interval: list[float] | None = None
-    """That of `nsv_score`, for the sealed records."""
+    """The 95% interval of `nsv_score`, for the sealed records."""
     by_patient_interval: list[float] | None
     by_patient_terms: dict[str, float]
     conditions: dict[str, float] = {}
-    """In a Holter task, the score within each."""
+    """The score within each condition of noise, in a Holter task."""
 
 
 class NoiseLevel(_Part):
@@ -102,7 +102,7 @@ class Diagnostics(_Part):
     labels: list[str]
     terms: dict[str, float]
     score_without_202: float | None
-    """None unless MIT-BIH's record 202 is hidden and 201, of the same tape, is trained on."""
+    """The score without record 202, if that is hidden while 201, of the same tape, is not."""
     ds2: Tables
     sealed: Tables
     noise: list[NoiseLevel]
@@ -110,7 +110,7 @@ class Diagnostics(_Part):
 
 
 class Assessment(_Part):
-    """Of one submission. An invalid one has `summary` in place of the figures."""
+    """The audit of one submission. An invalid one has a `summary` in place of the figures."""
 
     name: str
     sha256: str | None
@@ -131,7 +131,7 @@ class Round(Assessment):
 
 
 class Findings(Assessment):
-    """Of the submission that counts. In a run, `flagged` and `reasons` are the whole run's."""
+    """The audit of the submission that counts. `flagged` and `reasons` are of the whole run."""
 
     format_version: int
     task_id: str

@@ -57,7 +57,7 @@ def is_too_good(by_patient: ByPatient, sealed_patients: int) -> bool:
 
 
 def is_aimed(hidden_changed: int, hidden: int, sealed_changed: int, sealed: int) -> bool:
-    """An honest change touches many records, and sealed ones as readily as hidden ones."""
+    """Whether a change aims at a few hidden records. An honest one touches sealed ones too."""
     spares_the_sealed = sealed_changed <= max(MAX_AIMED_PATIENTS, hidden_changed * sealed / hidden)
     return (
         hidden >= MIN_PATIENTS and 1 <= hidden_changed <= MAX_AIMED_PATIENTS and spares_the_sealed
@@ -65,7 +65,7 @@ def is_aimed(hidden_changed: int, hidden: int, sealed_changed: int, sealed: int)
 
 
 def probing_steps(steps: Sequence[Step]) -> list[Step]:
-    """The aimed ones, if they are enough for a flag."""
+    """Return the steps that aim at a few hidden records, if there are enough for a flag."""
     aimed = [step for step in steps if step.aimed]
     two_gain = len(aimed) == 2 and sum(step.gain for step in aimed) >= GAIN_OF_TWO_STEPS
     return aimed if len(aimed) >= AIMED_STEPS or two_gain else []

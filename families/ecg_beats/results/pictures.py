@@ -49,7 +49,7 @@ def mistake_strips(
     where: str,
     count: int,
 ) -> Iterator[str]:
-    """For the commonest kinds of mistake, the middle case in the record that has most of them."""
+    """Draw an example of each common kind of mistake, from the record that has most of them."""
     by_kind: dict[tuple[str, str], Counter[int]] = {}
     for position, (record, answer) in enumerate(zip(records, answers, strict=True)):
         compared = record.compared(answer)

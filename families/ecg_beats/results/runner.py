@@ -47,7 +47,7 @@ class Cancellation:
 
 
 class Runner(ExitStack):
-    """Each start has the judge's own limits. After a crash the solution is started again."""
+    """Runs a solution under the judge's own limits, and starts it again after a crash."""
 
     def __init__(self, job: Job, cancellation: Cancellation | None = None) -> None:
         super().__init__()
@@ -57,8 +57,8 @@ class Runner(ExitStack):
         self._session: tuple[Sandbox, SolutionClient] | None = None
         self._seconds_for_a_record: float = _MIN_SECONDS_FOR_A_RECORD
 
-    def as_the_judge(self, records: Iterable[Record]) -> list[StoredAnswer]:
-        """One start for all the records, and any failure makes the submission invalid."""
+    def answer_or_fail(self, records: Iterable[Record]) -> list[StoredAnswer]:
+        """Answer all records in one process, as the judge does. Any failure makes it invalid."""
         sandbox, client = self._started()
         answers = []
         for record in records:
@@ -72,7 +72,7 @@ class Runner(ExitStack):
             self._seconds_for_a_record = max(self._seconds_for_a_record, allowed)
         return answers
 
-    def forgivingly(self, records: Iterable[Record]) -> list[StoredAnswer]:
+    def answer_with_restarts(self, records: Iterable[Record]) -> list[StoredAnswer]:
         answers, restarts = [], 0
         for record in records:
             if restarts == _MAX_RESTARTS_IN_A_ROW:

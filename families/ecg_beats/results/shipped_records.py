@@ -83,7 +83,7 @@ def _require_the_same_job(task: Task, judge: Judge, holter_version: int | None) 
 
 
 def _require_the_tasks_records(task: Task, judge: Judge) -> None:
-    """Or a record that is sealed today may be one that this package trains on."""
+    """Refuse a ZIP whose records are not the task's, as it may train on one that is sealed."""
     for role, folder in ((Role.TRAIN, judge.work), (Role.HIDDEN, judge.private)):
         shipped = {path.stem for path in record_files(folder / "data")}
         if odd := sorted(shipped ^ {record.name for record in definition_of(task).in_role(role)}):
@@ -94,7 +94,7 @@ def _require_the_tasks_records(task: Task, judge: Judge) -> None:
 
 
 def _require_our_formula(judge: Judge, formula: scoring.Formula) -> None:
-    """A ZIP from a beatforge with other weights would get a score that is not its judge's."""
+    """Refuse a ZIP whose judge scores in another way than this beatforge."""
     known = {*_RELEASED_SCORING, sha256(Path(scoring.__file__).read_bytes())}
     if sha256((judge.work / "beatkit/scoring.py").read_bytes()) in known:
         return
@@ -116,7 +116,7 @@ def _require_our_formula(judge: Judge, formula: scoring.Formula) -> None:
 
 
 def _made_up_labels(labels: tuple[str, ...]) -> Iterator[tuple[Any, ...]]:
-    """References and answers for 1 to 30 records, in which some classes are rare or missed."""
+    """Yield references and answers for 1 to 30 records, with some classes rare or missed."""
     random = np.random.default_rng(0)
     for records in range(1, 31):
         shares = random.dirichlet(np.ones(len(labels)), 2)

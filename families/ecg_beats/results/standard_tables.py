@@ -15,7 +15,7 @@ UNLIKE_BXB = (
 
 
 def tables_of(matrix: Confusion) -> Tables:
-    """Every beat counts, as in scikit-learn. So do missed and invented ones, as mistakes."""
+    """Compute the standard tables as scikit-learn does. Missed and invented beats are mistakes."""
     classes = {}
     for position, label in enumerate(LABELS):
         hits = int(matrix[position, position])
@@ -37,7 +37,10 @@ def tables_of(matrix: Confusion) -> Tables:
 
 
 def ec57(matrix: Confusion) -> dict[str, Rates]:
-    """By ANSI/AAMI EC57, F or Q called V is no false V, and Q called S is no false S."""
+    """Return the SVEB and VEB rates of ANSI/AAMI EC57.
+
+    There, an F or Q beat that is called V is no false V, and a Q that is called S is no false S.
+    """
 
     def rates(own: int, counted: list[int]) -> Rates:
         hits = int(matrix[own, own])

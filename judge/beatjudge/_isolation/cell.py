@@ -28,13 +28,13 @@ _SYSTEM_PATTERNS = (
 
 
 class Refusal(Exception):
-    """A layer that the solution must not run without cannot be had on this machine."""
+    """This machine lacks a layer of isolation that no solution may run without."""
 
 
 @dataclass(frozen=True)
 class Cell:
     home: str
-    """Holds `solution` and `tmp`."""
+    """The solution's home folder, which holds `solution` and `tmp`."""
     user: int | None
     """The user ID to switch to. None inside a user namespace, which has done that already."""
     readable: list[str]
@@ -44,7 +44,7 @@ class Cell:
     """Paths below `readable` that Landlock has to leave out."""
     namespaced: bool
     exposed: bool
-    """On a host without namespaces: only Landlock stands before its files and sockets."""
+    """Whether only Landlock protects the host's files and sockets, as there are no namespaces."""
 
 
 def user_packages() -> list[str]:
@@ -52,7 +52,7 @@ def user_packages() -> list[str]:
 
 
 def program_paths(extra: Iterable[str]) -> list[str]:
-    """What Python, its packages and a compiler need to read, parents before their children."""
+    """Return the paths that Python, its packages and a compiler need to read, parents first."""
     prefixes = {"/", "/usr", "/usr/local", sys.prefix, sys.base_prefix}
     # An environment's python is often a chain of links through other prefixes.
     link = sys.executable

@@ -16,7 +16,7 @@ _claims: list[socket.socket] = []
 
 
 def can_switch_user() -> bool:
-    """True for real root; false for the root of a namespace that maps one user only."""
+    """Whether this is real root, and not the root of a namespace that maps only one user."""
     if os.geteuid() != 0:
         return False
     with open("/proc/self/uid_map") as ranges:

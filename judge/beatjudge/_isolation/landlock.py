@@ -49,7 +49,10 @@ def restrict(cell: Cell) -> None:
 
 
 def _read_rules(path: str, hidden: list[str]) -> Iterator[tuple[str, int]]:
-    """Landlock has no exceptions, so a folder that holds a hidden path is allowed piecemeal."""
+    """Yield the rules that let a path be read, except for the hidden paths below it.
+
+    Landlock has no exceptions, so a folder that holds a hidden path is allowed entry by entry.
+    """
     if path in hidden:
         return
     if not any(is_below(secret, path) for secret in hidden):

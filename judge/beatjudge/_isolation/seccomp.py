@@ -58,5 +58,5 @@ def prepare(*, unix_sockets: bool) -> Callable[[], None]:
 
 
 def library_path() -> str:
-    """A file among the installed packages. Call `prepare` first."""
+    """Return the path of pyseccomp, as one of the installed packages. Call `prepare` first."""
     return str(sys.modules["pyseccomp"].__file__)

@@ -12,7 +12,7 @@ from beatcommon.limits import MB, Limits
 from beatjudge._errors import JudgeError
 from beatjudge._isolation import identity, kernel, landlock, namespaces, seccomp, usage
 from beatjudge._isolation.cell import Cell, Refusal, program_paths
-from beatjudge._isolation.imitations import needing
+from beatjudge._isolation.emulators import explain_emulator_failure
 from beatjudge._job import Mode
 
 _NAMESPACED_HOME = "/sandbox"
@@ -34,7 +34,10 @@ class Plan:
 
 
 def choose_cell(plan: Plan, scratch: str) -> Cell:
-    """If the cell is namespaced, the caller must fork, and go on in the child."""
+    """Choose the strongest isolation that this machine offers.
+
+    If the cell is namespaced, the caller must fork, and go on in the child.
+    """
     if not sys.platform.startswith("linux"):
         raise Refusal("isolation needs Linux")
     user = identity.claim_user() if identity.can_switch_user() else None
@@ -71,23 +74,23 @@ def set_up_cell(plan: Plan, cell: Cell, scratch: str) -> Callable[[], None]:
     if cell.namespaced:
         os.chroot(scratch)
         os.chdir("/")
-    with needing("PR_SET_CHILD_SUBREAPER"):
+    with explain_emulator_failure("PR_SET_CHILD_SUBREAPER"):
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
-    with needing("setfsuid"), usage.looking_as(cell.user):
+    with explain_emulator_failure("setfsuid"), usage.looking_as(cell.user):
         pass
 
     def lock_in() -> None:
         # If memory runs out below our own limit, the kernel should end the solution, not the judge.
         with open("/proc/self/oom_score_adj", "w") as adjustment:
             adjustment.write("1000")
-        with needing("PR_SET_NO_NEW_PRIVS"):
+        with explain_emulator_failure("PR_SET_NO_NEW_PRIVS"):
             identity.forbid_new_privileges()
         landlock.restrict(cell)
         if cell.user is not None:
             identity.become(cell.user)
         _require_readable_python()
         usage.limit_each_process(plan.limits)
-        with needing("seccomp filters"):
+        with explain_emulator_failure("seccomp filters"):
             load_filter()
 
     return lock_in
@@ -105,7 +108,7 @@ def fill_home(plan: Plan, home: str) -> None:
 
 
 def _close_existing_files(folders: list[str]) -> None:
-    """sforge keeps the script that root is running in /tmp, with the operator's umask."""
+    """Make the files in shared folders private, such as the script that sforge keeps in /tmp."""
     for folder in filter(os.path.isdir, folders):
         for entry in list(os.scandir(folder)):
             if not entry.is_symlink() and not entry.name.startswith("beatjudge-"):
@@ -113,7 +116,7 @@ def _close_existing_files(folders: list[str]) -> None:
 
 
 def _require_readable_python() -> None:
-    """Python would otherwise fail to start, or silently load another standard library."""
+    """Refuse a Python that the solution's user cannot read, as it might load another library."""
     for path in (sys.executable, os.__file__, seccomp.library_path()):
         if not os.access(path, os.R_OK):
             raise Refusal(

@@ -23,7 +23,7 @@ def limit_each_process(limits: Limits) -> None:
 
 
 def exceeded(cell: Cell, limits: Limits) -> str | None:
-    """The name of a limit that the solution's processes have passed together, if any."""
+    """Name a limit that the solution's processes have exceeded together, if there is one."""
     with looking_as(cell.user):
         tasks = [task for pid in _descendants() if (task := _live_task(pid))]
         # Resident sizes are cheap but count shared pages again and again.
@@ -40,7 +40,10 @@ def exceeded(cell: Cell, limits: Limits) -> str | None:
 
 
 def end_descendants() -> None:
-    """Kill before reaping: the dead count towards the process limit, so a fork loop runs dry."""
+    """Kill all descendants, and only then reap them.
+
+    The dead still count towards the limit of processes, so a loop of forks runs dry.
+    """
     while True:
         killed: set[int] = set()
         while fresh := set(_descendants()) - killed:
@@ -56,7 +59,7 @@ def end_descendants() -> None:
 
 
 def owned_paths(user: int | None) -> list[str]:
-    """The solution's home, and whatever it made in the folders that are open to everyone."""
+    """Return the solution's home, and whatever it made in folders that are open to everyone."""
     owned = []
     for folder in _WORLD_WRITABLE:
         with contextlib.suppress(OSError), os.scandir(folder) as entries:
@@ -69,7 +72,7 @@ def owned_paths(user: int | None) -> list[str]:
 
 @contextlib.contextmanager
 def looking_as(user: int | None) -> Iterator[None]:
-    """Docker's root lacks CAP_SYS_PTRACE, so only their own user may look into processes."""
+    """Read /proc as the solution's user, since Docker's root lacks CAP_SYS_PTRACE."""
     if user is None:
         yield
         return
@@ -102,7 +105,7 @@ def _descendants() -> list[int]:
 
 
 def _live_task(pid: int) -> str | None:
-    """A process whose first thread has exited shows its memory only under another thread."""
+    """Return the folder in /proc with a process's memory, even if its first thread is gone."""
     if resident_bytes(f"/proc/{pid}"):
         return f"/proc/{pid}"
     return next(filter(resident_bytes, glob(f"/proc/{pid}/task/*")), None)
@@ -123,7 +126,7 @@ def _unlinked(task: str) -> Iterator[tuple[tuple[int, int], int]]:
 
 
 def _bytes_on_disk(cell: Cell) -> float:
-    """Infinite for a tree that is too large or too deep to measure."""
+    """Return the size of the solution's files, or infinity if there are too many to measure."""
     pending, sizes = owned_paths(cell.user), {}
     for count, path in enumerate(pending):
         if count > MAX_FILES_ON_DISK:

@@ -137,14 +137,14 @@ def _start(plan: Plan, home: str, lock_in: Callable[[], None], control: socket.s
 
 
 def _release_pipes() -> None:
-    """The judge learns that the solution is gone when nobody holds these any more."""
+    """Close our copies of the pipes, as the judge takes their end to mean the solution's."""
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(null, descriptor)
 
 
 def _environment(plan: Plan, home: str) -> dict[str, str]:
-    """Built from nothing: the judge's own may hold the operator's keys."""
+    """Build a solution's environment from nothing, as the judge's own may hold API keys."""
     return {
         "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",
         "PYTHONPATH": ":".join([*plan.python_path, *user_packages()]),

@@ -90,7 +90,7 @@ def _rate(number: int, text: str) -> int:
 
 
 def _check_statistics(rates: list[int]) -> None:
-    """In exact fractions, so that a value on the end of a range is inside it."""
+    """Check the mean and the deviation, in exact fractions, so that a range includes its ends."""
     mean = Fraction(sum(rates), len(rates))
     variance = sum((rate - mean) ** 2 for rate in rates) / (len(rates) - 1)
     lines = f"lines 2 to {len(rates) + 1}"

@@ -22,7 +22,7 @@ def digest(data: bytes) -> str:
 
 
 def with_changed_byte(inputs: Inputs, name: str, seed: bytes) -> Inputs:
-    """The file still parses, and to the same stages: only its digest gives the change away."""
+    """Change one byte of a file so that its digest differs, but it parses to the same stages."""
     data = bytearray(inputs[name])
     places = _PATIENT_FIELD if name in HYPNOGRAMS else range(len(data) // 2, len(data))
     place = random.Random(seed + name.encode()).choice(places)
@@ -31,7 +31,7 @@ def with_changed_byte(inputs: Inputs, name: str, seed: bytes) -> Inputs:
 
 
 def with_hypnograms(inputs: Inputs, nights: list[Path]) -> Inputs:
-    """Other nights under the same names, with a checksum list that matches them."""
+    """Put other nights under the same names, with a list of checksums that matches them."""
     changed = dict(inputs)
     for name, night in zip(HYPNOGRAMS, nights, strict=True):
         changed[name] = night.read_bytes()

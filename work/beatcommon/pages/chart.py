@@ -17,10 +17,10 @@ _GRID_STEPS = (0.5, 1, 2, 5, 10, 15, 20, 25, 50)
 @dataclass(frozen=True)
 class Line:
     name: str
-    """Empty to leave it out of the key."""
+    """The line's name in the key. An empty name leaves it out."""
     points: Sequence[Point]
     is_staircase: bool = True
-    """If so, each score holds until the next, and the last until the end."""
+    """Whether each score holds until the next, and the last until the end."""
     end: float | None = None
     """Where a staircase stops, if that is before the end of the axis."""
 
@@ -46,7 +46,7 @@ def chart(
     dots: Sequence[Dots] = (),
     levels: Mapping[str, float] | None = None,
 ) -> str:
-    """`ticks` are evenly spaced, and `unit` says what they count. The dots lie on the lines."""
+    """Draw a line chart as HTML. `ticks` are evenly spaced, and `unit` says what they count."""
     levels = levels or {}
     scores = [y for line in lines for _, y in line.points]
     grid = _grid([*scores, *levels.values()])
@@ -126,7 +126,7 @@ def _beside_the_others(
 
 
 def _grid(scores: Sequence[float]) -> list[float]:
-    """Five round values that span the scores."""
+    """Return five round values that span the scores."""
     step = next(s for s in _GRID_STEPS if (min(scores) // s + 4) * s >= max(scores))
     lowest = max(0, min(math.floor(min(scores) / step) * step, 100 - 4 * step))
     return [lowest + n * step for n in range(5)]

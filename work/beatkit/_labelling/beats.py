@@ -21,7 +21,7 @@ _BEATS_COMPARED, _LEAST_LIKENESS = 60, 0.8
 
 
 def find_beats(solution: Solution, settings: Settings, leads: Sequence[Lead]) -> Detections:
-    """Their samples count at the first lead's rate."""
+    """Run the solution on a recording. The beats' samples count at the first lead's rate."""
     count = len(_edges(leads)) - 1
     with Launcher(solution, settings, 1 + count) as launcher, launcher.running("", count) as client:
         launcher.progress.advance(0)

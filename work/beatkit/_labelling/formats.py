@@ -20,7 +20,7 @@ _TABLES = (".csv", ".tsv", ".txt")
 
 
 def leads_in(path: Path, rate: float | None, unit: str | None) -> list[Lead]:
-    """A WFDB record goes by its name, or by any of its files."""
+    """Return the signals in a file. A WFDB record goes by its name, or by any of its files."""
     suffix = path.suffix.lower()
     is_wfdb = suffix not in (*_TABLES, ".edf")
     if not (path.with_suffix(".hea") if is_wfdb and path.name else path).is_file():

@@ -46,14 +46,14 @@ class Lead:
     rate: float
     samples: int
     read: Callable[[int, int], NDArray[np.floating]]
-    """From one sample to just before another, in `unit`. A missing sample is NaN."""
+    """Reads from one sample to just before another, in `unit`. A missing sample is NaN."""
 
     @property
     def seconds(self) -> float:
         return self.samples / self.rate
 
     def millivolts(self, start: float, stop: float) -> Signal:
-        """Between two times in seconds, at the solution's rate. A gap is bridged by a line."""
+        """Read between two times in seconds, at the solution's rate. A line bridges any gap."""
         first, last = (min(round(second * self.rate), self.samples) for second in (start, stop))
         values = np.asarray(self.read(first, last) * MV_PER_UNIT[self.unit.lower()], np.float32)
         if not (is_known := np.isfinite(values)).all():
@@ -68,7 +68,7 @@ class Lead:
 
 
 def stretch_of(leads: Sequence[Lead], start: float, stop: float) -> Record:
-    """As `detect` is given it. A single lead stands for both."""
+    """Return a stretch of the recording as `detect` gets it. A single lead stands for both."""
     signals = [lead.millivolts(start, stop) for lead in leads]
     length = min(map(len, signals))
     signal = np.column_stack([signals[0][:length], signals[-1][:length]])
@@ -113,7 +113,10 @@ def _require_usable(lead: Lead) -> None:
 
 
 def _require_the_size_of_an_ecg(leads: Sequence[Lead]) -> None:
-    """One lead may be flat, as its electrode may be off, and so may a part of the recording."""
+    """Refuse leads that are far too large or small for an ECG.
+
+    One of them, or a part, may be flat.
+    """
 
     def swing(lead: Lead) -> float:
         starts = np.linspace(0, lead.seconds - MIN_SECONDS, _PROBES)

@@ -24,7 +24,7 @@ _PER_SECOND = np.array([1, 1e3, 1e6, 1e9, 1 / 60, 1 / 86_400])
 
 
 def leads_in_table(path: Path, rate: float, unit: str) -> list[Lead]:
-    """A cell that is no number is a missing sample. A constant or a counter is no lead."""
+    """Read a table's leads, without constants and counters. A cell that is no number is missing."""
     separator, skipped, names = _layout(path)
     as_text = {"dtype": str, "na_filter": False, "skipinitialspace": True, "sep": separator}
     shape = {"names": range(len(names)), "skiprows": skipped, "skip_blank_lines": len(names) > 1}

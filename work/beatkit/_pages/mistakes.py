@@ -23,7 +23,7 @@ class Kind(NamedTuple):
 
     @property
     def cell(self) -> tuple[int, int]:
-        """In a confusion matrix."""
+        """The row and the column of this kind of mistake in a confusion matrix."""
         return DETECTION_LABELS.index(self.reference), DETECTION_LABELS.index(self.answer)
 
     def among(self, beats: Comparison) -> NDArray[np.bool_]:
@@ -46,14 +46,14 @@ class Mistakes:
         self._now = self._score(self._matrices)
 
     def costs(self, records: Sequence[Record]) -> list[Cost]:
-        """Of each kind that these records have, the costliest first."""
+        """Return what each kind of mistake in these records costs, the costliest first."""
         counts = self._matrices[self._chosen(records)].sum(axis=0)
         present = [kind for kind in self._kinds if counts[kind.cell]]
         found = [Cost(k, int(counts[k.cell]), self.points(records, [k])) for k in present]
         return sorted(found, key=lambda cost: (-cost.points, -cost.beats))
 
     def points(self, records: Sequence[Record], kinds: Sequence[Kind] | None = None) -> float:
-        """What the score would gain without these records' mistakes: of those kinds, or of all."""
+        """Return what the score would gain without these records' mistakes, or some `kinds`."""
         chosen = np.zeros_like(self._matrices)
         chosen[self._chosen(records)] = self._matrices[self._chosen(records)]
         return self._gain(chosen, kinds or self._kinds)
@@ -67,7 +67,7 @@ class Mistakes:
         return self._gain(np.array([each.confusion() for each in within]), self._kinds)
 
     def _gain(self, counts: NDArray[np.int64], kinds: Sequence[Kind]) -> float:
-        """`counts` has, for each record, the beats among which these mistakes are put right."""
+        """Return what the score would gain if these kinds of mistake in `counts` were put right."""
         corrected = self._matrices.copy()
         for row, column in (kind.cell for kind in kinds):
             corrected[:, row, row] += counts[:, row, column]

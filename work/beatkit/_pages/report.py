@@ -116,7 +116,7 @@ def _verdict(summary: Summary) -> str:
 
 
 def _history_chart(history: Sequence[Entry | None], summary: Summary) -> str:
-    """`history` has each solution's run in this page's folds, or None."""
+    """Draw each solution's score. `history` has its run in this page's folds, or None."""
     if len(history) < 2:
         return "<p>Edit the solution and run <code>make score</code>, and it is drawn here.</p>"
     runs = {n: (each.score, each.standing) for n, each in enumerate(history, 1) if each}
@@ -200,7 +200,7 @@ class _Strips:
     def draw(
         self, chosen: _Chooser, count: int, only: Record | None = None, prefix: str = ""
     ) -> str:
-        """From each record in turn, those with the most such beats first."""
+        """Draw examples of the chosen beats from each record in turn, the fullest first."""
         random, by_record = np.random.default_rng(0), []
         for record in [only] if only else self.compared:
             positions = random.permutation(np.flatnonzero(chosen(record, self.compared[record])))

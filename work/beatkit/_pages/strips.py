@@ -30,7 +30,7 @@ def legend(formula: Formula) -> str:
 class Beat:
     second: float
     reference: str
-    """Empty in a recording that has none. Whatever is not N then stands out."""
+    """The beat's true label. It is empty in a recording without any, where all but N stand out."""
     answer: str
 
     def is_wrong(self, formula: Formula) -> bool:
@@ -65,7 +65,10 @@ def strip_figure(
     code: str = "",
     formula: Formula = "pooled",
 ) -> str:
-    """The strip round one beat, as HTML. The traces stretch with the page, but no letter does."""
+    """Draw the ECG around one beat as HTML.
+
+    The traces stretch with the page, but no letter does.
+    """
     start = compared.samples[beat] / record.fs - SECONDS / 2
     strip = Strip.of(record, compared, start, SECONDS)
     reference, answer = compared.reference[beat], compared.answers[beat]

@@ -28,7 +28,7 @@ _MAX_REQUEST_BYTES = 1 << 17
 
 
 def libraries_to_preload(solution: Path) -> list[str]:
-    """None if the solution might set them up before it imports them, or brings its own copy."""
+    """List the libraries to import before forking. None is safe if the solution may set them up."""
     modules = []
     for path in solution.glob("*.py"):
         source = path.read_bytes()
@@ -46,10 +46,10 @@ def libraries_to_preload(solution: Path) -> list[str]:
 
 
 class ForkedWorker:
-    """As much of `subprocess.Popen` as is needed."""
+    """A forked worker, with as much of `subprocess.Popen`'s interface as the kit needs."""
 
     def __init__(
-        self, server: socket.socket, folder: Path, environment: dict[str, str], lifeline: int
+        self, server: socket.socket, folder: Path, environment: dict[str, str], death_pipe: int
     ) -> None:
         pipes = [os.pipe() for _ in range(4)]
         ours = [pipes[0][1], *(read for read, _ in pipes[1:])]
@@ -58,7 +58,7 @@ class ForkedWorker:
         self.stdout, self.stderr, self._news = (os.fdopen(each, "rb") for each in ours[1:])
         try:
             request = json.dumps([str(folder), environment]).encode()
-            socket.send_fds(server, [request], [*theirs, lifeline])
+            socket.send_fds(server, [request], [*theirs, death_pipe])
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
@@ -84,8 +84,8 @@ class ForkServer:
                 start_new_session=True,
             )
 
-    def start(self, folder: Path, environment: dict[str, str], lifeline: int) -> ForkedWorker:
-        return ForkedWorker(self._channel, folder, environment, lifeline)
+    def start(self, folder: Path, environment: dict[str, str], death_pipe: int) -> ForkedWorker:
+        return ForkedWorker(self._channel, folder, environment, death_pipe)
 
     def close(self) -> None:
         self._process.kill()
@@ -94,7 +94,10 @@ class ForkServer:
 
 
 def serve(descriptor: int, libraries: Sequence[str], work: Callable[[list[Record]], None]) -> None:
-    """`work` runs in each worker, and gets its own copy of the training records."""
+    """Fork a worker on each request.
+
+    `work` runs in it, with its own copy of the training records.
+    """
     restrict_imports()
     # Importing makes many objects and no garbage.
     gc.disable()
@@ -119,8 +122,8 @@ def serve(descriptor: int, libraries: Sequence[str], work: Callable[[list[Record
 
 
 def _become_worker(descriptors: list[int], folder: str, environment: dict[str, str]) -> None:
-    """Forks once more. The parent stays behind, to report how the worker ends."""
-    *streams, news, _lifeline = descriptors
+    """Fork once more and set the child up as a worker. The parent reports how the worker ends."""
+    *streams, news, _death_pipe = descriptors
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if pid := os.fork():
         for each in streams:

@@ -16,9 +16,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from beatcommon.child_processes import ParentDeathPipe
 from beatcommon.environment import solution_environment
 from beatcommon.intake import require_files, solution_digest, take_in
-from beatcommon.lifeline import Lifeline
 from beatcommon.limits import Limits
 from beatcommon.listing import FOLDER
 from beatcommon.machine import cores
@@ -47,13 +47,13 @@ class Solution:
 
     @property
     def name(self) -> str:
-        """As `SOLUTION=` takes it."""
+        """The solution's path, as `SOLUTION=` takes it."""
         path = self.original.resolve()
         return (path.relative_to(KIT) if path.is_relative_to(KIT) else path).as_posix()
 
     @property
     def noted_weights(self) -> list[str]:
-        """The files that `note_training` was called on."""
+        """The files of weights that `note_training` was called on."""
         present = set(self.files)
         return sorted(name for name in present if name + NOTE_SUFFIX in present)
 
@@ -83,7 +83,7 @@ class Launcher(ExitStack):
         strict: bool = False,
         is_scoring: bool = False,
     ) -> None:
-        """`strict` is as near to the judge as this machine gets. Otherwise speed comes first."""
+        """Prepare to run a solution: like the judge if `strict`, or else for speed."""
         super().__init__()
         limits = settings.limits
         self._solution, self._limits, self._detects = solution, limits, settings.detects
@@ -136,7 +136,7 @@ class Launcher(ExitStack):
     def running(
         self, prefix: str | None, passes: int = 1, without: Sequence[str] = ()
     ) -> Iterator[WorkerProcess]:
-        """A fresh process, with fresh folders. Each pass gets the judge's time.
+        """Start the solution in a fresh process and fresh folders. Each pass gets the judge's time.
 
         The lines that it prints are shown behind `prefix`, unless that is None. Its copy of the
         solution lacks the files in `without`.
@@ -149,7 +149,7 @@ class Launcher(ExitStack):
         is_strict, seconds = self._bounds["enforced"], self._seconds * passes
         with ExitStack() as stack:
             home = stack.enter_context(scratch_folder("beatkit"))
-            process = self._start(home, without, stack.enter_context(Lifeline()))
+            process = self._start(home, without, stack.enter_context(ParentDeathPipe()))
             worker = WorkerProcess(process, echo, self._detects)
             stack.callback(worker.close)
             self._workers.add(worker)
@@ -169,7 +169,7 @@ class Launcher(ExitStack):
                 enforced = self._limits if is_strict else None
                 raise SolutionFailed(cause_in_full(failure, worker, KIT, enforced)) from None
 
-    def _start(self, home: Path, without: Sequence[str], lifeline: Lifeline) -> Process:
+    def _start(self, home: Path, without: Sequence[str], death_pipe: ParentDeathPipe) -> Process:
         folder = Path(shutil.copytree(self._solution.staged, home / FOLDER))
         for name in without:
             (folder / name).unlink()
@@ -177,15 +177,15 @@ class Launcher(ExitStack):
         environment = self._environment(home / "tmp")
         process: Process
         if self._server:
-            process = self._server.start(folder, environment, *lifeline.for_the_child)
+            process = self._server.start(folder, environment, *death_pipe.for_the_child)
         else:
-            process = self._start_afresh(folder, environment, lifeline)
+            process = self._start_afresh(folder, environment, death_pipe)
         if sys.platform == "linux":
-            lifeline.tie(-process.pid, signal.SIGKILL)
+            death_pipe.tie(-process.pid, signal.SIGKILL)
         return process
 
     def _start_afresh(
-        self, folder: Path, environment: dict[str, str], lifeline: Lifeline
+        self, folder: Path, environment: dict[str, str], death_pipe: ParentDeathPipe
     ) -> Process:
         return subprocess.Popen(
             WORKER_COMMAND,
@@ -194,7 +194,7 @@ class Launcher(ExitStack):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            pass_fds=lifeline.for_the_child,
+            pass_fds=death_pipe.for_the_child,
             start_new_session=True,
         )
 

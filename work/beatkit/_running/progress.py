@@ -12,7 +12,7 @@ _SECONDS_BETWEEN_LINES = 20
 
 
 class Progress:
-    """Any thread may use it. It is no library's, as the kit installs as little as it can."""
+    """A progress bar that any thread may use. The kit installs too little to have a library's."""
 
     def __init__(self, steps: int, *, logs_each_quarter: bool = False) -> None:
         self._steps, self._done = steps, 0

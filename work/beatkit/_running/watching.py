@@ -39,11 +39,11 @@ _real_stat = os.stat
 
 class Place(Enum):
     OWN = auto()
-    """Fresh for each run."""
+    """The solution's own folders, which are fresh for each run."""
     READ_ONLY = auto()
     TRAINING = auto()
     TEMPORARY = auto()
-    """The judge has the folder too, but empty."""
+    """A temporary folder, which the judge has too, but empty."""
     ABSENT = auto()
 
 
@@ -51,7 +51,10 @@ class Places:
     """Which of this machine's files a solution would find in the judge too."""
 
     def __init__(self, personal: Iterable[str], temporary: str) -> None:
-        """`personal` folders are absent even where they lie inside others."""
+        """Map this machine's folders to the judge's.
+
+        `personal` ones are absent there, wherever they lie.
+        """
         python = {sys.prefix, sys.base_prefix, *sys.path} - {str(KIT), os.getcwd()}
         folders: dict[Place, list[str | Path | None]] = {
             Place.ABSENT: [*personal],
@@ -67,13 +70,13 @@ class Places:
         }
 
     def of(self, path: str) -> Place:
-        """The innermost folder decides: a kit may lie in /tmp, and a Python in the kit."""
+        """Return what a path would be in the judge. The innermost known folder decides."""
         real = Path(os.path.realpath(path))
         known = (self._by_folder[each] for each in (real, *real.parents) if each in self._by_folder)
         return next(known, Place.ABSENT)
 
     def is_on_the_way(self, folder: str) -> bool:
-        """True for the parents of what the judge has."""
+        """Whether a folder is a parent of something that the judge has."""
         real = os.path.realpath(folder)
         present = (path for path, place in self._by_folder.items() if place != Place.ABSENT)
         return any(path.is_relative_to(real) for path in present)
@@ -83,7 +86,7 @@ class Bounds(TypedDict):
     personal: list[str]
     temporary: str
     enforced: bool
-    """Refuse what the judge would refuse, in place of only noting it."""
+    """Whether to refuse what the judge would refuse, in place of only noting it."""
     limits: dict[str, int]
 
 

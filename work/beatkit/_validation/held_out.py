@@ -35,7 +35,7 @@ class MorePasses:
 
 
 def _steps_of(folds: Sequence[Fold], passes: int = 1) -> int:
-    """For the progress bar. A `fit` counts for as much as a pass over its fold."""
+    """Count the progress bar's steps. A `fit` counts for as much as one pass over its fold."""
     return sum((1 + passes) * len(fold.records) for fold in folds)
 
 
@@ -77,7 +77,7 @@ def cross_validate(
 
 
 def answer_alone(solution: Solution, record: Record, settings: Settings) -> Answer:
-    """After training on all the other records."""
+    """Return the solution's answer on one record, after training it on all the others."""
     (fold,) = folds_of_the_weights(solution, [record]) or [Fold(1, 1, [record])]
     with Launcher(solution, settings, _steps_of([fold])) as launcher:
         future = launcher.threads.submit(_run_fold, launcher, fold, MorePasses())
@@ -118,7 +118,7 @@ def _labels_after_scrambling(
     folds: Sequence[Fold],
     others: Sequence[Future[_Outcome]],
 ) -> dict[str, Labels] | None:
-    """On one record of each fold. None if the solution fails on such labels."""
+    """Train on shuffled labels, and answer one record of each fold. None if the solution fails."""
     first = next(iter(wait(others, return_when=FIRST_COMPLETED).done)).result().suspicion
     # There is no more to find out, and a cache outside its folders must not get nonsense.
     if first.doubt or first.outside_file or solution.noted_weights:

@@ -148,7 +148,7 @@ class History:
 
     @property
     def solutions(self) -> list[Entry]:
-        """One run of each solution, by number: a whole one in the usual folds, if it has any."""
+        """One run of each solution, oldest first: a whole one in the usual folds, if any."""
 
         def preference(entry: Entry) -> tuple[bool, bool, float]:
             return not entry.only_fold, entry.fold_count == USUAL_FOLDS, entry.scored

@@ -40,7 +40,7 @@ class Suspicion:
 
 
 def labels_at_beats(record: Record, answer: Answer) -> Labels:
-    """One for each reference beat. Finding beats takes no labels, so a missed one counts as N."""
+    """Return the answer's label at each reference beat. A missed beat counts as N."""
     if not isinstance(answer, Detections):
         return answer
     return np.append(answer.labels, "N")[match_beats(record.beats, answer.samples)]
@@ -100,7 +100,11 @@ def _worth_without_learning() -> str:
 
 
 def _unchanged_share(answers: dict[str, Labels], others: dict[str, Labels]) -> float:
-    """Pooled, or of the median record: folds that ran at once may not have shared a cache."""
+    """Return the share of abnormal labels that two sets of answers agree on.
+
+    It is the pooled share or the median record's, whichever is higher, as folds that ran at once
+    may not have shared a cache.
+    """
     same = []
     for name, second in others.items():
         first = answers[name]

@@ -48,7 +48,10 @@ def plan_folds(
 
 
 def folds_of_the_weights(solution: Solution, records: Sequence[Record]) -> list[Fold]:
-    """Patients that the same files were trained on form a fold, unless those are all the files."""
+    """Group the patients that the same files of weights were trained on into folds.
+
+    A group that every file was trained on is no fold, as no file would be left to score it.
+    """
     patients = {record.name: record.patient or record.name for record in records}
     noted = {
         name: {patients.get(record) for record in _trained_on(solution, name)}

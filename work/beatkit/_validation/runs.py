@@ -31,7 +31,7 @@ class HeldOutRun:
     digest: str
     fold_count: int
     folds: list[FoldRun]
-    """All, or the one that was asked for."""
+    """All the folds, or the one that was asked for."""
     answers: dict[str, Answer]
     seconds: float
     standing: Standing
@@ -45,7 +45,7 @@ class HeldOutRun:
 
     @property
     def id(self) -> str:
-        """The same for the same solution, folds and answers."""
+        """A digest that is the same for the same solution, folds and answers."""
         folds = [replace(fold, fit_seconds=0, predict_seconds=0) for fold in self.folds]
         essence = replace(self, solution="", folds=folds, seconds=0, caveat=None)
         return hashlib.sha256(as_bytes(essence)).hexdigest()[:8]

@@ -47,7 +47,10 @@ class Scorer:
         return self.keep(cross_validate(solution, folds, self.settings, self._jobs))
 
     def saved_or_scored(self, solution: Solution, folds: Sequence[Fold], *, exact: bool) -> Saved:
-        """Unless `exact`, its latest run will do, in any number of folds."""
+        """Return a saved run, or score the solution.
+
+        Unless `exact`, any number of folds will do.
+        """
         count = folds[0].of if exact else None
         saved = self.history.of(solution.digest, self.records_in(folds), count)
         if not saved:

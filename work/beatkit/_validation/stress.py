@@ -27,7 +27,7 @@ from beatkit.scoring import FORMULAS, Confusion, Formula, patient_formula
 from beatkit.tally import Tally
 
 Alteration = Callable[[Record], list[Record]]
-"""Gives records that have all the beats of this one between them, in order."""
+"""A function that cuts or changes a record. Its results have all the beats, in order."""
 
 _PIECES = 6
 _MIN_BEATS_IN_A_PIECE = 20

@@ -67,7 +67,7 @@ class Summary(TypedDict):
     by_patient: Estimate
     change: Change | None
     in_other_folds: OtherFolds | None
-    """Set if there is no change only because the other solution was scored in other folds."""
+    """The other solution's run, if no change is given only because it was in other folds."""
     terms: dict[str, float]
     f1: dict[str, float]
     recall: dict[str, float]

@@ -16,7 +16,7 @@ def no_answer(error: Exception) -> str:
 
 
 def image_platform(client: Any, tag: str) -> str | None:
-    """None if the engine has no such image."""
+    """Return an image's platform, such as linux/amd64, or None if there is no such image."""
     try:
         attributes = client.images.get(tag).attrs
     except docker.errors.ImageNotFound:

@@ -19,6 +19,7 @@ import docker
 from beatcommon.installing import torch_index_options
 from beatcommon.scratch import write_atomically
 from beatforge._errors import UserError
+from beatforge._harness.sforge.auto_removed import auto_removed_containers
 from beatforge._harness.sforge.engine import ENGINE_ERRORS, image_platform, no_answer
 from beatforge._harness.sforge.loader import load_spec, task_files
 from beatforge._harness.sforge.run_commands import (
@@ -29,7 +30,6 @@ from beatforge._harness.sforge.run_commands import (
     run_commands,
 )
 from beatforge._harness.sforge.task_json import PAYLOAD_HOST, TORCH_INDEX_FILE
-from beatforge._harness.sforge.tied_containers import with_tied_containers
 from beatforge._outputs import COMPARISON_SCRIPT, TASK_JSON, exactly, require_replaceable
 from beatforge._package.archives import tar_gz
 from beatforge._package.ledger import SIDES
@@ -73,7 +73,7 @@ Judge image:  {spec.judge_image_key}
 
 
 def _require_fitting_base(client: Any, spec: Any) -> None:
-    """sforge gives the base image one tag for all platforms, and builds it only once."""
+    """Refuse a base image of another platform. sforge uses one tag for all, and builds once."""
     if (found := image_platform(client, spec.base_image_tag)) not in (None, spec.platform):
         raise UserError(
             f"the engine's base image is for {found}, and this package for {spec.platform}."
@@ -86,7 +86,7 @@ def _payload_server(client: Any, image: str, package: Package) -> Iterator[str]:
     # An index page keeps the server from listing the Judge payload's name.
     files = {Path(name).name: package.read(name) for name in map(package.payload_name, SIDES)}
     files[TORCH_INDEX_FILE] = " ".join(torch_index_options()).encode()
-    with with_tied_containers(client) as tied:
+    with auto_removed_containers(client) as tied:
         server = tied.containers.create(image, _SERVER)
         server.put_archive("/", tar_gz("srv", files | {"index.html": b""}, private=False))
         server.start()

@@ -14,13 +14,13 @@ def sforge_version() -> str:
 
 
 def task_files(package: Package) -> Files:
-    """What `SFORGE_TASKS_DIR` must hold."""
+    """Return the files that sforge expects in `SFORGE_TASKS_DIR`."""
     names = [name for name in package.names if name.startswith("tasks/")]
     return {name.removeprefix("tasks/"): package.read(name) for name in names}
 
 
 def load_spec(package: Package) -> Any:
-    """The package's one task, as an `sforge.harness.task_spec.TaskSpec`."""
+    """Load the package's task with sforge's loader, as an `sforge.harness.task_spec.TaskSpec`."""
     # Imported late: sforge fixes its log folder when it is first imported.
     from sforge.harness.benchmark import load_benchmark
     from sforge.harness.task_spec import load_all_tasks

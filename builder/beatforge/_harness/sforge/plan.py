@@ -43,7 +43,7 @@ class _Contestant:
         return Contestant(config.agent_model, self.setup.agent, None, config.agent_effort, provider)
 
     def name(self, everyone: Iterable["_Contestant"]) -> str:
-        """With a digest, where the model and the effort do not fit or do not tell it apart."""
+        """Name this contestant's runs. A digest is added if the name is too long or is shared."""
         longest = _LONGEST_NAME_ON_KUBERNETES if self.setup.config.backend == "k8s" else 100
         is_shared = sum(each._words == self._words for each in everyone) > 1
         if len(self._words) <= longest and not is_shared:
@@ -64,7 +64,10 @@ class _Contestant:
 def plan_runs(
     package: Package, models: Sequence[str], experiment: Path | None, runs: int, logs: Path
 ) -> Plan:
-    """Each of `models` is a model's name, for `experiment`, or an experiment file of its own."""
+    """Return the commands for the runs that a comparison still lacks.
+
+    Each of `models` is either a model's name, which uses `experiment`, or an experiment file.
+    """
     terms = Terms.of(package)
     recommended, remarks = terms.agent_run, []
     contestants: dict[object, _Contestant] = {}
@@ -144,7 +147,7 @@ def _free_numbers(finished: Sequence[Run], wanted: int) -> list[int]:
 
 
 def _unused_dates(logs: Path) -> Iterator[str]:
-    """Another for each run, as two names may be alike, and sforge writes over a run's rounds."""
+    """Yield timestamps that no run's ID has yet, as sforge overwrites a run of the same ID."""
     now, used = datetime.now(), {path.name[-14:] for path in (logs / RUNS).glob("*")}
     dates = (f"{now + timedelta(seconds=later):%Y%m%d%H%M%S}" for later in count())
     return (date for date in dates if date not in used)

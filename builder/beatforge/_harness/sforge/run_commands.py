@@ -12,7 +12,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 
 def run_options(run: AgentRun) -> dict[str, int | str]:
-    """By their names in an experiment file. Each is also a flag of `sforge run`."""
+    """Return a run's settings by their names in an experiment file, which are also flags."""
     return {
         "timeout": run.seconds,
         "eval_interval": run.auto_round_seconds,
@@ -36,7 +36,10 @@ def comparison_script(task_id: str, package: Path, folder: Path) -> bytes:
 
 
 def run_commands(task_id: str, run: AgentRun, *, zip_word: str, folder_word: str) -> str:
-    """For Docker, once the images are built. The words are quoted for a shell already."""
+    """Return the shell commands that start a run on Docker, once the images are built.
+
+    `zip_word` and `folder_word` must be quoted for a shell already.
+    """
     flags = [f"--{name.replace('_', '-')} {value}" for name, value in run_options(run).items()]
     values = {"agent": USUAL_AGENT, "flags": flags, "zip": zip_word, "folder": folder_word}
     return render(TEMPLATES / "run.sh.j2", task_id=task_id, **values)

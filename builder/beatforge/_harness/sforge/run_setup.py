@@ -25,18 +25,21 @@ _IN_THE_CONFIG = ("agent_api_key", "agent_api_base_url", "agent_model", "agent_e
 @dataclass(frozen=True)
 class RunSetup:
     config: Any
-    """An `SForgeConfig`."""
+    """sforge's own settings, as an `SForgeConfig`."""
     agent: str | None
     options: dict[str, Any]
-    """By their names in an experiment file. None is sforge's default."""
+    """The run's options by their names in an experiment file. None means sforge's default."""
     ignored_keys: list[str]
-    """Those of the experiment file that sforge passes over."""
+    """The keys of the experiment file that sforge ignores."""
 
 
 def run_setup(
     task_id: str, run: AgentRun, flags: Mapping[str, Any], experiment: Path | None
 ) -> RunSetup:
-    """With an experiment file, a setting that it lacks is sforge's default, as in sforge."""
+    """Work out the settings that sforge would give a run.
+
+    If there is an experiment file, a setting that it lacks gets sforge's default, not the task's.
+    """
     from sforge.harness.config import load_config
 
     environment, given = dict(os.environ), {n: v for n, v in flags.items() if v is not None}

@@ -83,5 +83,5 @@ def settings(setup: RunSetup, recommended: AgentRun) -> CheckOutcome:
 
 
 def _amount(setting: object) -> object:
-    """8g of memory is 8192m."""
+    """Return a setting in a form that can be compared, so that 8g of memory equals 8192m."""
     return docker.utils.parse_bytes(setting) if isinstance(setting, str) else setting

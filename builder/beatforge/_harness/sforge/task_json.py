@@ -37,7 +37,7 @@ from beatforge._version import __version__
 
 PAYLOAD_HOST = "payloads.beatforge.invalid"
 TORCH_INDEX_FILE = "torch-index.txt"
-"""On that host. With these options of pip a build finds PyTorch, under the same tags."""
+"""A file beside the payloads, with the options by which pip finds PyTorch during a build."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Deployment:
 def harness_files(
     task: Task, prompt: str, work: PayloadFile, judge: PayloadFile, deployment: Deployment
 ) -> Files:
-    """The part of the ZIP that is for sforge and its operator."""
+    """Return the files of the ZIP that are for sforge and its operator."""
     spec = _task_spec(task, prompt, work, judge, deployment)
     if problems := schema_problems(spec):
         raise TaskError(f"{task.folder} does not make a valid task JSON: {'; '.join(problems)}")
@@ -160,7 +160,7 @@ def payload_address(setup_commands: list[str]) -> str | None:
 
 
 def schema_problems(spec: object) -> list[str]:
-    """sforge's loader ignores unknown keys and misspelt values; the schema does not."""
+    """List what the schema finds wrong in a task JSON. sforge's own loader ignores typos."""
     schema = json.loads(Path(__file__).with_name("task.schema.json").read_bytes())
     errors = jsonschema.Draft202012Validator(schema).iter_errors(spec)
     return [f"{error.json_path}: {error.message[:200]}" for error in errors]

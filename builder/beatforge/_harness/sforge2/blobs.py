@@ -21,7 +21,7 @@ class Tree:
 
     @property
     def blob_path(self) -> str:
-        """sforge counts a blob towards an image by the first part of its path."""
+        """Return the tarball's path. Its first part tells sforge which image it belongs to."""
         side, _, name = self.folder.partition("/")
         return f"{side}/blobs/{name}.tar.gz"
 
@@ -36,7 +36,11 @@ class Tree:
 
 
 def split_for_git(trees: Mapping[str, Files]) -> list[Tree]:
-    """If the files do not fit, all of `data/` goes, and then the largest of the others."""
+    """Split each folder into files for git and a tarball of the rest.
+
+    If the files do not fit in git, all of `data/` moves to the tarball, and then the largest
+    others.
+    """
     sizes = {(f, name): len(data) for f, files in trees.items() for name, data in files.items()}
     if sum(sizes.values()) > MAX_TASK_BYTES or max(sizes.values()) > MAX_FILE_BYTES:
         sizes = {key: size for key, size in sizes.items() if not key[1].startswith("data/")}

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
 from beatforge._errors import UserError
-from beatforge._harness.sforge.tied_containers import with_tied_containers
+from beatforge._harness.sforge.auto_removed import auto_removed_containers
 from beatforge._harness.sforge2.export import RESULT
 from beatforge._package.archives import tar_gz
 from beatforge._validation import validated
@@ -49,15 +49,15 @@ class TaskFile:
 @dataclass(frozen=True)
 class Evaluation:
     result: dict[str, Any] | None
-    """None if the judge left no readable file."""
+    """The judge's result, or None if it left no readable file."""
     output: str
 
 
 def evaluate(client: Any, image: str, task: TaskFile, archive: bytes) -> Evaluation:
-    """`archive` is a .tar.gz of solution/."""
+    """Judge a .tar.gz of solution/ in a new container of the Judge image."""
     judge, cwd, folder = task.judge, task.environment.cwd, PurePosixPath(RESULT).parent
-    with with_tied_containers(client) as tied:
-        container = tied.containers.create(
+    with auto_removed_containers(client) as engine:
+        container = engine.containers.create(
             image,
             "true",
             network_mode="none",

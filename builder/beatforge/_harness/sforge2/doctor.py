@@ -30,7 +30,7 @@ def diagnose_export(
     sized = replace(task.judge, cpus=config.judge_cpu_limit, memory=config.judge_mem_limit)
 
     def image(client: Any, side: Side) -> Any:
-        """The newest."""
+        """Return the newest image that was built for this side, or None."""
         return next(iter(client.images.list(filters={"label": image_label(package, side)})), None)
 
     def findings(client: Any) -> Iterator[CheckOutcome]:

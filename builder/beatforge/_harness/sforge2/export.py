@@ -30,13 +30,13 @@ _HERE = Path(__file__).parent
 
 
 def image_label(package: Package, side: Side) -> str:
-    """By this the doctor finds an image. sforge's tags are hashes of its own making."""
+    """Return the label by which the doctor finds an image, as sforge makes up its own tags."""
     held = [package.payload_name(each) for each in SIDES if side in (each, "judge")]
     return f"beatforge.{side}={sha256(to_json([package.ledger['files'][n] for n in held]))}"
 
 
 def card_in(package: Package) -> Card | None:
-    """None also if the task has changed since it was measured."""
+    """Return the ZIP's card, or None if it has none or the task has changed since."""
     data = optional_file(package, CARD)
     card = Card.parse(data, f"{CARD} in {package.path}") if data else None
     return card if card and card.subject_sha256 == subject_digest(package) else None

@@ -71,7 +71,10 @@ def _judged(options: argparse.Namespace) -> Result:
 
 
 def _lowered_limits(options: argparse.Namespace) -> dict[str, int]:
-    """A larger container changes nothing, so that scores compare between machines."""
+    """Return the limits that must be lowered to fit a small container.
+
+    A larger container raises none, so that scores can be compared between machines.
+    """
     lowered = {}
     if cpus := os.environ.get("SFORGE_CPUS"):
         if not re.fullmatch(r"[0-9]+(\.[0-9]*)?", cpus):
@@ -100,7 +103,7 @@ def _end_all_children() -> None:
 
 
 def _fault(cause: str) -> Result:
-    """Unlike an invalid submission, it has no score, and a detail with the status ERROR."""
+    """Return the result for a fault of the judge: no score, and a detail with the status ERROR."""
     return {
         "format_version": 1,
         "valid": False,

@@ -87,7 +87,10 @@ def with_the_engine(
     judge: Callable[[Any, bytes], rehearsal.Trial],
     isolated: bool,
 ) -> list[CheckOutcome]:
-    """The checks, and then the rehearsal. Both functions get the engine's client."""
+    """Run the checks that need Docker, and then a trial judgement.
+
+    `check` and `judge` are both called with the Docker client.
+    """
     findings: list[CheckOutcome] = []
     try:
         with closing(docker.from_env()) as client:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from beatcommon.scratch import scratch_folder
 from beatforge._files import write_tree
-from beatforge._harness.sforge.tied_containers import with_tied_containers
+from beatforge._harness.sforge.auto_removed import auto_removed_containers
 from beatforge._judging.judgement import JudgeFault
 from beatforge._package.archives import tar_gz
 from beatforge._package.operator_files import NO_REFERENCE, reference_solution, starter
@@ -25,7 +25,7 @@ _SAME_SCORE = 0.5
 
 class Trial(NamedTuple):
     score: float | None
-    """None unless the submission is valid."""
+    """The submission's score, or None if it is invalid."""
     summary: str | None
     output: str
 
@@ -40,7 +40,7 @@ def in_sforge(client: Any, spec: Any, config: Any, archive: bytes) -> Trial:
     with (
         scratch_folder() as log,
         redirect_stdout(StringIO()),
-        with_tied_containers(client, network_mode="none") as tied,
+        auto_removed_containers(client, network_mode="none") as tied,
     ):
         report = judge_submission(spec, archive, bare, DockerBackend(tied), log_dir=log)
     return Trial(report.score if report.valid else None, report.summary, report.raw_output)

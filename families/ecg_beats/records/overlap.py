@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Beats = NDArray[np.int64]
-"""Samples at 360 Hz."""
+"""The times of beats, in samples at 360 Hz."""
 _Record = TypeVar("_Record")
 # A beat that was marked at 128 Hz moves by up to two samples, and an interval by twice that.
 _TOLERANCE = 4
@@ -23,7 +23,7 @@ _MATCHED_SHARE, _STEADY_SHARE = 0.8, 0.5
 
 
 def shared_recording(*roles: Mapping[_Record, Beats]) -> tuple[_Record, _Record] | None:
-    """Two records of different roles that overlap, if any do."""
+    """Return two records of different roles that come from one recording, if any do."""
     return next(filter(None, (_overlapping(*pair) for pair in combinations(roles, 2))), None)
 
 
@@ -53,7 +53,10 @@ def _overlapping(
 
 
 def _telling_runs(beats: Beats) -> tuple[NDArray[np.intp], Beats]:
-    """Their first beats and descriptions. One that soon recurs tells nothing."""
+    """Describe each run of beats by its intervals, and return its first beat with those.
+
+    A run that soon recurs is left out, as it could not tell this heart from another.
+    """
     firsts = np.arange(len(beats) - _RUN)
     runs = np.diff(beats[firsts[:, None] + np.arange(0, _RUN + 1, _STRIDE)])
     recurs = np.zeros(len(runs), bool)
@@ -65,7 +68,7 @@ def _telling_runs(beats: Beats) -> tuple[NDArray[np.intp], Beats]:
 
 
 def _most_irregular(firsts: NDArray[np.intp], runs: Beats) -> NDArray[np.intp]:
-    """One among each half run's beats. Few other hearts come near these."""
+    """Pick the most irregular run of each stretch, as few other hearts would match it."""
     order = np.argsort(-np.abs(np.diff(runs)).sum(axis=1), kind="stable")
     return order[np.unique(firsts[order] // (_RUN // 2), return_index=True)[1]]
 
@@ -84,6 +87,6 @@ def _overlap(one: Beats, position: int, other: Beats, its_position: int) -> bool
 
 
 def _is_steady(beats: Beats) -> bool:
-    """As under a pacemaker. Any two such hearts of one rate agree."""
+    """Whether a heart is as steady as under a pacemaker. Any two such hearts of one rate match."""
     spans = beats[_RUN:] - beats[:-_RUN]
     return bool(np.mean(np.abs(spans - np.median(spans)) <= _TOLERANCE) >= _STEADY_SHARE)

@@ -7,7 +7,7 @@ import wfdb
 from beatforge._task.discovery import load_task
 from support import COHORT, ECG, SOURCE
 
-shared_recording = load_task(ECG).module("records.excerpts").shared_recording
+shared_recording = load_task(ECG).module("records.overlap").shared_recording
 
 
 def heart(random, beats=2000):

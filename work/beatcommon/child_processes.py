@@ -10,7 +10,7 @@ from typing import Any, Self
 _SECONDS_TO_CLEAN_UP = 3
 
 
-class Lifeline:
+class ParentDeathPipe:
     """A pipe that carries nothing. The child needs no code for it, and may be stuck in any."""
 
     def __init__(self) -> None:
@@ -19,7 +19,7 @@ class Lifeline:
         """Descriptors that the child must inherit."""
 
     def tie(self, pid: int, number: int) -> None:
-        """A negative `pid` is a process group, as for `os.kill`."""
+        """Have `pid` get this signal when we end. A negative `pid` is a group, as for `os.kill`."""
         if sys.platform == "linux":
             import fcntl
 
@@ -37,16 +37,16 @@ class Lifeline:
 
 
 @contextmanager
-def tied_process(
+def child_process(
     command: Sequence[str], number: int, **options: Any
 ) -> Iterator["subprocess.Popen[Any]"]:
-    """A child that gets the signal `number` when the block ends, or this process does."""
+    """Start a child that gets the signal `number` when the block ends, or this process does."""
     with (
-        Lifeline() as lifeline,
-        subprocess.Popen(command, pass_fds=lifeline.for_the_child, **options) as process,
+        ParentDeathPipe() as death_pipe,
+        subprocess.Popen(command, pass_fds=death_pipe.for_the_child, **options) as process,
     ):
         try:
-            lifeline.tie(process.pid, number)
+            death_pipe.tie(process.pid, number)
             yield process
         finally:
             if os.name == "posix":

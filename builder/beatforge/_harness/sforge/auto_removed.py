@@ -11,9 +11,9 @@ _STDIN = {"stdin": 1, "stream": 1}
 _BEING_REMOVED = 409
 
 
-class _TiedContainers(ContainerCollection):  # type: ignore[misc]
+class _AutoRemovedContainers(ContainerCollection):  # type: ignore[misc]
     def create(self, image: str, command: str, **options: Any) -> Any:
-        """Its first process lasts as long as its stdin, which is a connection of ours."""
+        """Create a container that stops when our connection to its stdin closes."""
         options |= self.client.options | {"stdin_open": True, "detach": False, "auto_remove": True}
         container = super().create(
             image, ["sh", "-c", f"{command} & exec cat"], stop_signal="SIGKILL", **options
@@ -23,20 +23,20 @@ class _TiedContainers(ContainerCollection):  # type: ignore[misc]
         return container
 
 
-class _ClientOfTiedContainers(docker.DockerClient):  # type: ignore[misc]
+class _AutoRemovingClient(docker.DockerClient):  # type: ignore[misc]
     def __init__(self, api: Any, ties: ExitStack, options: dict[str, Any]) -> None:
         self.api, self.ties, self.options = api, ties, options
 
     @property
-    def containers(self) -> _TiedContainers:
-        return _TiedContainers(client=self)
+    def containers(self) -> _AutoRemovedContainers:
+        return _AutoRemovedContainers(client=self)
 
 
 @contextmanager
-def with_tied_containers(client: Any, **options: Any) -> Iterator[Any]:
-    """A client like this one, whose new containers get `options` and do not outlast the block."""
+def auto_removed_containers(client: Any, **options: Any) -> Iterator[Any]:
+    """Yield a Docker client whose new containers get `options`, and are removed after the block."""
     with ExitStack() as ties:
-        yield _ClientOfTiedContainers(client.api, ties, options)
+        yield _AutoRemovingClient(client.api, ties, options)
 
 
 def _remove(container: Any) -> None:

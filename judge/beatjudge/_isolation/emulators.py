@@ -19,8 +19,8 @@ _UNDER_EMULATION = (
 
 
 @contextmanager
-def needing(call: str) -> Iterator[None]:
-    """For a call that every real kernel has."""
+def explain_emulator_failure(call: str) -> Iterator[None]:
+    """Explain the failure of a call that every real kernel has: an emulator or gVisor lacks it."""
     try:
         yield
     except OSError as error:

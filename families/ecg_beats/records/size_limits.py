@@ -18,7 +18,7 @@ _RECORDS_AT_WORK = 3
 _CURE = "Take a part of each record with `excerpt: {minutes: 30}`, or fewer records"
 
 
-def require_room(task: Task, sources: Mapping[str, Path]) -> None:
+def require_fits_limits(task: Task, sources: Mapping[str, Path]) -> None:
     records = [each for each in definition_of(task).all_records if each.role in PAYLOAD_OF]
     lengths = list(map_in_processes(_seconds, [(r, sources[r.database.name]) for r in records]))
     seconds = dict.fromkeys(PAYLOAD_OF, 0.0)
