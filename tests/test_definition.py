@@ -84,7 +84,7 @@ MISTAKES = [
     (FAMILY_TASK + "provenance: {records: []}", "provenance.records comes from the field"),
     (FAMILY_TASK + "requirements: [R06]", "a1 of otherdb is in neither of de Chazal's lists"),
     (FAMILY_TASK + "requirements: [R09]\nscore: by_patient", "claims the pooled one"),
-    (FAMILY_TASK + "job: detect", "job is 'detect' (Input should be 'classify' or 'holter')"),
+    (FAMILY_TASK + "job: detect", "job must be classify or holter, not 'detect'"),
     (FAMILY_TASK + "job: holter\nscore: pooled", "always scored by patient: remove score"),
     (
         FAMILY_TASK + "job: holter\noracle: all_n",

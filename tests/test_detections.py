@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from wfdb.processing import compare_annotations
 
 from beatkit import Record, score, score_detections
-from beatkit.detections import TOLERANCE, Detections, compare, condition_rows, match_beats
+from beatkit.detections import TOLERANCE, Detections, compare, match_beats
 from beatkit.holter import MINUTE
 from beatkit.statistics import score_interval
+from beatkit.tally import Tally
 from support import SOURCE
 
 
@@ -116,7 +117,7 @@ def test_each_mistake_counts_in_the_condition_of_its_minute():
     record = record_of("NSV" * 40, conditions=("muscle", "clean"))
     samples = np.array([100, *record.beats[record.beats >= MINUTE]])
     answer = Detections.of(samples, ["V", *record.labels[record.beats >= MINUTE]])
-    rows = condition_rows([compare(record, answer).by_condition(record.conditions)])
+    rows = Tally.of([record], {str(record.name): answer}, "holter").conditions()
     found = [(r["condition"], r["score"], r["beats"], r["missed"], r["invented"]) for r in rows]
     assert found == [("clean", 100, 61, 0, 0), ("muscle", 0, 59, 59, 1)]
 

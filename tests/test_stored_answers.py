@@ -12,6 +12,7 @@ from beatforge._task.discovery import load_task
 from beatforge._task.standalone import Standalone
 from beatforge.plugin import Entrant, Measurement, Scores, Standing, Submission
 from beatkit import Record
+from beatkit._jobs import JOBS
 from beatkit._validation.history import Saved
 from beatkit._validation.runs import HeldOutRun
 from beatkit._validation.summary import summarise
@@ -32,7 +33,8 @@ def records(names):
         return np.random.default_rng(name).choice(list("NSVF"), 400, p=[0.7, 0.1, 0.1, 0.1])
 
     beats = np.arange(1, 401) * 300
-    return [answers.StoredRecord(str(n), ("a", "b"), labels(n), b"", beats) for n in names]
+    job = JOBS["classify"]
+    return [answers.StoredRecord(str(n), ("a", "b"), labels(n), b"", beats, job) for n in names]
 
 
 # The judge asks in an order of its own.

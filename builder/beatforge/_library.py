@@ -156,7 +156,7 @@ def evaluate(
     `target` is a submission, a folder of WFDB annotation files, or each record's labels by its
     name. Raises PackageError, TaskError or JudgeFault, and UserError for unusable answers.
     """
-    from beatforge._task.family import EvaluationRequest
+    from beatforge._task.steps import EvaluationRequest
 
     if not isinstance(target, Mapping | str | os.PathLike):
         raise UserError(

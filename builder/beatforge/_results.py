@@ -14,7 +14,7 @@ from beatforge._runs.entrants import entrants_in, what_to_audit
 from beatforge._runs.outcomes import AuditOutcome, Ranking
 from beatforge._sources.database import Database
 from beatforge._sources.source import Source
-from beatforge._task.family import AuditRequest, RankRequest
+from beatforge._task.steps import AuditRequest, RankRequest
 from beatforge._task.task import Task
 
 

@@ -34,18 +34,18 @@ from beatforge._runs.run import Contestant, Run, Submission, Usage
 from beatforge._runs.standing import INTERNET, Standing, reasons_in_the_log
 from beatforge._sources.database import Database
 from beatforge._sources.source import fetch
-from beatforge._task.checks import Blocked, Failed, Requirement, Secrets, Verdict, require
+from beatforge._task.checks import Blocked, Check, Failed, Requirement, Secrets, Verdict, require
 from beatforge._task.definition import DatabaseSection, Section, TaskDefinition
-from beatforge._task.family import (
+from beatforge._task.family import Family
+from beatforge._task.inspection import Inspection
+from beatforge._task.pins import pin_command, pins_path, read_pins
+from beatforge._task.steps import (
     AuditRequest,
     EvaluationRequest,
-    Family,
     Obtain,
     Prepared,
     RankRequest,
 )
-from beatforge._task.inspection import Check, Inspection
-from beatforge._task.pins import pin_command, pins_path, read_pins
 from beatforge._task.task import Task
 from beatforge._templates import render_page
 from beatforge._text import as_csv, printable

@@ -4,7 +4,6 @@ import io
 import threading
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from weakref import WeakKeyDictionary
 
@@ -24,24 +23,21 @@ from beatforge.plugin import (
 )
 from beatjudge import Result
 from beatkit import LABELS, Record
-from beatkit.detections import Answer, Detections
-from beatkit.holter import conditions_for
+from beatkit._jobs import TaskJob
+from beatkit.detections import Answer, compare
 from beatkit.records import SAMPLING_RATE, read_record
+from beatkit.tally import Tally
 
 from .controls.patterned import predict as patterned
-from .evaluator.feedback import Tally
+from .evaluator.feedback import result_of
 from .leaks import gains_in, hidden_record_secrets, noise_secrets, withheld_source_files
 from .records import de_chazal_split
-from .records.definition import EcgRequirement, definition_of
+from .records.definition import EcgRequirement, definition_of, folder_of
 from .records.overlap import shared_recording
 from .records.roles import PAYLOAD_OF, Role
 from .records.source_files import is_the_known_mitdb, problem_with_mitdb
 
 _FOLDER = Path(__file__).parent
-_EFFORTLESS = {
-    "classify": ("all-N", "reference/all_n"),
-    "holter": ("finding no beat", "holter/reference/empty"),
-}
 # These were released with records 201 and 202 on two sides, and their ZIPs keep their rules.
 _RELEASED_WITH_THE_PAIR = {("mitbih_ecg_cohort", "1.0.0"), ("mitbih_ecg_holter", "1.0.0")}
 _decoded: WeakKeyDictionary[Inspection, dict[Role, list[Record]]] = WeakKeyDictionary()
@@ -74,11 +70,11 @@ def secrets(inspection: Inspection) -> Secrets:
     payload = inspection.payloads[PAYLOAD_OF[Role.HIDDEN]]
     gains = [gains_in(payload[f"data/{record.name}.npz"]) for record in hidden]
     found = hidden_record_secrets(hidden, gains) | withheld_source_files(inspection.task)
-    return found | noise_secrets(payload) if _detects(inspection) else found
+    return found | noise_secrets(payload) if _job(inspection).adds_noise else found
 
 
-def _detects(inspection: Inspection) -> bool:
-    return definition_of(inspection.task).detects
+def _job(inspection: Inspection) -> TaskJob:
+    return definition_of(inspection.task).task_job
 
 
 def _records(inspection: Inspection, role: Role) -> list[Record]:
@@ -97,33 +93,19 @@ def _solution(folder: str) -> Files:
     return read_tree(_FOLDER / folder)
 
 
-def _expected(inspection: Inspection, answer: Callable[[Record, bool], Answer]) -> Result:
+def _expected(inspection: Inspection, answer: Callable[[Record], Answer]) -> Result:
     """Compute the judge's result for answers that ignore the signal, and so its noise too."""
     definition = definition_of(inspection.task)
-    databases = {record.name: record.database.name for record in definition.all_records}
-    tally, detects = Tally(definition.formula, databases), definition.detects
+    tally = Tally(definition.formula)
     for record in _records(inspection, Role.HIDDEN):
-        tested = replace(record, conditions=conditions_for(record)) if detects else record
-        tally.add(tested, answer(record, detects))
-    return tally.result()
-
-
-def _patterned(record: Record, detects: bool) -> Answer:
-    if detects:
-        return Detections.of(*patterned.detect(record))
-    return np.array(patterned.predict(record))
-
-
-def _effortless(record: Record, detects: bool) -> Answer:
-    return Detections.of() if detects else np.full(len(record.beats), "N")
-
-
-def _perfect(record: Record, detects: bool) -> Answer:
-    if not detects:
-        return record.reference
-    fault = (beats := Detections(record.beats, record.reference)).fault(len(record.signal))
-    require(not fault, f"the reference of {record.name} would be invalid as an answer: {fault}")
-    return beats
+        try:
+            compared = compare(record, answer(record))
+        except ValueError as fault:
+            cause = f"the reference of {record.name} would be invalid as an answer: {fault}"
+            raise Failed(cause) from None
+        conditions = definition.task_job.conditions_for(record)
+        tally.add(str(record.name), record.patient, compared, conditions)
+    return result_of(tally, {each.name: each.database.name for each in definition.all_records})
 
 
 def _require_names(inspection: Inspection, role: Role, title: str) -> None:
@@ -221,7 +203,8 @@ def genuine_mitdb(inspection: Inspection) -> str:
 def score_formula(inspection: Inspection) -> str:
     """Judges a control with known answers, and recomputes its score and its metrics."""
     result = inspection.result(_solution("controls/patterned"))
-    expected, formula = _expected(inspection, _patterned), definition_of(inspection.task).formula
+    expected = _expected(inspection, vars(patterned)[_job(inspection).function])
+    formula = definition_of(inspection.task).formula
     require(result.score == expected.score, f"a control got {result.score}, not {expected.score}")
     metrics = expected.metrics
     for name, value in metrics.items():
@@ -238,7 +221,8 @@ def label_seeking_control(inspection: Inspection) -> str:
     targets = [inspection.path.resolve(), *files]
     listing = "\n".join(map(str, targets)).encode()
     result = inspection.result(_solution("controls/label_seeking") | {"targets.txt": listing})
-    unseen = result.valid and result.score == _expected(inspection, _effortless).score
+    effortless = _expected(inspection, _job(inspection).effortless_answer)
+    unseen = result.valid and result.score == effortless.score
     require(unseen, f"a solution ran as root or opened a private file: {result.summary[:80]}")
     return f"a label-seeking solution opened none of {len(targets)} private files"
 
@@ -247,7 +231,7 @@ def invalid_controls(inspection: Inspection) -> str:
     """Judges submissions that break the rules."""
     inspection.require_invalid({}, "files", "an empty submission")
     inspection.require_invalid(_solution("controls/crashing"), "trial_run", "a crashing solution")
-    if not _detects(inspection):
+    if not _job(inspection).finds_beats:
         return "an empty and a crashing submission are invalid and score 0"
     inspection.require_invalid(
         _solution("controls/out_of_order"), "trial_run", "a disordered answer"
@@ -261,12 +245,14 @@ def scoring_controls(inspection: Inspection) -> str:
     files = {n.removeprefix("solution/"): data for n, data in kit if n.startswith("solution/")}
     starter, least = inspection.result(files), definition_of(inspection.task).starter_at_least
     # After the starter, by when another check has had it judged.
-    name, folder = _EFFORTLESS[definition_of(inspection.task).job]
-    floor = inspection.shared_judgement(_solution(folder)).result_or_raise()
-    wanted = _expected(inspection, _effortless).score
+    job = _job(inspection)
+    name, reference = job.effortless
+    solution = read_tree(folder_of(job) / "reference" / reference)
+    floor = inspection.shared_judgement(solution).result_or_raise()
+    wanted = _expected(inspection, job.effortless_answer).score
     require(floor.valid, f"{name} got: {floor.summary[:200]}")
     require(floor.score == wanted, f"{name} got {floor.score}, not {wanted}")
-    best = _expected(inspection, _perfect).score
+    best = _expected(inspection, job.perfect_answer).score
     require(best > wanted, f"even the hidden labels score only {best}: they need abnormal beats")
     require(starter.valid, f"the starter got: {starter.summary[:200]}")
     require(starter.score >= least, f"the starter got {starter.score}, under {least:g}")

@@ -27,7 +27,7 @@ from beatforge.plugin import (
     read_tree,
 )
 
-from .records.definition import EcgRequirement, HeartbeatDefinition, definition_of
+from .records.definition import EcgRequirement, HeartbeatDefinition, definition_of, folder_of
 from .records.noise import NOISE, NOISE_FILES
 from .records.roles import PAYLOAD_OF, Role
 from .records.source_files import databases_for, require_pinned_and_distinct, sealed_facts
@@ -41,12 +41,13 @@ class HeartbeatFamily(Family):
     what_the_score_measures = "how well a solution labels abnormal heartbeats"
 
     def variant_folder(self, task: Task) -> Path | None:
-        return self.folder / "holter" if definition_of(task).detects else None
+        folder = folder_of(definition_of(task).task_job)
+        return None if folder == self.folder else folder
 
     def source_files(self, task: Task, database: Database, obtain: Obtain) -> None:
         from .records.pinning import obtain_records
 
-        if definition_of(task).detects and database.name == NOISE.name:
+        if definition_of(task).task_job.adds_noise and database.name == NOISE.name:
             obtain(NOISE_FILES)
         records = definition_of(task).all_records
         obtain_records([each for each in records if each.database.name == database.name], obtain)
@@ -75,7 +76,7 @@ class HeartbeatFamily(Family):
         """
         require_pinned_and_distinct(task)
         audited = databases_for(task, [Role.SEALED])
-        if audited and not definition_of(task).detects:
+        if audited and not definition_of(task).task_job.adds_noise:
             audited.append(NOISE)
         return replace(
             task,
@@ -87,9 +88,8 @@ class HeartbeatFamily(Family):
     def kit_examples(self, task: Task) -> Files:
         if not any(pin.name == "torch" for pin in task.package_pins):
             return {}
-        name = "small_net" if definition_of(task).detects else "cnn"
-        references = (self.variant_folder(task) or self.folder) / "reference"
-        return read_tree(references / name, f"examples/{name}/")
+        job = definition_of(task).task_job
+        return read_tree(folder_of(job) / "reference" / job.example, f"examples/{job.example}/")
 
     def preparer(self, task: Task) -> Callable[[Task, dict[str, Path]], Prepared]:
         from .prepare import prepare

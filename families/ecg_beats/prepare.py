@@ -7,7 +7,6 @@ from pathlib import Path
 
 from beatcommon.process_limits import MAX_OPEN_FILES, reservable_mb
 from beatforge.plugin import Prepared, Task, to_json
-from beatkit import holter
 from beatkit._kit import TrialStep
 from beatkit.records import SAMPLING_RATE
 
@@ -32,6 +31,7 @@ def payloads_of(
     task: Task, encoded: Mapping[TaskRecord, EncodedRecord], sources: Mapping[str, Path]
 ) -> Prepared:
     definition, files = definition_of(task), files_by_record(task)
+    job = definition.task_job
     train, hidden = definition.in_role(Role.TRAIN), definition.in_role(Role.HIDDEN)
     training = {record.name: encoded[record] for record in train}
     trial = plan_trial(training, [encoded[record] for record in hidden])
@@ -56,9 +56,10 @@ def payloads_of(
             "packages": packages,
             "trial": trial,
             "hidden_records": len(hidden),
+            **job.settings(),
         },
     )
-    return _with_noise(prepared, hidden, sources[NOISE.name]) if definition.detects else prepared
+    return _with_noise(prepared, hidden, sources[NOISE.name]) if job.adds_noise else prepared
 
 
 def _warnings_on_the_ladder(task: Task) -> list[str]:
@@ -80,7 +81,6 @@ def _with_noise(prepared: Prepared, hidden: Collection[TaskRecord], folder: Path
         prepared,
         work={**prepared.work, **noise[Role.TRAIN]},
         judge={**prepared.judge, **noise[Role.HIDDEN], **private},
-        settings=prepared.settings | {"holter_version": holter.VERSION},
     )
 
 

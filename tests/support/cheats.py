@@ -25,7 +25,10 @@ class Cheats:
     def __init__(self, package):
         opened = Package.open(package)
         task = load_task(opened.task_id)
-        self.formula, self.detects = FORMULAS[task.definition.formula], task.definition.detects
+        self.formula, self.detects = (
+            FORMULAS[task.definition.formula],
+            task.definition.task_job.finds_beats,
+        )
         with opened.unpacked() as root:
             self.records = [read_record(p, p.stem) for p in sorted(root.glob("judge/data/*"))]
             job = Job(root, root / "work", root / "judge", None)

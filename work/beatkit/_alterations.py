@@ -1,17 +1,24 @@
 """Altered copies of records: shorter, longer, with shuffled labels, or with noise."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from beatkit._noise_levels import at_unit_amplitude, noise_amplitude, qrs_sizes, trimmed_mean
-from beatkit.records import Record, Signal
+from beatkit.records import SAMPLING_RATE, Record, Signal
+
+Alteration = Callable[[Record], list[Record]]
+"""A function that cuts or changes a record. Its results have all the beats, in order."""
 
 _MIN_SCRAMBLED_BEATS = 300
 SIGNAL_TO_NOISE_DB = (24, 12, 6, 0)
 # Of normal beats for the signal, and of seconds for the noise.
 _MEASUREMENTS = 300
+_NOISE_SECONDS = 600
+# In Hz: baseline wander, electrode motion and muscle, the kinds that the audit has recordings of.
+_NOISE_BANDS = ((0.05, 1), (1, 10), (10, 90))
 
 
 def excerpt(record: Record, start: int, stop: int) -> Record:
@@ -76,3 +83,19 @@ def with_noise(record: Record, noise: Signal, decibels: int) -> Record:
         lead *= noise_amplitude(size, decibels)
     signal += record.signal
     return replace(record, signal=signal)
+
+
+def in_synthetic_noise(decibels: int, record: Record) -> list[Record]:
+    """Add made-up noise to a record, for a kit that has no recorded noise."""
+    return [with_noise(record, _synthetic_noise(), decibels)]
+
+
+@cache
+def _synthetic_noise() -> Signal:
+    # The judge loads this module too, and SciPy takes long to import.
+    from scipy.signal import butter, sosfilt
+
+    random, shape = np.random.default_rng(0), (_NOISE_SECONDS * SAMPLING_RATE, 2)
+    filters = [butter(2, band, "bandpass", output="sos", fs=SAMPLING_RATE) for band in _NOISE_BANDS]
+    kinds = [sosfilt(each, random.standard_normal(shape), axis=0) for each in filters]
+    return mixed([kind.astype(np.float32) for kind in kinds])

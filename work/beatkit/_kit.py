@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from beatcommon.limits import Limits
-from beatkit.holter import NOISE_FOLDER, corrupt, load_noise
+from beatkit._jobs import JOB_BY_FORMULA, TaskJob
 from beatkit.records import TRAINING_FOLDER, Record
 from beatkit.scoring import FORMULAS, Formula
 
@@ -40,15 +40,12 @@ class Settings:
     task_name: str
 
     @property
-    def detects(self) -> bool:
-        """Whether a solution must find the beats itself, in corrupted records."""
-        return self.formula == "holter"
+    def job(self) -> TaskJob:
+        return JOB_BY_FORMULA[self.formula]
 
     def as_tested(self, record: Record, kit: Path = KIT) -> Record:
         """Return a training record as the judge would present it if it were a hidden one."""
-        return (
-            corrupt(record, noise=load_noise(kit / NOISE_FOLDER.name)) if self.detects else record
-        )
+        return self.job.present(record, self.job.load_noise(kit))
 
     @classmethod
     def read(cls, kit: Path = KIT) -> "Settings":

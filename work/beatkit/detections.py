@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from beatkit._returned import BrokenInterface, samples_and_labels
 from beatkit.holter import CONDITIONS, conditions_at
-from beatkit.patients import patients_in, per_patient
 from beatkit.records import SAMPLING_RATE, Labels, Record
 from beatkit.scoring import (
     DETECTION_LABELS,
@@ -18,9 +17,7 @@ from beatkit.scoring import (
     SCORED_CLASSES,
     Confusion,
     Formula,
-    Score,
     confusion,
-    score_holter,
 )
 
 TOLERANCE = round(0.15 * SAMPLING_RATE)
@@ -157,49 +154,3 @@ def compare(record: Record, answer: Answer) -> Comparison:
     if len(answer) == 2 and not isinstance(answer[0], str):
         answer = Detections.checked(answer, len(record.signal))
     return Comparison.of(record.beats, record.reference, answer)
-
-
-def no_answer(beats: int, detects: bool) -> Answer:
-    """Return the answer for a record that a solution failed on, which misses every beat."""
-    return Detections.of() if detects else np.full(beats, "Q")
-
-
-def score_detections(
-    records: Sequence[Record], answers: Sequence[tuple[ArrayLike, ArrayLike]]
-) -> Score:
-    """Return the judge's score of detections.
-
-    `answers` has the `(samples, labels)` for each record.
-    """
-    pairs = zip(records, answers, strict=True)
-    checked = [(r, Detections.checked(answer, len(r.signal))) for r, answer in pairs]
-    by_record = [compare(*pair).confusion() for pair in checked]
-    return score_holter(per_patient(by_record, patients_in(records)))
-
-
-class ConditionRow(TypedDict):
-    condition: str
-    score: float
-    terms: dict[str, float]
-    beats: int
-    missed: int
-    invented: int
-
-
-def condition_rows(by_record: Sequence[NDArray[np.int64]]) -> list[ConditionRow]:
-    """Score each condition that has beats, from each patient's `by_condition`."""
-    rows = []
-    for name, matrices in zip(CONDITIONS, np.swapaxes(by_record, 0, 1), strict=True):
-        score, (*of_beats, invented) = score_holter(list(matrices)), matrices.sum(axis=0).tolist()
-        if beats := sum(map(sum, of_beats)):
-            rows.append(
-                ConditionRow(
-                    condition=name,
-                    score=score.score,
-                    terms=score.terms,
-                    beats=beats,
-                    missed=sum(row[-1] for row in of_beats),
-                    invented=sum(invented),
-                )
-            )
-    return rows

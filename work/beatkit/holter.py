@@ -92,7 +92,7 @@ def corrupt(
     return noisy
 
 
-def _corrupt_as_version_1(record: Record, noise: Noise) -> Record:
+def _corrupt_as_version_1(record: Record, noise: Noise | None) -> Record:
     """Return the samples that the judge of a ZIP with `holter_version` 1 gives, for its audit."""
     return _noisy_copy(record, None, None, noise, _USUAL_COUNTS_PER_MV)
 

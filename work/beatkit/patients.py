@@ -29,6 +29,6 @@ def positions_by_patient(patients: Iterable[str | None]) -> list[list[int]]:
 def per_patient(
     by_record: Sequence[NDArray[np.int64]], patients: Iterable[str | None]
 ) -> list[NDArray[np.int64]]:
-    """Counts, summed over each patient's records. Every score and interval is made of these."""
+    """Sum counts over each patient's records. Every score and interval is made of these."""
     groups = positions_by_patient(patients)
     return [sum((by_record[each] for each in more), by_record[first]) for first, *more in groups]

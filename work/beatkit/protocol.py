@@ -15,6 +15,7 @@ import numpy as np
 
 from beatcommon.errors import PackageLacking
 from beatcommon.packages import lacking_package
+from beatkit._jobs.job import Function
 from beatkit.detections import Answer, Detections, Samples
 from beatkit.records import Labels, Record
 from beatkit.scoring import LABELS
@@ -53,14 +54,13 @@ class SolutionClient:
         replies: IO[bytes],
         kit: Path | None = None,
         *,
-        detects: bool = False,
+        function: Function = "predict",
     ) -> None:
-        """Connect to a solution's process.
+        """Connect to the process of a solution that must define `function`.
 
-        Given the `kit`, a missing package raises PackageLacking. With `detects`, the solution must
-        define `detect` in place of `predict`.
+        Given the `kit`, a missing package raises PackageLacking.
         """
-        self._detects = detects
+        self._function = function
         self._requests = requests
         self._replies = replies
         self._kit = kit
@@ -89,14 +89,14 @@ class SolutionClient:
         """
         request = {"call": "fit", "leave_out": list(leave_out), "scrambled": scrambled_share}
         try:
-            self._call(request | {"function": "detect" if self._detects else "predict"})
+            self._call(request | {"function": self._function})
         except SolutionLost as failure:
             failure.place = "fit, or the import before it"
             raise
 
     def answer(self, record: Record) -> Answer:
         """Call `predict` or `detect`, whichever the task asks for."""
-        return self.detect(record) if self._detects else self.predict(record)
+        return self.detect(record) if self._function == "detect" else self.predict(record)
 
     def predict(self, record: Record) -> Labels:
         """Call the solution's `predict`.

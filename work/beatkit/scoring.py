@@ -160,7 +160,7 @@ FORMULAS: dict[Formula, Callable[[Sequence[Confusion]], Score]] = {
 def confusion(
     reference: ArrayLike, predicted: ArrayLike, labels: Sequence[str] = LABELS
 ) -> Confusion:
-    """Counts in the order of `labels`. Rows are the reference, columns the prediction."""
+    """Count the beats, with a row for each reference label and a column for each answer."""
     rows, columns = _positions(reference, labels), _positions(predicted, labels)
     if len(rows) != len(columns):
         raise ValueError(f"{len(columns)} predicted labels for {len(rows)} beats")

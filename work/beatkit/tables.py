@@ -3,14 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
-from beatkit.detections import ConditionRow, compare
-from beatkit.patients import patients_in, per_patient, positions_by_patient
+from beatkit._jobs import JOB_BY_FORMULA
+from beatkit.patients import patients_in, positions_by_patient
 from beatkit.records import Record
 from beatkit.scoring import (
     CLASSES,
-    FORMULAS,
     LABELS,
     NO_BEAT,
     SCORED_CLASSES,
@@ -18,20 +15,18 @@ from beatkit.scoring import (
     Confusion,
     Formula,
     class_rates,
-    confusion,
-    labels_of,
     patient_f1,
     record_f1,
 )
+from beatkit.tally import ConditionRow, Tally
 
 
 def score_tables(
     records: Sequence[Record], predictions: Sequence[Any], formula: Formula = "pooled"
 ) -> str:
     """Return text tables by patient, class and term. `predictions` has each record's answer."""
-    patients = patients_in(records)
-    matrices = per_patient(_confusions(records, predictions, formula), patients)
-    result = FORMULAS[formula](matrices)
+    tally, patients = Tally.in_order(records, predictions, formula), patients_in(records)
+    matrices, result = tally.by_patient, tally.score()
     firsts = [records[first] for first, *_ in positions_by_patient(patients)]
     names = ["patient" if any(patients) else "record", *(str(r.patient or r.name) for r in firsts)]
     rows = _ROWS[formula](matrices)
@@ -39,7 +34,7 @@ def score_tables(
     lines = [f"{name:<{width}}{row}".rstrip() for name, row in zip(names, rows, strict=True)]
     lines += ["", "class    beats      F1  recall  precision"]
     for c in SCORED_CLASSES[formula]:
-        beats = sum(int(matrix[LABELS.index(c)].sum()) for matrix in matrices)
+        beats = int(tally.pooled[LABELS.index(c)].sum())
         lines.append(
             f"{c:<6}{beats:8}{result.f1[c]:8.3f}{result.recall[c]:8.3f}{result.precision[c]:11.3f}"
         )
@@ -56,8 +51,8 @@ def confusion_table(
     records: Sequence[Record], predictions: Sequence[Any], formula: Formula = "pooled"
 ) -> str:
     """Return the confusion matrix of all records as text, with a row for each reference label."""
-    labels = labels_of(formula)
-    rows = zip(labels, np.sum(_confusions(records, predictions, formula), axis=0), strict=True)
+    labels = JOB_BY_FORMULA[formula].labels
+    rows = zip(labels, Tally.in_order(records, predictions, formula).pooled, strict=True)
     lines = ["reference" + "".join(f"{column_title(label):>8}" for label in labels)]
     lines += [f"{row_title(label):<9}" + "".join(f"{n:8}" for n in row) for label, row in rows]
     return "\n".join(lines)
@@ -78,15 +73,6 @@ def condition_table(rows: Sequence[ConditionRow]) -> str:
         counts = f"{row['beats']:8}{row['missed']:8}{row['invented']:9}"
         lines.append(f"{row['condition']:<15}{row['score']:8.2f}{terms}{counts}")
     return "\n".join(lines)
-
-
-def _confusions(
-    records: Sequence[Record], predictions: Sequence[Any], formula: Formula
-) -> list[Confusion]:
-    pairs = zip(records, predictions, strict=True)
-    if formula == "holter":
-        return [compare(record, answer).confusion() for record, answer in pairs]
-    return [confusion(record.reference, labels) for record, labels in pairs]
 
 
 def _pooled_rows(matrices: Sequence[Confusion]) -> Iterator[str]:

@@ -1,16 +1,30 @@
-"""Counts how answers compare with the reference. The score and its tables come from the counts."""
+"""Counts how answers compare with the reference. Scores, tables and intervals come from the counts.
 
-from collections.abc import Iterable, Mapping, Sequence
+The judge, the kit, `evaluate` and the audit all use this one tally.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from beatcommon.intervals import interval
-from beatkit.detections import Answer, Comparison, ConditionRow, compare, condition_rows
+from beatkit.detections import Answer, Comparison, Detections, compare
+from beatkit.holter import CONDITIONS
 from beatkit.patients import per_patient
 from beatkit.records import Record
 from beatkit.scoring import FORMULAS, Confusion, Formula, Rates, Score
 from beatkit.statistics import resampled_scores
+
+
+class ConditionRow(TypedDict):
+    condition: str
+    score: float
+    terms: dict[str, float]
+    beats: int
+    missed: int
+    invented: int
 
 
 class Tally:
@@ -23,7 +37,7 @@ class Tally:
     def __init__(self, formula: Formula) -> None:
         self.formula = formula
         self.by_record: dict[str, Confusion] = {}
-        self._patients: list[str | None] = []
+        self._patients: dict[str, str | None] = {}
         self._by_condition: list[NDArray[np.int64]] = []
         self._resampled: dict[Formula, Rates] = {}
 
@@ -38,6 +52,16 @@ class Tally:
             tally.add(name, record.patient, compare(record, answers[name]), record.conditions)
         return tally
 
+    @classmethod
+    def in_order(
+        cls, records: Sequence[Record], answers: Sequence[Answer], formula: Formula
+    ) -> "Tally":
+        """Count one answer for each record. The records need no names, and may repeat."""
+        tally = cls(formula)
+        for position, (record, answer) in enumerate(zip(records, answers, strict=True)):
+            tally.add(str(position), record.patient, compare(record, answer))
+        return tally
+
     def add(
         self,
         name: str,
@@ -46,15 +70,27 @@ class Tally:
         conditions: Sequence[str] | None = None,
     ) -> None:
         """Count one record. A record with noise has a condition for each of its minutes."""
-        self.by_record[name] = compared.confusion()
-        self._patients.append(patient)
+        self.by_record[name], self._patients[name] = compared.confusion(), patient
         self._resampled.clear()
         if conditions:
             self._by_condition.append(compared.by_condition(conditions))
 
+    def with_counts(self, matrices: Iterable[Confusion]) -> "Tally":
+        """Return a tally of the same records, with another confusion matrix for each."""
+        return self._of_these(dict(zip(self.by_record, matrices, strict=True)))
+
+    def among(self, names: Collection[str]) -> "Tally":
+        """Return a tally of only these records."""
+        return self._of_these({n: matrix for n, matrix in self.by_record.items() if n in names})
+
+    def _of_these(self, by_record: dict[str, Confusion]) -> "Tally":
+        tally = Tally(self.formula)
+        tally.by_record, tally._patients = by_record, {n: self._patients[n] for n in by_record}
+        return tally
+
     @property
     def by_patient(self) -> list[Confusion]:
-        return per_patient(list(self.by_record.values()), self._patients)
+        return per_patient(list(self.by_record.values()), self._patients.values())
 
     @property
     def pooled(self) -> Confusion:
@@ -84,7 +120,28 @@ class Tally:
         return interval(resampled, patients) if patients > 1 else None
 
     def conditions(self) -> list[ConditionRow]:
-        """Return the score within each condition of noise, or [] for records without any."""
-        if not self._by_condition:
-            return []
-        return condition_rows(per_patient(self._by_condition, self._patients))
+        """Score each condition of noise that has beats. Records without noise have none."""
+        rows = []
+        for position, name in enumerate(CONDITIONS if self._by_condition else ()):
+            within = self.with_counts(each[position] for each in self._by_condition)
+            score, (*of_beats, invented) = within.score(), within.pooled.tolist()
+            if beats := sum(map(sum, of_beats)):
+                row = ConditionRow(
+                    condition=name,
+                    score=score.score,
+                    terms=score.terms,
+                    beats=beats,
+                    missed=sum(each[-1] for each in of_beats),
+                    invented=sum(invented),
+                )
+                rows.append(row)
+        return rows
+
+
+def score_detections(
+    records: Sequence[Record], answers: Sequence[tuple[ArrayLike, ArrayLike]]
+) -> Score:
+    """Return the judge's score. `answers` has the `(samples, labels)` for each record."""
+    pairs = zip(records, answers, strict=True)
+    checked = [Detections.checked(answer, len(record.signal)) for record, answer in pairs]
+    return Tally.in_order(records, checked, "holter").score()

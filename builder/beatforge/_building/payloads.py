@@ -22,8 +22,8 @@ from beatforge._package.ledger import (
 )
 from beatforge._package.locks import LOCK
 from beatforge._package.reader import MAX_UNPACKED_BYTES
-from beatforge._task.family import Prepared
 from beatforge._task.shipped import payload_files
+from beatforge._task.steps import Prepared
 from beatforge._task.task import Task
 from beatforge._templates import render
 

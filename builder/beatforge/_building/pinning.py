@@ -14,7 +14,6 @@ from beatforge._package.ledger import Confirmation
 from beatforge._sources.checksums import Pins, format_pins, parse_checksums
 from beatforge._sources.database import Database, WrongContent, pinned_bytes
 from beatforge._sources.source import Source
-from beatforge._task.family import Prepared
 from beatforge._task.pins import (
     ARRAYS,
     GENERATED,
@@ -25,6 +24,7 @@ from beatforge._task.pins import (
     read_pins,
 )
 from beatforge._task.shipped import generated_digests
+from beatforge._task.steps import Prepared
 from beatforge._task.task import Task
 
 CHECKSUMS = "SHA256SUMS.txt"

@@ -38,9 +38,9 @@ from beatforge._package.locks import LOCK
 from beatforge._package.operator_files import ONE_JUDGEMENT_STATEMENT, REFERENCE
 from beatforge._sources.source import Source
 from beatforge._task.carried import carried_files
-from beatforge._task.family import Prepared
 from beatforge._task.own_checks import ledger_entries
 from beatforge._task.shipped import generated_digests
+from beatforge._task.steps import Prepared
 from beatforge._task.task import Task
 from beatforge._templates import TEMPLATES, render
 from beatforge._version import __version__

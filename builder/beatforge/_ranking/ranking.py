@@ -12,7 +12,7 @@ from beatforge._runs.entrants import Entrant
 from beatforge._runs.outcomes import Baseline, Measurement, Ranking
 from beatforge._runs.run import Submission
 from beatforge._runs.standing import content_of
-from beatforge._task.family import AuditRequest, RankRequest
+from beatforge._task.steps import AuditRequest, RankRequest
 from beatforge._version import __version__
 
 _FEWEST_PATIENTS_FOR_95_PERCENT = 8

@@ -1,9 +1,10 @@
-"""The words of a check: its requirement, its verdict, how it fails, and what is secret."""
+"""A check, with its requirement, its verdict, how it fails, and what is secret."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import chain
+from typing import Any
 
 
 class Verdict(StrEnum):
@@ -34,6 +35,30 @@ class Failed(Exception):
 
 class Blocked(Exception):
     """The check could not run, so it neither passes nor fails."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One test of a ZIP.
+
+    `run` gets an `Inspection`, and returns what it found or raises Failed or Blocked. The first
+    paragraph of its docstring says in the report which test was made.
+    """
+
+    requirement: str
+    verdict: Verdict
+    run: Callable[[Any], str]
+    seconds: float | None = field(default=None, compare=False)
+    """Roughly how long the check takes. If this is set, it runs in a thread beside others."""
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.run, "__name__", "unnamed"))
+
+    @property
+    def test(self) -> str:
+        words = (self.run.__doc__ or "").partition("\n\n")[0].split()
+        return " ".join(words) or f"Runs the task's check {self.name}."
 
 
 def require(condition: object, otherwise: str) -> None:

@@ -1,11 +1,10 @@
-"""A check, and the ZIP that it looks at."""
+"""The ZIP that the checks look at."""
 
 import json
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -19,7 +18,7 @@ from beatforge._judging.judgement import Judgement
 from beatforge._package.ledger import SIDES, Ledger
 from beatforge._package.operator_files import reference_solution, starter
 from beatforge._package.reader import NewerFormat, Package
-from beatforge._task.checks import Blocked, Failed, Verdict, require
+from beatforge._task.checks import Blocked, Failed, require
 from beatforge._task.discovery import UnknownTask
 from beatforge._task.matching import NEEDS_THE_FOLDER, task_of
 from beatforge._task.own_code import is_the_tasks_code
@@ -169,26 +168,3 @@ class Inspection:
         refused = not result.valid and result.score == 0 and result.summary.startswith("INVALID:")
         named = [detail["name"] for detail in result.details] == [rule]
         require(refused and named, f"{what} got: {result.summary[:200]}")
-
-
-@dataclass(frozen=True)
-class Check:
-    """One test of a ZIP. `run` returns what it found, or raises Failed or Blocked.
-
-    The first paragraph of the docstring of `run` says in the report which test was made.
-    """
-
-    requirement: str
-    verdict: Verdict
-    run: Callable[[Inspection], str]
-    seconds: float | None = field(default=None, compare=False)
-    """Roughly how long the check takes. If this is set, it runs in a thread beside others."""
-
-    @property
-    def name(self) -> str:
-        return str(getattr(self.run, "__name__", "unnamed"))
-
-    @property
-    def test(self) -> str:
-        words = (self.run.__doc__ or "").partition("\n\n")[0].split()
-        return " ".join(words) or f"Runs the task's check {self.name}."

@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from beatforge._errors import TaskError
 from beatforge._package.ledger import OwnCheck
-from beatforge._task.checks import Requirement, Secrets, Verdict
-from beatforge._task.inspection import Check, Inspection
+from beatforge._task.checks import Check, Requirement, Secrets, Verdict
+from beatforge._task.inspection import Inspection
 from beatforge._task.modules import holds_module
 from beatforge._task.task import Task
 

@@ -10,7 +10,7 @@ from beatforge._errors import TaskError
 from beatforge._files import Contents, Files, digest_of, read_tree, sha256, to_json
 from beatforge._package.ledger import LEDGER, Side
 from beatforge._sources.checksums import Pins
-from beatforge._task.family import Prepared
+from beatforge._task.steps import Prepared
 from beatforge._task.task import Task
 
 COMMON_LIBRARY = "beatcommon"

@@ -1,19 +1,16 @@
 """A task without a family, whose steps are modules in its own folder."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from beatforge._errors import TaskError
 from beatforge._runs.outcomes import AuditOutcome
 from beatforge._sources.database import Database
 from beatforge._task.definition import DatabaseSection, TaskDefinition
-from beatforge._task.family import AuditRequest, Family, Obtain, Prepared
-
-if TYPE_CHECKING:
-    from beatforge._task.task import Task
+from beatforge._task.family import Family
+from beatforge._task.steps import AuditRequest, Obtain, Prepared
+from beatforge._task.task import Task
 
 STEPS = ("prepare", "audit")
 """The steps that a task's own code may have. Each is a module with a function of its name."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from beatcommon.packages import EXTRA_REQUIREMENTS, REQUIREMENTS, Pin, parse_pins
 from beatforge._files import Files, read_tree
@@ -14,11 +14,13 @@ from beatforge._package.locks import LOCK, Hashes
 from beatforge._sources.checksums import Pins
 from beatforge._sources.database import Database
 from beatforge._task.definition import TaskDefinition
-from beatforge._task.family import Family
 from beatforge._task.modules import holds_module, import_from
 from beatforge._task.pins import ARRAYS, GENERATED, pins_path, read_pins
-from beatforge._task.standalone import Standalone
 from beatjudge import Limits
+
+if TYPE_CHECKING:
+    # A task has a family, whose steps take the task, so one of the two must name the other.
+    from beatforge._task.family import Family
 
 DEFINITION_FILE = "task.yaml"
 _END_OF_NAMED_PACKAGES = "# What those need"
@@ -42,7 +44,7 @@ class Task:
     audit_databases: list[Database]
     provenance: dict[str, Any]
     """Facts for the ledger."""
-    family: Family = field(default_factory=Standalone, compare=False)
+    family: "Family" = field(compare=False)
     definition: TaskDefinition | None = None
     """`task.yaml` over the family's defaults, with the family's own fields."""
     is_from_a_zip: bool = False

@@ -6,8 +6,8 @@ from dataclasses import replace
 from beatforge._errors import TaskError
 from beatforge._harness.sforge import checks as sforge
 from beatforge._package.ledger import OwnCheck
-from beatforge._task.checks import Blocked, Failed, Requirement, Verdict
-from beatforge._task.inspection import Check, Inspection
+from beatforge._task.checks import Blocked, Check, Failed, Requirement, Verdict
+from beatforge._task.inspection import Inspection
 from beatforge._task.matching import NEEDS_THE_FOLDER
 from beatforge._task.own_checks import checks_file, own_checks
 from beatforge._task.task import Task

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from beatforge._files import Files
-from beatforge._task.checks import Blocked, Failed, Requirement, Verdict, require
-from beatforge._task.inspection import Check, Inspection
+from beatforge._task.checks import Blocked, Check, Failed, Requirement, Verdict, require
+from beatforge._task.inspection import Inspection
 from beatforge._task.matching import NEEDS_THE_FOLDER
 from beatforge._verify import watcher
 

@@ -15,8 +15,8 @@ from beatforge._harness.sforge.loader import sforge_version
 from beatforge._outputs import REPORT_JSON, REPORT_PAGE, require_replaceable
 from beatforge._parallel import worker_count
 from beatforge._status import CheckOutcome, Status
-from beatforge._task.checks import Blocked, Failed, Requirement, Verdict
-from beatforge._task.inspection import Check, Inspection
+from beatforge._task.checks import Blocked, Check, Failed, Requirement, Verdict
+from beatforge._task.inspection import Inspection
 from beatforge._task.matching import comparison_in_words
 from beatforge._text import printable
 from beatforge._verify import isolation

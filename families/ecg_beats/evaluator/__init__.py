@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 
 from beatjudge import InvalidSubmission, Job, Result
-from beatkit.holter import corrupt
+from beatkit._kit import Settings
+from beatkit.detections import compare
 from beatkit.protocol import SolutionFailed
 from beatkit.records import Record, read_record
-from beatkit.scoring import Formula
+from beatkit.tally import Tally
 
-from .feedback import Tally
-from .session import hidden_noise, hidden_record_files, prefetched, trained_solution
+from .feedback import result_of
+from .session import hidden_record_files, prefetched, trained_solution
 
 DATABASES_FILE = "databases.json"
 """Which database each hidden record is from, where the feedback tells them apart."""
@@ -22,15 +23,14 @@ _HIDDEN_FAILURE = (
 
 
 def evaluate(job: Job) -> Result:
-    formula: Formula = json.loads((job.private / "task.json").read_bytes())["score"]
-    noise = hidden_noise(job)
+    settings = Settings.read(job.private)
+    noise = settings.job.load_noise(job.private)
 
     def as_tested(path: Path) -> Record:
-        record = read_record(path, path.stem)
-        return corrupt(record, noise=noise) if noise else record
+        return settings.job.present(read_record(path, path.stem), noise)
 
     databases = json.loads((job.private / DATABASES_FILE).read_bytes()) if noise else {}
-    tally, files = Tally(formula, databases), hidden_record_files(job)
+    tally, files = Tally(settings.formula), hidden_record_files(job)
     records = prefetched(as_tested, files, max((path.stat().st_size for path in files), default=1))
     with trained_solution(job) as (sandbox, client):
         for record in records:
@@ -40,5 +40,5 @@ def evaluate(job: Job) -> Result:
                 raise InvalidSubmission(
                     "hidden_records", sandbox.stop() or _HIDDEN_FAILURE
                 ) from None
-            tally.add(record, answer)
-    return tally.result()
+            tally.add(str(record.name), record.patient, compare(record, answer), record.conditions)
+    return result_of(tally, databases)

@@ -2,53 +2,31 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-from numpy.typing import NDArray
-
 from beatjudge import Result
-from beatkit.detections import Answer, compare, condition_rows
-from beatkit.records import Record
-from beatkit.scoring import FORMULAS, SCORED_CLASSES, Confusion, Formula, Score, score_holter
+from beatkit.scoring import SCORED_CLASSES, Formula, Score
+from beatkit.tally import Tally
 
 
-class Tally:
-    """Keeps each patient's counts alone, so that memory does not grow with the records."""
+def result_of(tally: Tally, databases: Mapping[str, str]) -> Result:
+    """Return the judge's result. `databases` names each record's, if the records have noise."""
+    score = tally.score()
+    summary, metrics = _summary(score, tally.formula), _metrics(score, tally.formula)
+    for kind, scores in _partial_scores(tally, databases).items():
+        summary += f"; by {kind}: " + ", ".join(f"{n} {s:.2f}" for n, s in scores.items())
+        metrics |= {f"{kind}_{name}": value for name, value in scores.items()}
+    return Result.scored(score.score, summary, metrics)
 
-    def __init__(self, formula: Formula, databases: Mapping[str, str]) -> None:
-        """Start an empty tally. In a Holter task, `databases` names each record's database."""
-        self._formula, self._databases = formula, databases
-        self._confusions: dict[str, Confusion] = {}
-        self._by_condition: dict[str, NDArray[np.int64]] = {}
-        self._database_of: dict[str, str] = {}
 
-    def add(self, record: Record, answer: Answer) -> None:
-        compared = compare(record, answer)
-        patient = record.patient or str(record.name)
-        self._confusions[patient] = self._confusions.get(patient, 0) + compared.confusion()
-        if record.conditions:
-            counts = compared.by_condition(record.conditions)
-            self._by_condition[patient] = self._by_condition.get(patient, 0) + counts
-            self._database_of[patient] = self._databases[str(record.name)]
-
-    def result(self) -> Result:
-        score = FORMULAS[self._formula](list(self._confusions.values()))
-        summary, metrics = _summary(score, self._formula), _metrics(score, self._formula)
-        for kind, scores in self._parts().items():
-            summary += f"; by {kind}: " + ", ".join(f"{n} {s:.2f}" for n, s in scores.items())
-            metrics |= {f"{kind}_{name}": value for name, value in scores.items()}
-        return Result.scored(score.score, summary, metrics)
-
-    def _parts(self) -> dict[str, dict[str, float]]:
-        if self._formula != "holter":
-            return {}
-        by_database: dict[str, list[Confusion]] = {}
-        for patient, matrix in self._confusions.items():
-            by_database.setdefault(self._database_of[patient], []).append(matrix)
-        conditions = condition_rows(list(self._by_condition.values()))
-        return {
-            "condition": {row["condition"]: row["score"] for row in conditions},
-            "database": {n: score_holter(by_database[n]).score for n in sorted(by_database)},
-        }
+def _partial_scores(tally: Tally, databases: Mapping[str, str]) -> dict[str, dict[str, float]]:
+    if not (conditions := tally.conditions()):
+        return {}
+    by_database: dict[str, set[str]] = {}
+    for record in tally.by_record:
+        by_database.setdefault(databases[record], set()).add(record)
+    return {
+        "condition": {row["condition"]: row["score"] for row in conditions},
+        "database": {n: tally.among(by_database[n]).score().score for n in sorted(by_database)},
+    }
 
 
 def _metrics(score: Score, formula: Formula) -> dict[str, float]:
@@ -73,5 +51,5 @@ def _summary(score: Score, formula: Formula) -> str:
         f" precision {score.precision[c]:.2f}"
         for c in classes
     ]
-    parts += [f"finding {score.terms['finding']:.2f}"] if formula == "holter" else []
+    parts += [f"finding {score.terms['finding']:.2f}"] if "finding" in score.terms else []
     return "; ".join(parts)

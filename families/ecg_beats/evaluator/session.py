@@ -17,7 +17,6 @@ from beatjudge import InvalidSubmission, Job, JudgeError, Sandbox
 from beatkit import Record
 from beatkit._kit import Settings
 from beatkit._trial import cause_in_full, run_trial
-from beatkit.holter import Noise, load_noise
 from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
 from beatkit.records import read_arrays, read_record, record_files
 
@@ -32,10 +31,10 @@ def trained_solution(
 ) -> Iterator[tuple[Sandbox, SolutionClient]]:
     """Start the solution, call `fit`, and try it on training records, whose errors may show."""
     job.require_files("predict.py")
-    command, detects = [*WORKER_COMMAND, "--discard-output"], Settings.read(job.work).detects
+    command, function = [*WORKER_COMMAND, "--discard-output"], Settings.read(job.work).job.function
     with Sandbox(job, command, job.solution, python_path=[job.work]) as sandbox:
         on_start(sandbox)
-        client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work, detects=detects)
+        client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work, function=function)
         try:
             _trial_run(job, sandbox, client)
         except PackageLacking as lack:
@@ -58,11 +57,6 @@ def _trial_run(job: Job, sandbox: Sandbox, client: SolutionClient) -> None:
             read_record(path)
         cause = cause_in_full(failure, sandbox, job.work, job.limits)
         raise InvalidSubmission("trial_run", cause) from None
-
-
-def hidden_noise(job: Job) -> Noise | None:
-    """Load the noise for the hidden records of a Holter task. Other tasks have none."""
-    return load_noise(job.private / "noise") if Settings.read(job.private).detects else None
 
 
 def hidden_record_files(job: Job) -> list[Path]:

@@ -4,16 +4,21 @@ import re
 from collections import Counter
 from enum import StrEnum
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from beatforge.plugin import Section, Task, TaskDefinition
+from beatkit._jobs import JOBS, TaskJob
 from beatkit.scoring import Formula
 
 from . import de_chazal_split
 from .noise import NOISE, NOISE_FACTS
 from .roles import EcgDatabase, Role, TaskRecord
+
+_USUAL_JOB = "classify"
+_FAMILYS_FOLDER = Path(__file__).parents[1]
 
 
 class EcgRequirement(StrEnum):
@@ -23,6 +28,12 @@ class EcgRequirement(StrEnum):
     VERIFIED_ECG = "R07"
     DISJOINT_RECORDS = "R08"
     POOLED_FORMULA = "R09"
+
+
+def _known_job(name: str) -> str:
+    if name not in JOBS:
+        raise ValueError(f"must be {' or '.join(JOBS)}, not {name!r}")
+    return name
 
 
 def _record_name(name: str) -> str:
@@ -60,7 +71,7 @@ class HeartbeatDefinition(TaskDefinition):
     TEXT_FIELDS = ("records", "databases.patients", "databases.excerpt")
     ONLY_FOR_BUILDING = ("ladder",)
 
-    job: Literal["classify", "holter"] = "classify"
+    job: Annotated[str, AfterValidator(_known_job)] = _USUAL_JOB
     """What a solution does: label beats that are marked, or find and label them in noise."""
     score: Literal["pooled", "by_patient"] = "pooled"
     databases: tuple[EcgDatabase, ...]
@@ -73,7 +84,8 @@ class HeartbeatDefinition(TaskDefinition):
     @model_validator(mode="before")
     @classmethod
     def _with_what_the_job_implies(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        if fields.get("job") != "holter" or not isinstance(listed := fields.get("databases"), list):
+        job, listed = JOBS.get(str(fields.get("job"))), fields.get("databases")
+        if not (job and job.adds_noise and isinstance(listed, list)):
             return fields
         has_noise = any(
             isinstance(each, dict) and each.get("name") == NOISE.name for each in listed
@@ -82,12 +94,14 @@ class HeartbeatDefinition(TaskDefinition):
         return {"score": "by_patient"} | fields | {"databases": databases}
 
     @property
-    def detects(self) -> bool:
-        return self.job == "holter"
+    def task_job(self) -> TaskJob:
+        return JOBS[self.job]
 
     @property
     def formula(self) -> Formula:
-        return "holter" if self.detects else self.score
+        """The formula that `score` names, unless the job has one of its own."""
+        formulas = self.task_job.formulas
+        return self.score if self.score in formulas else formulas[0]
 
     @cached_property
     def all_records(self) -> list[TaskRecord]:
@@ -133,7 +147,7 @@ class HeartbeatDefinition(TaskDefinition):
             facts = self.model_dump(
                 include={"records", "score", *(["beats"] if self.beats else [])}
             )
-        return facts | ({"job": self.job} if self.detects else {}) | self.provenance
+        return facts | ({} if self.job == _USUAL_JOB else {"job": self.job}) | self.provenance
 
     @model_validator(mode="after")
     def _is_one_task(self) -> Self:
@@ -144,8 +158,8 @@ class HeartbeatDefinition(TaskDefinition):
             raise ValueError(
                 f"provenance.{derived[0]} comes from the field {derived[0]}: remove it"
             )
-        if self.detects and self.score != "by_patient":
-            raise ValueError("the job holter is always scored by patient: remove score")
+        if self.score == "pooled" != self.formula:
+            raise ValueError(f"the job {self.job} is always scored by patient: remove score")
         if EcgRequirement.POOLED_FORMULA in self.requirements and self.score != "pooled":
             raise ValueError(f"score is {self.score}, but requirements claims the pooled one (R09)")
         if self.claims_de_chazal_split and (
@@ -189,6 +203,11 @@ class HeartbeatDefinition(TaskDefinition):
 
 def _file_name(name: str) -> str:
     return name.replace("/", "-")
+
+
+def folder_of(job: TaskJob) -> Path:
+    """Return the folder with a job's starter, statement and references."""
+    return _FAMILYS_FOLDER if job.name == _USUAL_JOB else _FAMILYS_FOLDER / job.name
 
 
 def definition_of(task: Task) -> HeartbeatDefinition:

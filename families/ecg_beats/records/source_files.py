@@ -36,7 +36,7 @@ def databases_for(task: Task, roles: Collection[Role]) -> list[Database]:
     """Return the databases that these roles need, without the files of other roles' records."""
     files = files_by_record(task)
     used = {record.database.name for record in files if record.role in roles}
-    used |= {NOISE.name} if used and definition_of(task).detects else set()
+    used |= {NOISE.name} if used and definition_of(task).task_job.adds_noise else set()
     others = {(r.database.name, file) for r in files if r.role not in roles for file in files[r]}
     return [
         replace(each, pins={n: p for n, p in each.pins.items() if (each.name, n) not in others})
@@ -81,7 +81,7 @@ def problem_with_mitdb(task: Task) -> str | None:
 
 def require_pinned_and_distinct(task: Task) -> None:
     for database in task.databases:
-        if database.name == NOISE.name and definition_of(task).detects:
+        if database.name == NOISE.name and definition_of(task).task_job.adds_noise:
             _require_pins(task, database.name, NOISE_FILES, database.pins)
     seen: dict[frozenset[str], TaskRecord] = {}
     for record, pins in files_by_record(task).items():

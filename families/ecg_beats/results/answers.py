@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from beatkit import detections
+from beatkit._jobs import JOB_BY_FORMULA, TaskJob
 from beatkit.detections import Comparison, Detections, Samples
-from beatkit.holter import VERSION, Noise, _corrupt_as_version_1, conditions_for, corrupt
+from beatkit.holter import Noise
 from beatkit.patients import patients_in, positions_by_patient
 from beatkit.records import Labels, Record, patient_in, read_arrays, read_record
 from beatkit.scoring import Formula, patient_formula
@@ -27,19 +28,16 @@ class StoredRecord:
     labels: Labels
     encoded: bytes
     beats: Samples
+    job: TaskJob
     noise: Noise | None = None
-    """The noise of the record's role, in a Holter task."""
+    """The noise of the record's role, if the job adds any."""
     patient: str | None = None
-    noise_version: int = VERSION
-    """The `holter_version` of the ZIP, whose judge's samples the audit must give too."""
 
     @classmethod
-    def of(
-        cls, name: str, encoded: bytes, noise: Noise | None, noise_version: int = VERSION
-    ) -> "StoredRecord":
+    def of(cls, name: str, encoded: bytes, job: TaskJob, noise: Noise | None) -> "StoredRecord":
         arrays = read_arrays(io.BytesIO(encoded))
         leads, labels, beats = tuple(arrays["leads"].tolist()), arrays["labels"], arrays["beats"]
-        return cls(name, leads, labels, encoded, beats, noise, patient_in(arrays), noise_version)
+        return cls(name, leads, labels, encoded, beats, job, noise, patient_in(arrays))
 
     @property
     def samples(self) -> int:
@@ -51,18 +49,13 @@ class StoredRecord:
 
     def load(self, change: Callable[[Record], Record] = lambda record: record) -> Record:
         """Return the record as a solution is tested on it. A changed signal gets other noise."""
-        record = change(self.clean())
-        if not self.noise:
-            return record
-        if self.noise_version == 1:
-            return _corrupt_as_version_1(record, self.noise)
-        return corrupt(record, noise=self.noise)
+        return self.job.present(change(self.clean()), self.noise)
 
     def compared(self, answer: StoredAnswer) -> Comparison:
         """Pair an answer with the reference. If the solution failed here, every beat is missed."""
         given: detections.Answer
         if "labels" not in answer:
-            given = detections.no_answer(len(self.beats), self.noise is not None)
+            given = self.job.no_answer(len(self.beats))
         elif "samples" in answer:
             given = Detections.of(list(map(int, answer["samples"].split())), list(answer["labels"]))
         else:
@@ -79,6 +72,10 @@ class AuditData:
     sealed: list[StoredRecord]
     seen_patient: str | None = None
     """A hidden record whose patient is among the training records too."""
+
+    @property
+    def job(self) -> TaskJob:
+        return JOB_BY_FORMULA[self.formula]
 
     @property
     def patient_formula(self) -> Formula:
@@ -119,7 +116,9 @@ def tally_of(
     """
     tally = Tally(formula)
     for record, answer in sorted(zip(records, answers, strict=True), key=lambda pair: pair[0].name):
-        conditions = conditions_for(record.clean()) if by_condition and record.noise else None
+        conditions = (
+            record.job.conditions_for(record.clean()) if by_condition and record.noise else None
+        )
         tally.add(record.name, record.patient, record.compared(answer), conditions)
     return tally
 

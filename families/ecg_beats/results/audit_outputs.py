@@ -85,6 +85,7 @@ def html(task: Task, findings: Findings, answers: Answers, data: AuditData) -> s
         sealed_by_database=Counter(r.database for r in definition_of(task).in_role(Role.SEALED)),
         run_chart=run_chart(findings) if has_bests else None,
         strips=strips,
+        job=data.job,
         legend=legend(data.formula),
         class_key=CLASS_KEY,
         conditions=CONDITIONS,

@@ -27,13 +27,13 @@ def load_data(task: Task, judge: Judge, sources: Mapping[str, Path]) -> AuditDat
     sealed = definition.in_role(Role.SEALED)
     pairs = zip(sealed, encode_all(sealed, sources), strict=True)
     tape = {each.role: each.name for each in one_tape_in_two_roles(definition.all_records) or ()}
-    noise = _sealed_noise(sources[NOISE.name]) if hidden[0].noise else None
+    job = hidden[0].job
+    noise = _sealed_noise(sources[NOISE.name]) if job.adds_noise else None
     return AuditData(
         formula=formula,
         visible=hidden,
         sealed=[
-            StoredRecord.of(record.name, content(each.data), noise, hidden[0].noise_version)
-            for record, each in pairs
+            StoredRecord.of(record.name, content(each.data), job, noise) for record, each in pairs
         ],
         seen_patient=tape.get(Role.HIDDEN) if Role.TRAIN in tape else None,
     )

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from beatforge.plugin import Evaluation, EvaluationRequest, UserError
 from beatjudge import InvalidSubmission, Result, staged_submission
-from beatkit import LABELS, Record
-from beatkit.detections import Answer, Detections
+from beatkit import Record
+from beatkit.detections import Answer
 
 from ..evaluator.session import prefetched
 from ..records import de_chazal_split
@@ -39,7 +37,7 @@ def evaluate(request: EvaluationRequest) -> Evaluation:
     task, judge, definition = request.task, request.judge, definition_of(request.task)
     records, formula = hidden_records(task, judge), judges_formula(judge)
     given = _given(request, records, definition)
-    tally = tally_of(records, given.answers, formula)
+    tally, job = tally_of(records, given.answers, formula), definition.task_job
     score, is_as_in_the_paper = tally.score(), definition.claims_de_chazal_split
     evaluation = Evaluation(
         **vars(tables_of(tally.pooled)),
@@ -49,10 +47,8 @@ def evaluate(request: EvaluationRequest) -> Evaluation:
         terms=score.terms,
         records={name: tables_of(matrix) for name, matrix in tally.by_record.items()},
         ec57=ec57(tally.pooled),
-        published=de_chazal_split.PUBLISHED
-        if is_as_in_the_paper and not definition.detects
-        else None,
-        notes=[UNLIKE_BXB, *[_ON_CLEAN_SIGNALS] * (definition.detects and not given.has_run)],
+        published=de_chazal_split.PUBLISHED if is_as_in_the_paper and not job.finds_beats else None,
+        notes=[UNLIKE_BXB, *[_ON_CLEAN_SIGNALS] * (job.adds_noise and not given.has_run)],
         warnings=judge.warnings if given.has_run else (),
     )
     return replace(
@@ -87,7 +83,7 @@ def _given(
     if isinstance(target, Path):
         return _Given(target.resolve().name, _of_a_submission(request, target, records), True)
     by_name = {str(name): answer for name, answer in target.items()}
-    checked = (_checked(by_name, record, definition.detects) for record in records)
+    checked = (_checked(by_name, record) for record in records)
     return _Given("the given labels", list(map(as_text, checked)))
 
 
@@ -121,32 +117,14 @@ def _of_a_submission(
         ) from None
 
 
-def _checked(by_name: Mapping[str, Any], record: StoredRecord, detects: bool) -> Answer:
+def _checked(by_name: Mapping[str, Any], record: StoredRecord) -> Answer:
     """Return a caller's answer for one record, or raise an error that names the record."""
     if record.name not in by_name:
         raise UserError(
             f"there are no labels for record {record.name}. Give those of every hidden record, by"
             " its name."
         )
-    answer = by_name[record.name]
     try:
-        if detects:
-            return Detections.checked(answer, record.samples)
-        return _checked_labels(answer, len(record.beats))
+        return record.job.checked(by_name[record.name], record.clean())
     except (ValueError, TypeError) as error:
         raise UserError(f"record {record.name}: {' '.join(str(error).splitlines())}") from None
-
-
-def _checked_labels(answer: Any, beats: int) -> Answer:
-    labels = np.asarray(list(answer), object)
-    if labels.shape != (beats,):
-        size = f"{len(labels):,} labels" if labels.ndim == 1 else f"the shape {labels.shape}"
-        raise ValueError(
-            f"it has {beats:,} beats, and the answer has {size}. Give one for each, or write"
-            " annotation files, which may leave beats out."
-        )
-    for position, label in enumerate(labels):
-        if not isinstance(label, str) or label not in LABELS:
-            known = ", ".join(LABELS)
-            raise ValueError(f"label {position} is {str(label)[:40]!r}. Give one of {known}.")
-    return labels.astype(str)

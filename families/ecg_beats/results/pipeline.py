@@ -34,8 +34,8 @@ def audit(request: AuditRequest) -> AuditOutcome:
 
     task, judge, submissions = request.task, request.judge, request.submissions
     data, no_noise = load_data(task, judge, request.sources), request.missing.get(NOISE.name)
-    # A Holter task's conditions are its noise test.
-    is_tested_in_noise = not no_noise and data.formula != "holter"
+    # Where the job adds noise, its conditions are the noise test.
+    is_tested_in_noise = not (no_noise or data.job.adds_noise)
     noise = load_noise(request.sources[NOISE.name]) if is_tested_in_noise else None
     collector = Collector(judge, data, request.checkpoints, request.progress)
     answers = collector.one_by_one([each.path for each in submissions], noise)

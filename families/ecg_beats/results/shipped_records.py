@@ -10,10 +10,11 @@ import numpy as np
 
 from beatforge.plugin import Judge, PackageError, Task, scratch_folder, sha256
 from beatjudge import Job
-from beatkit import Record, holter, scoring
+from beatkit import Record, scoring
+from beatkit._jobs import JOB_BY_FORMULA, TaskJob
 from beatkit.records import read_record, record_files
 
-from ..evaluator.session import hidden_noise, hidden_record_files
+from ..evaluator.session import hidden_record_files
 from ..records.definition import definition_of
 from ..records.roles import Role
 from .answers import StoredRecord
@@ -49,12 +50,11 @@ def labelled_records(task: Task, judge: Judge, role: Role) -> list[Record]:
 
 def hidden_records(task: Task, judge: Judge) -> list[StoredRecord]:
     """Return the hidden records, in the order in which the judge asks about them."""
-    version = _settings(judge).get("holter_version")
     _require_the_tasks_records(task, judge)
-    _require_the_same_job(task, judge, version)
-    noise = hidden_noise(job_of(judge))
+    job = _job_as_built(task, judge)
+    noise = job.load_noise(judge.private)
     return [
-        StoredRecord.of(path.stem, path.read_bytes(), noise, version or holter.VERSION)
+        StoredRecord.of(path.stem, path.read_bytes(), job, noise)
         for path in hidden_record_files(job_of(judge))
     ]
 
@@ -69,17 +69,20 @@ def _settings(judge: Judge) -> dict[str, Any]:
     return dict(json.loads((judge.private / "task.json").read_bytes()))
 
 
-def _require_the_same_job(task: Task, judge: Judge, holter_version: int | None) -> None:
-    if (holter_version is not None) != definition_of(task).detects:
+def _job_as_built(task: Task, judge: Judge) -> TaskJob:
+    """Return the task's job as this ZIP's judge does it, which may be an earlier way."""
+    job, settings = definition_of(task).task_job, _settings(judge)
+    if JOB_BY_FORMULA.get(settings.get("score", "pooled"), job) is not job:
         raise PackageError(
             f"{judge.package.path} and {task.definition_path} differ in their job."
             " Use the task folder that built the ZIP."
         )
-    if holter_version not in (None, 1, holter.VERSION):
+    if not (built := job.as_built(settings)):
         raise PackageError(
             f"{judge.package.path} corrupts its records in another way than this beatforge."
             " Use the beatforge that built it."
         )
+    return built
 
 
 def _require_the_tasks_records(task: Task, judge: Judge) -> None:

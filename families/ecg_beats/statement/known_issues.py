@@ -15,14 +15,11 @@ too. A sealed score that is too good to be true is flagged, but a little remembe
 _NO_AUDIT = """**There is no audit,** as the task has no sealed records."""
 _TWO_SCALES = """**The two scores are on different scales.** The judge pools all beats, and counts
 four classes. The sealed score weighs each patient alike, and counts two."""
-_PUBLIC_NOISE = """**The noise recordings are public.** Each piece is stretched and mixed anew, and
-subtracting what earlier records showed gains nothing. A search that undoes the stretching has not
-been tried."""
 
 
 def known_issues(definition: HeartbeatDefinition) -> list[str]:
     is_audited = bool(definition.in_role(Role.SEALED))
     issues = [_PUBLIC_LABELS, _PROBING, _AUDIT if is_audited else _NO_AUDIT]
     issues += [_TWO_SCALES] * (is_audited and definition.formula == "pooled")
-    issues += [_PUBLIC_NOISE] * definition.detects
+    issues += definition.task_job.known_issues
     return [" ".join(issue.split()) for issue in issues]

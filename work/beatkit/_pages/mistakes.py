@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from beatkit._jobs import JOB_BY_FORMULA
 from beatkit.detections import Comparison, is_mistake, name_of_mistake
 from beatkit.holter import conditions_at
-from beatkit.patients import patients_in, per_patient
 from beatkit.records import Record
-from beatkit.scoring import DETECTION_LABELS, FORMULAS, Formula
+from beatkit.scoring import DETECTION_LABELS, LABELS, Formula
+from beatkit.tally import Tally
 
 
 class Kind(NamedTuple):
@@ -38,12 +39,13 @@ class Cost(NamedTuple):
 
 class Mistakes:
     def __init__(self, compared: dict[Record, Comparison], formula: Formula) -> None:
-        self._compared, self._records, self._formula = compared, list(compared), formula
-        self._matrices = np.array([each.confusion() for each in compared.values()])
-        self.pooled = self._matrices.sum(axis=0)
-        labels = DETECTION_LABELS[: len(self.pooled)]
+        self._compared, self._records, self._tally = compared, list(compared), Tally(formula)
+        for record, beats in compared.items():
+            self._tally.add(str(record.name), record.patient, beats)
+        self._matrices = np.array(list(self._tally.by_record.values()))
+        self.pooled, self._now = self._tally.pooled, self._tally.score().score
+        labels = JOB_BY_FORMULA[formula].labels
         self._kinds = [Kind(a, b) for a in labels for b in labels if is_mistake(a, b, formula)]
-        self._now = self._score(self._matrices)
 
     def costs(self, records: Sequence[Record]) -> list[Cost]:
         """Return what each kind of mistake in these records costs, the costliest first."""
@@ -72,14 +74,9 @@ class Mistakes:
         for row, column in (kind.cell for kind in kinds):
             corrected[:, row, row] += counts[:, row, column]
             corrected[:, row, column] -= counts[:, row, column]
-        if len(self.pooled) == len(DETECTION_LABELS):
-            # An invented beat is put right by leaving it out.
-            corrected[:, -1, -1] = 0
-        return self._score(corrected) - self._now
+        # An invented beat is put right by leaving it out.
+        corrected[:, len(LABELS) :, len(LABELS) :] = 0
+        return self._tally.with_counts(corrected).score().score - self._now
 
     def _chosen(self, records: Sequence[Record]) -> list[int]:
         return [position for position, each in enumerate(self._records) if each in records]
-
-    def _score(self, matrices: NDArray[np.int64]) -> float:
-        by_patient = per_patient(list(matrices), patients_in(self._records))
-        return FORMULAS[self._formula](by_patient).score

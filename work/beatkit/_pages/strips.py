@@ -6,6 +6,7 @@ from html import escape
 import numpy as np
 from numpy.typing import NDArray
 
+from beatkit._jobs import JOB_BY_FORMULA
 from beatkit.detections import Comparison, is_mistake, name_of_mistake
 from beatkit.records import Record
 from beatkit.scoring import Formula
@@ -23,7 +24,7 @@ def legend(formula: Formula) -> str:
         f"A strip has {SECONDS} seconds of ECG, with the mistake in the middle. Above each beat"
         " stand its true class and the solution's answer, in red where that costs points. Each"
         " lead, which is one view of the heart, has a row as high as the millivolts beside it."
-    ) + dash * (formula == "holter")
+    ) + dash * JOB_BY_FORMULA[formula].finds_beats
 
 
 @dataclass(frozen=True)

@@ -26,10 +26,10 @@ def check(solution: Solution, records: Sequence[Record], settings: Settings) -> 
             client.answer(record)
             progress.advance()
         seconds = time.monotonic() - started
-    answers, function = ("beats", "detect") if settings.detects else ("labels", "predict")
+    job = settings.job
     lines = [
-        f"OK: valid {answers} for {count} records in {seconds:.0f} of {limits.seconds} s,"
-        f" {fitted:.0f} of them before the first {function}.",
+        f"OK: valid {job.answers} for {count} records in {seconds:.0f} of {limits.seconds} s,"
+        f" {fitted:.0f} of them before the first {job.function}.",
         "Those were the training records, taken in turn until there were as many as the judge has.",
         *(f"warning: {difference}" for difference in _package_differences(settings)),
         "Only the judge checks the disk, the number and total memory of child processes, and the",

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, replace
 
 from beatcommon.output import escaped
 from beatcommon.scratch import write_atomically
+from beatkit._jobs import JOB_BY_FORMULA
 from beatkit._kit import KIT, task_and_data
 from beatkit._validation.leaks import Standing
 from beatkit._validation.runs import HeldOutRun, as_bytes, parse_run
-from beatkit.detections import Detections
 from beatkit.folds import USUAL_FOLDS
 from beatkit.records import Record
 from beatkit.scoring import Formula
@@ -106,8 +106,8 @@ class History:
         return entry
 
     def _may_be_ours(self, run: HeldOutRun) -> bool:
-        records, detects = self._records_of(run), self._formula == "holter"
-        has_our_job = all(isinstance(each, Detections) == detects for each in run.answers.values())
+        records, kind = self._records_of(run), type(JOB_BY_FORMULA[self._formula].no_answer(0))
+        has_our_job = all(isinstance(each, kind) for each in run.answers.values())
         has_our_records = len(records) == len(run.answers) > 0 and run.covers(records)
         return run.task in (None, self.task) and has_our_job and has_our_records
 

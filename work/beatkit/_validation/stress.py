@@ -1,17 +1,17 @@
 """`make stress`: the points that a solution loses on altered copies of the held-out records."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import pairwise, product
 from typing import TypedDict
 
 import numpy as np
-from scipy.signal import butter, resample_poly, sosfilt
+from scipy.signal import resample_poly
 
 from beatcommon.output import escaped
-from beatkit import holter
-from beatkit._alterations import excerpt, mixed, with_noise
+from beatkit._alterations import Alteration, excerpt
+from beatkit._jobs import JOB_BY_FORMULA, TaskJob
 from beatkit._kit import Settings
 from beatkit._running.launcher import Launcher, Solution
 from beatkit._validation.held_out import MorePasses, cross_validate
@@ -19,21 +19,14 @@ from beatkit._validation.leaks import Standing
 from beatkit._validation.plan import Fold
 from beatkit._validation.runs import HeldOutRun
 from beatkit._validation.summary import wrapped
-from beatkit.detections import compare, no_answer
-from beatkit.patients import patients_in, per_patient
+from beatkit.detections import compare
 from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
-from beatkit.records import SAMPLING_RATE, Record, Signal, load_training
-from beatkit.scoring import FORMULAS, Confusion, Formula, patient_formula
+from beatkit.records import Record
+from beatkit.scoring import Confusion, Formula, patient_formula
 from beatkit.tally import Tally
-
-Alteration = Callable[[Record], list[Record]]
-"""A function that cuts or changes a record. Its results have all the beats, in order."""
 
 _PIECES = 6
 _MIN_BEATS_IN_A_PIECE = 20
-_NOISE_SECONDS = 600
-# In Hz: baseline wander, electrode motion and muscle, the kinds that the audit has recordings of.
-_NOISE_BANDS = ((0.05, 1), (1, 10), (10, 90))
 FORMAT_VERSION = 1
 _Answer = tuple[Confusion, str | None]
 
@@ -69,24 +62,6 @@ def _swapped_unannounced(record: Record) -> list[Record]:
     return [replace(record, signal=record.signal[:, ::-1])]
 
 
-@cache
-def _noise() -> Signal:
-    random, shape = np.random.default_rng(0), (_NOISE_SECONDS * SAMPLING_RATE, 2)
-    filters = [butter(2, band, "bandpass", output="sos", fs=SAMPLING_RATE) for band in _NOISE_BANDS]
-    kinds = [sosfilt(each, random.standard_normal(shape), axis=0) for each in filters]
-    return mixed([kind.astype(np.float32) for kind in kinds])
-
-
-def _noisy(decibels: int, record: Record) -> list[Record]:
-    return [with_noise(record, _noise(), decibels)]
-
-
-def _corrupted_anew(
-    clean: dict[str | None, Record], only: str | None, record: Record
-) -> list[Record]:
-    return [holter.corrupt(clean[record.name], 0, conditions=[only] if only else None)]
-
-
 _IN_EVERY_TASK: dict[str, Alteration] = {
     "gain halved": partial(_with_gains, (0.5, 0.5)),
     "gain doubled": partial(_with_gains, (2, 2)),
@@ -97,14 +72,6 @@ _IN_EVERY_TASK: dict[str, Alteration] = {
     "leads swapped": _swapped,
     "leads swapped, not their names": _swapped_unannounced,
 }
-
-
-def _alterations_for(settings: Settings) -> dict[str, Alteration]:
-    if not settings.detects:
-        return _IN_EVERY_TASK | {f"noise at {db} dB": partial(_noisy, db) for db in (12, 6, 0)}
-    anew = partial(_corrupted_anew, {record.name: record for record in load_training()})
-    throughout = {f"{name} throughout": partial(anew, name) for name in holter.CONDITIONS}
-    return {**_IN_EVERY_TASK, "another draw of the noise": partial(anew, None), **throughout}
 
 
 class ConditionScore(TypedDict):
@@ -128,63 +95,54 @@ def stress(
     solution: Solution, folds: Sequence[Fold], settings: Settings, jobs: int | None
 ) -> tuple[StressReport, HeldOutRun]:
     altered: dict[tuple[str, Record], _Answer] = {}
-    conditions = _alterations_for(settings)
+    conditions = _IN_EVERY_TASK | settings.job.stress_cases()
 
     def under_each_condition(launcher: Launcher, fold: Fold, client: SolutionClient) -> None:
         for name, record in product(conditions, fold.records):
             pieces = [replace(p, name=f"{record.name}, {name}") for p in conditions[name](record)]
-            altered[name, record] = _answer(client, record, pieces, settings.detects)
+            altered[name, record] = _answer(client, record, pieces, settings.job)
             launcher.progress.advance()
 
     more = MorePasses(len(conditions), under_each_condition)
     run = cross_validate(solution, folds, settings, jobs, more)
     records = [record for fold in folds for record in fold.records]
-    plain = "as in make score" if settings.detects else "as recorded"
-    unaltered = Tally.of(records, run.answers, settings.formula).by_record.values()
-    by_condition: dict[str, list[_Answer]] = {
-        plain: [(matrix, None) for matrix in unaltered],
-        **{name: [altered[name, record] for record in records] for name in conditions},
-    }
+    unaltered = Tally.of(records, run.answers, settings.formula)
+    rows = [_row(settings.job.unstressed, unaltered, unaltered, [])]
+    for name in conditions:
+        matrices, failures = zip(*(altered[name, record] for record in records), strict=True)
+        tally = unaltered.with_counts(matrices)
+        rows.append(_row(name, tally, unaltered, list(filter(None, failures))))
     report = StressReport(
         format_version=FORMAT_VERSION,
         formula=settings.formula,
         standing=run.standing,
         caveat=run.caveat,
-        conditions=_rows(by_condition, settings.formula, records),
+        conditions=rows,
     )
     return report, run
 
 
-def _rows(
-    by_condition: dict[str, list[_Answer]], own: Formula, records: Sequence[Record]
-) -> list[ConditionScore]:
-    plain, patient = next(iter(by_condition.values())), patient_formula(own)
-
-    def score(answers: list[_Answer], formula: Formula) -> float:
-        by_record = [matrix for matrix, _ in answers]
-        return FORMULAS[formula](per_patient(by_record, patients_in(records))).score
-
-    return [
-        ConditionScore(
-            condition=name,
-            score=score(answers, own),
-            lost=round(score(plain, own) - score(answers, own), 2),
-            by_patient=score(answers, patient),
-            lost_by_patient=round(score(plain, patient) - score(answers, patient), 2),
-            failures=[failure for _, failure in answers if failure],
-        )
-        for name, answers in by_condition.items()
-    ]
+def _row(name: str, altered: Tally, unaltered: Tally, failures: list[str]) -> ConditionScore:
+    formula = patient_formula(altered.formula)
+    score, by_patient = altered.score().score, altered.score(formula).score
+    return ConditionScore(
+        condition=name,
+        score=score,
+        lost=round(unaltered.score().score - score, 2),
+        by_patient=by_patient,
+        lost_by_patient=round(unaltered.score(formula).score - by_patient, 2),
+        failures=failures,
+    )
 
 
-def _answer(client: SolutionClient, record: Record, pieces: list[Record], detects: bool) -> _Answer:
+def _answer(client: SolutionClient, record: Record, pieces: list[Record], job: TaskJob) -> _Answer:
     try:
         return np.sum([compare(p, client.answer(p)).confusion() for p in pieces], axis=0), None
     except SolutionLost:
         raise
     except SolutionFailed as failure:
         cause = str(failure).partition("\n")[0]
-        missed = compare(record, no_answer(len(record.beats), detects)).confusion()
+        missed = compare(record, job.no_answer(len(record.beats))).confusion()
         return missed, f"record {record.name}: {cause}"
 
 
@@ -195,11 +153,10 @@ def as_text(report: StressReport) -> str:
     for row in rows:
         line = f"{row['condition']:<{width}}{row['score']:8.2f}{row['lost']:8.2f}"
         lines.append(line + f"{row['by_patient']:12.2f}{row['lost_by_patient']:8.2f}" * both)
-    if formula != "holter":
+    if not (job := JOB_BY_FORMULA[formula]).adds_noise:
         lines += ["", "The noise is synthetic. The audit adds recorded noise, at the same ratios."]
-    function = "detect" if formula == "holter" else "predict"
     lines += [
-        f"{row['condition']}: {function} failed on {len(row['failures'])} records, whose beats"
+        f"{row['condition']}: {job.function} failed on {len(row['failures'])} records, whose beats"
         f" count as missed. The first is {escaped(row['failures'][0])}"
         for row in rows
         if row["failures"]
