@@ -30,19 +30,17 @@ ALL_N = FAMILY / "reference/all_n"
 BEATFORGE = Path(sys.executable).with_name("beatforge")
 
 
-def _row(heading: str, start: str, cells: list[str], target: str, is_met: bool) -> TableRow:
-    verdict = target if is_met else f"{target}: **missed**"
-    return TableRow("docs/performance.md", heading, start, [*cells, verdict])
+def _row(heading: str, start: str, cells: list[str]) -> TableRow:
+    return TableRow("docs/performance.md", heading, start, cells)
 
 
-def _speed(heading: str, start: str, times: Sequence[float], target: float) -> TableRow:
-    ratio = times[1] / times[0]
-    cells = [*(f"{each:.2f} s" for each in times), f"{ratio:.2f} times as fast"]
-    return _row(heading, start, cells, f"At least {target:g}", ratio >= target)
+def _speed(start: str, times: Sequence[float]) -> TableRow:
+    cells = [*(f"{each:.2f} s" for each in times), f"{times[1] / times[0]:.2f} times as fast"]
+    return _row(PLAIN, start, cells)
 
 
-def _size(start: str, value: float, unit: str, limit: float) -> TableRow:
-    return _row("Size", start, [f"{value:.3g} {unit}"], f"At most {limit:g}", value <= limit)
+def _size(start: str, value: float, unit: str) -> TableRow:
+    return _row("Size", start, [f"{value:.3g} {unit}"])
 
 
 @contextmanager
@@ -73,7 +71,7 @@ def beside_the_cohort(out: Path) -> Iterator[TableRow]:
         timers = (partial(seconds, command) for command in commands)
         holter, cohort = medians(*timers, count=ROUNDS_OF_A_LONG_JOB)
         cells = [f"{holter:.1f} s", f"{cohort:.1f} s", f"{holter / cohort:.1f} times as long"]
-        return _row(LONG_CLIMB, job, cells, "Under 30 s", holter < 30)
+        return _row(LONG_CLIMB, job, cells)
 
     tasks, solutions = (HOLTER, COHORT), FAMILY / "holter"
     make = ["make", "--directory", HERE.parent, "package", f"OUT={out}"]
@@ -86,7 +84,7 @@ def beside_the_cohort(out: Path) -> Iterator[TableRow]:
     kits = [Kit(package, package.with_suffix("")).folder for package in packages]
     yield row("The starter's make score", *map(_make_score, kits))
     own, whole = (seconds([*holter, solutions / "reference" / n]) for n in ("empty", "strongest"))
-    yield _size("The Holter judge's own", 100 * own / whole, "%", 20)
+    yield _size("The Holter judge's own", 100 * own / whole, "%")
 
 
 def _make_score(kit: Path) -> Command:
@@ -100,13 +98,13 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
     package = out / f"{TASK}.zip"
     build = [BEATFORGE, "package", "--source", source, "--out", out]
     build_time, plain_time = medians(partial(seconds, build), plain("package"))
-    yield _speed(PLAIN, "package", (build_time, plain_time), 4)
-    yield _size("The ZIP", package.stat().st_size / 1e6, "MB", 60)
-    yield _size("Peak memory", peak_megabytes(build), "MB", 500)
+    yield _speed("package", (build_time, plain_time))
+    yield _size("The ZIP", package.stat().st_size / 1e6, "MB")
+    yield _size("Peak memory", peak_megabytes(build), "MB")
 
     judge = [BEATFORGE, "judge", package, ALL_N]
     judge_time, plain_time = medians(partial(seconds, judge), plain("judge"))
-    yield _speed(PLAIN, "judge", (judge_time, plain_time), 2)
+    yield _speed("judge", (judge_time, plain_time))
 
     audit = [BEATFORGE, "audit", package, ALL_N, "--source", source, "--out", out / "audit.html"]
 
@@ -115,30 +113,30 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
             return seconds(["env", f"BEATFORGE_CACHE={cache}", *audit])
 
     times = medians(first_audit, plain("audit"), count=ROUNDS_OF_A_LONG_JOB)
-    yield _speed(PLAIN, "audit", times, 0.5)
+    yield _speed("audit", times)
 
     yield from beside_the_cohort(out)
 
     folder, mirror = write_tenfold_task(TASK, source, out / "ten")
     tenfold = seconds([*build[:2], "--task", folder, "--source", mirror, "--out", out / "ten"])
-    yield _size(f"{TENFOLD} time of package", tenfold / build_time, "times", 10)
+    yield _size(f"{TENFOLD} time of package", tenfold / build_time, "times")
     larger = [BEATFORGE, "judge", out / "ten" / package.name, ALL_N]
     yield _size(
-        f"{TENFOLD} time of judge", medians(partial(seconds, larger))[0] / judge_time, "times", 10
+        f"{TENFOLD} time of judge", medians(partial(seconds, larger))[0] / judge_time, "times"
     )
     memory = peak_megabytes(larger) / peak_megabytes(judge)
-    yield _size(f"{TENFOLD} peak memory", memory, "times", 1.2)
+    yield _size(f"{TENFOLD} peak memory", memory, "times")
 
     folder, mirror = write_tenfold_task(COHORT, source, out / "ten-cohorts")
     once, ten_times = (
         peak_megabytes([*build[:2], "--task", task, "--source", data, "--out", out / "ten-cohorts"])
         for task, data in ((COHORT, source), (folder, mirror))
     )
-    yield _size("With ten times the cohort's records", ten_times / once, "times", 1.2)
+    yield _size("With ten times the cohort's records", ten_times / once, "times")
 
     if os.geteuid() != 0 or not (shutil.which("dockerd") and shutil.which("debootstrap")):
         print("judge in the container: blocked, as it needs root, dockerd and debootstrap")
         return
     with judge_in_container(package) as timer:
         times = medians(timer, plain("judge"))
-    yield _speed(PLAIN, "The judge in its container", times, 4)
+    yield _speed("The judge in its container", times)

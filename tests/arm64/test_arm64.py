@@ -16,7 +16,7 @@ from beatkit import holter
 from e2e.tools import require_programs
 from support import ECG, cases, judged, only_result, run, stage
 from support.standins import STARTER
-from test_corruption import DIGESTS, RECORDINGS, spikes
+from work.test_corruption import DIGESTS, RECORDINGS, spikes
 
 # That of Debian 12's kernel.
 LANDLOCK_VERSION = 2

@@ -19,8 +19,8 @@ _BY_PATH = {
     "tests/e2e/test_container_sample.py": "container-sample",
     "tests/e2e/": "containers",
     "tests/arm64/": "arm64",
-    "tests/test_tutorial": "tutorial",
-    "tests/test_calibration": "calibration",
+    "tests/project/test_tutorial": "tutorial",
+    "tests/families/test_calibration": "calibration",
 }
 _BY_MARKER = {
     "ci": "ci",

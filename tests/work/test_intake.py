@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from beatforge._files import read_tree, write_tree
 from beatforge._task.discovery import load_task
 from beatjudge import InvalidSubmission, Limits, Mode, staged_submission
-from sources.copies import below, write_copy
 from support import HEART, REPOSITORY, judged
+from support.copies import below, write_copy
 from support.standins import ALL_N
 
 LIMITS = Limits(1, 10, 1, 1, 1, 1, 1)

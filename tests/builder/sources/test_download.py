@@ -22,8 +22,8 @@ from beatforge._files import digests, read_tree, sha256, write_tree
 from beatforge._sources import download, transfer, urls
 from beatforge._sources.source import Source, fetch
 from beatforge._task.discovery import load_task
-from sources.copies import DAMAGE, below, write_copy
 from support import ECG, refusal
+from support.copies import DAMAGE, below, write_copy
 from support.server import Bare, Trouble
 
 

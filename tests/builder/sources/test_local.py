@@ -10,8 +10,8 @@ from beatforge._sources import database as pinned
 from beatforge._sources import places
 from beatforge._sources.source import Source
 from beatforge._task.discovery import load_task
-from sources.copies import DAMAGE, below, write_copy
 from support import ECG, SLEEP, SOURCE, refusal
+from support.copies import DAMAGE, below, write_copy
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 from beatforge._files import sha256
 from beatjudge._isolation import kernel, namespaces
 from beatkit.records import encode_record
-from sources.copies import below, write_copy
 from support import ECG, HEART, beatforge, checked, only_result, refusal, run, warm
+from support.copies import below, write_copy
 from support.server import mirror_server
 from support.standins import ALL_N
 

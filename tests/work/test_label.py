@@ -201,7 +201,9 @@ def peaks(leads):
 )
 def test_a_devices_export_gives_its_36_beats(name, rate):
     unit = "uV" if rate else None
-    leads = choose_leads(leads_in(REPOSITORY / "tests/recordings" / name, rate, unit), None, unit)
+    leads = choose_leads(
+        leads_in(REPOSITORY / "tests/work/recordings" / name, rate, unit), None, unit
+    )
     found = peaks(leads)
     assert len(leads) == 1 and len(found.samples) == 36 and beats.resemble_each_other(leads, found)
     jitter = np.random.default_rng(0).uniform(-0.02, 0.02, 36) * leads[0].rate
@@ -215,7 +217,7 @@ def test_a_devices_export_gives_its_36_beats(name, rate):
 )
 def test_times_with_a_gap_or_another_rate_are_refused(rate, cause):
     with pytest.raises(UsageError, match=cause):
-        leads_in(REPOSITORY / "tests/recordings/times-with-a-gap.csv", rate, "uV")
+        leads_in(REPOSITORY / "tests/work/recordings/times-with-a-gap.csv", rate, "uV")
 
 
 @pytest.mark.parametrize(
