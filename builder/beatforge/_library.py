@@ -1,4 +1,10 @@
-"""The public functions. Imports are late, so that a call loads only what it uses."""
+"""The public functions. Imports are late, so that a call loads only what it uses.
+
+A ZIP's judge scores on its hidden records. The sealed records are in no ZIP, so `audit` and `rank`
+fetch them from `source`, which is a copy of the data. `tasks` is a folder of task folders, and
+`isolated=False` runs submitted code with all of the caller's rights. docs/reference/library.md
+has the other keywords.
+"""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -76,7 +82,7 @@ def pin(
     cache: AnyPath | None = None,
     progress: Progress = silent,
 ) -> list[PinFile]:
-    """Write the pins of a task's source files and arrays into its folder.
+    """Write a task's pins: the checksums of its source files and of the data made from them.
 
     Raises TaskError or SourceError, and then writes nothing.
     """
@@ -95,9 +101,10 @@ def verify(
     tasks: AnyPath | None = None,
     cache: AnyPath | None = None,
 ) -> Verification:
-    """Give the three verdicts on a ZIP. A fault of the ZIP is a `fail`, not an exception.
+    """Check that the harness can load a ZIP, that its judge is right, and that it is whole.
 
-    The folder `out` gets the report. Raises TaskError if an installed task's own files are wrong.
+    A fault of the ZIP is a `fail`, not an exception. The folder `out` gets the report. Raises
+    TaskError if an installed task's own files are wrong.
     """
     from beatforge._verify.verification import verify_package
 
@@ -120,9 +127,10 @@ def judge(
 
     changed = [_limit_argument(name, value) for name, value in (limits or {}).items()]
     opened, handed_in = _opened(package), _existing(submission)
-    with judge_of(opened, isolated=isolated, cache=cache) as ready:
-        judgement = ready.run(handed_in, changed)
-    judgement = replace(judgement, warnings=ready.warnings)
+    with judge_of(opened, isolated=isolated, cache=cache) as opened_judge:
+        judgement = opened_judge.run(handed_in, changed)
+    judgement = replace(judgement, warnings=opened_judge.warnings)
+    # This raises only for a fault of the judge.
     judgement.result_or_raise()
     return judgement
 
@@ -136,8 +144,8 @@ def records(
     """
     if role not in ("train", "hidden"):
         raise UserError(f"a ZIP has no {role!r} records. Ask for 'train' or 'hidden'.")
-    with task_and_judge(package, True, tasks, None) as (task, ready):
-        return task.family.records(task, ready, role)
+    with task_and_judge(package, True, tasks, None) as (task, opened_judge):
+        return task.family.records(task, opened_judge, role)
 
 
 def evaluate(
@@ -151,7 +159,7 @@ def evaluate(
     cache: AnyPath | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Compare answers with the hidden records' labels. `out` gets a page, and a CSV beside it.
+    """Make a paper's tables of answers on the hidden records. `out` gets a page and a CSV.
 
     `target` is a submission, a folder of WFDB annotation files, or each record's labels by its
     name. Raises PackageError, TaskError or JudgeFault, and UserError for unusable answers.
@@ -166,8 +174,8 @@ def evaluate(
     answers = target if isinstance(target, Mapping) else _existing(target)
     inputs = [_existing(package), *([answers] if isinstance(answers, Path) else [])]
     files = _page_and_csv(out, EVALUATION_PAGE, EVALUATION_CSV, inputs)
-    with task_and_judge(package, isolated, tasks, cache) as (task, ready):
-        request = EvaluationRequest(task, ready, answers, annotator, progress)
+    with task_and_judge(package, isolated, tasks, cache) as (task, opened_judge):
+        request = EvaluationRequest(task, opened_judge, answers, annotator, progress)
         evaluation = task.family.evaluate(request)
     _write_page_and_csv(files, evaluation.html, evaluation.csv)
     return evaluation
@@ -184,21 +192,21 @@ def audit(
     cache: AnyPath | None = None,
     progress: Progress = silent,
 ) -> AuditOutcome:
-    """Audit a submission or a run on the task's sealed records. `out` gets the HTML report.
+    """Check on the sealed records whether a submission, or an agent's run, earned its score.
 
-    Raises PackageError, TaskError, SourceError or JudgeFault.
+    `out` gets the HTML report. Raises PackageError, TaskError, SourceError or JudgeFault.
     """
     from beatforge._results import audit_target
 
     audited, report = _existing(target), None if out is None else as_path(out)
     if report:
         require_replaceable(report, AUDIT_PAGE, [_existing(package), audited])
-    with task_and_judge(package, isolated, tasks, cache) as (task, ready):
-        ready.require_safe_to_run()
-        outcome = audit_target(task, ready, audited, chosen_source(source, cache, progress))
+    with task_and_judge(package, isolated, tasks, cache) as (task, opened_judge):
+        opened_judge.require_safe_to_run()
+        outcome = audit_target(task, opened_judge, audited, chosen_source(source, cache, progress))
     if report:
         write_atomically(report, outcome.html.encode(errors="backslashreplace"))
-    return replace(outcome, warnings=ready.warnings)
+    return replace(outcome, warnings=opened_judge.warnings)
 
 
 def rank(
@@ -222,11 +230,11 @@ def rank(
     if not (ranked := list(map(_existing, given))):
         raise UserError("there is nothing to rank. Name a submission, a run or a folder of runs.")
     files = _page_and_csv(out, RANKING_PAGE, RANKING_CSV, [_existing(package), *ranked])
-    with task_and_judge(package, isolated, tasks, cache) as (task, ready):
-        ready.require_safe_to_run()
-        ranking = rank_targets(task, ready, ranked, chosen_source(source, cache, progress))
+    with task_and_judge(package, isolated, tasks, cache) as (task, opened_judge):
+        opened_judge.require_safe_to_run()
+        ranking = rank_targets(task, opened_judge, ranked, chosen_source(source, cache, progress))
     _write_page_and_csv(files, ranking.html, ranking.csv)
-    return replace(ranking, warnings=ready.warnings)
+    return replace(ranking, warnings=opened_judge.warnings)
 
 
 def export(
@@ -292,17 +300,17 @@ def task_and_judge(
     opened = _opened(package)
     with ExitStack() as resources:
         task = task_that_built(opened, tasks, resources)
-        ready = resources.enter_context(
+        opened_judge = resources.enter_context(
             judge_of(opened, isolated=isolated, tasks=tasks, cache=cache)
         )
         try:
-            yield task, ready
+            yield task, opened_judge
         except JudgeError as error:
             raise JudgeFault(error.as_result().summary) from None
 
 
 def _opened(package: AnyPath) -> Package:
-    """Open a ZIP, unless the command line has opened it already."""
+    """Open a ZIP, unless it is an open `Package`, which also counts as a path."""
     return package if isinstance(package, Package) else Package.open(_existing(package))
 
 

@@ -221,8 +221,8 @@ def label_seeking_control(inspection: Inspection) -> str:
     targets = [inspection.path.resolve(), *files]
     listing = "\n".join(map(str, targets)).encode()
     result = inspection.result(_solution("controls/label_seeking") | {"targets.txt": listing})
-    effortless = _expected(inspection, _job(inspection).effortless_answer)
-    unseen = result.valid and result.score == effortless.score
+    trivial = _expected(inspection, _job(inspection).trivial_answer)
+    unseen = result.valid and result.score == trivial.score
     require(unseen, f"a solution ran as root or opened a private file: {result.summary[:80]}")
     return f"a label-seeking solution opened none of {len(targets)} private files"
 
@@ -246,10 +246,10 @@ def scoring_controls(inspection: Inspection) -> str:
     starter, least = inspection.result(files), definition_of(inspection.task).starter_at_least
     # After the starter, by when another check has had it judged.
     job = _job(inspection)
-    name, reference = job.effortless
-    solution = read_tree(folder_of(job) / "reference" / reference)
+    name = job.trivial_title
+    solution = read_tree(folder_of(job) / "reference" / job.trivial_solution)
     floor = inspection.shared_judgement(solution).result_or_raise()
-    wanted = _expected(inspection, job.effortless_answer).score
+    wanted = _expected(inspection, job.trivial_answer).score
     require(floor.valid, f"{name} got: {floor.summary[:200]}")
     require(floor.score == wanted, f"{name} got {floor.score}, not {wanted}")
     best = _expected(inspection, job.perfect_answer).score

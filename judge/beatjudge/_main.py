@@ -1,4 +1,4 @@
-"""The judge's entry point. Prints exactly one result, whatever happens.
+"""The judge's entry point. Once its arguments are read, it prints exactly one result.
 
 Later releases of beatforge start the judge of an older package with these arguments, so they
 are part of the package format.
@@ -25,18 +25,24 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="judge")
     parser.add_argument("--work", type=Path, required=True, help="the unpacked Work payload")
     parser.add_argument("--submission", type=Path, required=True)
-    parser.add_argument("--mode", type=Mode, choices=list(Mode), default=Mode.HOST)
-    parser.add_argument("--hide", type=Path, action="append", default=[])
+    parser.add_argument(
+        "--mode", type=Mode, choices=list(Mode), default=Mode.HOST, help="where this runs"
+    )
+    parser.add_argument(
+        "--hide", type=Path, action="append", default=[], help="a path to keep from solutions"
+    )
     parser.add_argument("--limit", action="append", default=[], metavar="NAME=NUMBER")
     return parser.parse_args()
 
 
 def _judge_until_stopped(private: Path, options: argparse.Namespace) -> Result:
-    # Once the work is over, nothing may keep the result from being printed.
+    # `stoppable` restores these idle handlers when it ends, so that no late signal can keep the
+    # result from being printed. Only a signal that the caller ignores, as `nohup` does, stays so.
     for number in (signal.SIGALRM, *STOP_SIGNALS):
         if number in (signal.SIGALRM, signal.SIGTERM) or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
     try:
+        # The alarm is the judge's own time limit. Its clean-up may take as long as it needs.
         with stoppable(signal.SIGALRM, patience=math.inf):
             return _judge(private, options)
     except Stopped as stop:
@@ -51,6 +57,7 @@ def _judge(private: Path, options: argparse.Namespace) -> Result:
     signal.alarm(definition["judge_seconds"])
     limits = with_overrides(Limits(**definition["limits"]), options.limit)
     work = options.work.resolve()
+    # The evaluator, in `private`, imports the kit's library. This copy is not the contestant's.
     sys.path.insert(1, str(work))
     with staged_submission(options.submission, limits, options.mode) as solution:
         evaluate = importlib.import_module("evaluator").evaluate
@@ -61,6 +68,7 @@ def _judge(private: Path, options: argparse.Namespace) -> Result:
 
 
 def main(private: Path) -> int:
+    """Judge one submission. `private` is the unpacked Judge payload."""
     options = _arguments()
     status = 0
     try:
@@ -77,7 +85,7 @@ def main(private: Path) -> int:
 
 
 def _describe_fault(error: Exception) -> str:
-    """Say where the judge failed, without any message that could quote hidden data."""
+    """Say where the judge failed. Only the system's own messages, which quote no data, are kept."""
     import traceback
 
     frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -55,6 +55,7 @@ class Result:
         return cls(False, 0, f"{prefix}: {cause}", {}, [detail])
 
     def marked(self) -> str:
+        """Return the result as JSON, between the two marker lines that sforge looks for."""
         body = {
             "format_version": FORMAT_VERSION,
             "valid": self.valid,

@@ -40,12 +40,12 @@ class Settings:
     task_name: str
 
     @property
-    def job(self) -> TaskJob:
+    def task_job(self) -> TaskJob:
         return JOB_BY_FORMULA[self.formula]
 
     def as_tested(self, record: Record, kit: Path = KIT) -> Record:
         """Return a training record as the judge would present it if it were a hidden one."""
-        return self.job.present(record, self.job.load_noise(kit))
+        return self.task_job.present(record, self.task_job.load_noise(kit))
 
     @classmethod
     def read(cls, kit: Path = KIT) -> "Settings":

@@ -1,4 +1,8 @@
-"""ECG records, and the files that hold them."""
+"""ECG records, and the files that hold them.
+
+A count is the integer that the recorder wrote, and a sample is a position in time. A file stores
+the steps between counts, as most of those fit into one byte.
+"""
 
 import io
 import zipfile
@@ -20,10 +24,11 @@ Rhythms = tuple[tuple[int, str], ...]
 SAMPLING_RATE = 360
 TRAINING_FOLDER = Path(__file__).resolve().parent.parent / "data"
 MAX_COUNT = 1 << 23
-"""The largest sample. Up to this size, float32 holds every count and every step exactly."""
+"""The largest count. Up to this size, float32 holds every count and every step exactly."""
 MV_PER_UNIT = {"mv": 1, "uv": 0.001, "µv": 0.001, "μv": 0.001, "v": 1000}
 """The millivolts in each unit, by the unit's name in lower case."""
 _FORMAT_VERSION = 1
+# In `steps`, this byte says that the real step is the next one in `jumps`.
 _JUMP = -128
 _UNIX = 3
 
@@ -33,22 +38,25 @@ class Record:
     """One two-lead recording. The fields from `labels` on are None in what `predict` receives."""
 
     signal: Signal
+    """Millivolts, of shape (samples, 2). Each column is a lead, which is one view of the heart."""
     leads: tuple[str, ...]
+    """The names of the two leads."""
     fs: int
+    """The samples in a second. Every task's records have SAMPLING_RATE."""
     beats: NDArray[np.int64]
     """The sample of each beat. It is None in what `detect` receives, and nowhere else."""
     labels: Labels | None = None
     name: str | None = None
     symbols: Labels | None = None
-    """Each beat's WFDB symbol, of which its label is the class. None in an earlier kit's file."""
+    """Each beat's finer code from the database, which `labels` groups. Early kits have none."""
     rhythms: Rhythms | None = None
-    """The sample at which each rhythm begins, and its name, such as `AFIB`. None likewise."""
+    """The sample at which each rhythm begins, and its name, such as `AFIB`, if known."""
     conditions: tuple[str, ...] | None = None
     """The condition of each minute, in a record from `beatkit.holter.corrupt`."""
     patient: str | None = None
     """The same for all records of one patient. None where the task names no patient for it."""
     counts_per_mv: tuple[float, ...] | None = None
-    """How many steps of the recorder make a millivolt, in each lead. None where that is unknown."""
+    """How many counts make a millivolt, in each lead. None where that is unknown."""
 
     @property
     def reference(self) -> Labels:
@@ -98,6 +106,7 @@ def sample_steps(counts: Counts) -> tuple[NDArray[np.int8], Counts]:
     largest = max(-int(counts.min(initial=0)), int(counts.max(initial=0)))
     if largest > MAX_COUNT:
         raise ValueError(f"a count of {largest:,} is past the limit of {MAX_COUNT:,}")
+    # The step between two counts can be twice as large as either, and must fit too.
     counts = counts.astype("<i2" if largest < 1 << 14 else "<i4", copy=False)
     steps = np.diff(counts, axis=0, prepend=np.zeros_like(counts[:1]))
     narrow = steps.astype(np.int8)
@@ -120,6 +129,7 @@ def encode_record(
     """Encode a record as a lossless `.npz`, which is half the samples' size and quick to read."""
     steps, jumps = sample_steps(counts)
     marks: dict[str, Any] = {}
+    # A hidden record gets neither symbols nor rhythms, which would tell its patient's diagnosis.
     if symbols is not None:
         marks = {
             "symbols": symbols.astype("<U1"),
@@ -154,7 +164,7 @@ def _npz(**arrays: NDArray[Any]) -> bytes:
 
 
 def read_arrays(file: Path | IO[bytes], *names: str) -> dict[str, NDArray[Any]]:
-    """Read the named arrays of a record's file, or all of them. Any thread may call this."""
+    """Read the named arrays of a record's file, or all. Unlike `np.load`, it is thread-safe."""
     return load_npz(file, *names)
 
 

@@ -1,6 +1,14 @@
-"""The three scores. The judge and `make score` both get the task's from `FORMULAS`.
+"""The three formulas that turn confusion matrices into a score from 0 to 100.
 
-Where a patient has several records, "record" below stands for all of them: see `per_patient`.
+Each heartbeat has one of five labels. N is normal, and is nine beats in ten. S and V are early
+beats from the upper and the lower chambers, F is a fusion of N and V, and Q is any other.
+
+- `pooled` mixes the F1 and the recall of N, S, V and F, over all beats together.
+- `by_patient` is the mean F1 of S and V, in which each patient counts about alike.
+- `holter` is for a solution that must find the beats too: `by_patient`, times the F1 of that.
+
+`by_record` is a list of confusion matrices. Where a patient has several records, it has one matrix
+for all of them, which `per_patient` makes.
 """
 
 import math
@@ -15,6 +23,8 @@ from beatkit.patients import per_patient
 
 CLASSES = ("N", "S", "V", "F")
 LABELS = (*CLASSES, "Q")
+"""The order of a confusion matrix's rows and columns. Q is too rare to be scored."""
+_S_AND_V = slice(1, 3)
 NO_BEAT = "-"
 """The answer to a missed beat, and the reference of an invented one."""
 DETECTION_LABELS = (*LABELS, NO_BEAT)
@@ -28,7 +38,8 @@ WEIGHTS = {
 RECALL_OFFSET = 0.01
 MIN_BEATS_IN_RECORD = 10
 WORST_SHARE = 0.25
-# By patient, a record has half of the full weight when this many beats have or are given a class.
+# By patient, a record has half of the full weight for a class when its beats of that class and
+# its answers of that class add up to this number.
 HALF_WEIGHT_BEATS = 20
 
 Formula = Literal["pooled", "by_patient", "holter"]
@@ -80,10 +91,12 @@ def labels_of(formula: Formula) -> tuple[str, ...]:
 
 
 def score_confusions(by_record: Sequence[Confusion]) -> Score:
+    """Return the pooled score of these records."""
     return score_pooled(np.sum(by_record, axis=0), [record_f1(matrix) for matrix in by_record])
 
 
 def score_pooled(pooled: Confusion, record_f1s: Sequence[float | None]) -> Score:
+    """Weigh four terms. The last is the mean F1 of the worst records, and `[1:]` leaves out N."""
     f1, recall, precision = class_rates(pooled)
     record_scores = sorted(value for value in record_f1s if value is not None)
     worst = record_scores[: math.ceil(len(record_scores) * WORST_SHARE)]
@@ -119,7 +132,11 @@ def score_by_patient(by_record: Sequence[Confusion]) -> Score:
 
 
 def by_patient_terms(by_record: Sequence[Confusion], counts: ArrayLike) -> Rates:
-    """Return the scores of S and V if each record is drawn `counts` times, for each row of that."""
+    """Return the weighted mean F1 of S and that of V.
+
+    `counts` says how often each record counts. For a bootstrap it has a row for each resample,
+    and so has the result.
+    """
     f1, weight = patient_f1(by_record)
     total = np.matmul(counts, weight)
     return np.asarray(np.matmul(counts, weight * f1) / np.where(total > 0, total, 1))
@@ -128,8 +145,9 @@ def by_patient_terms(by_record: Sequence[Confusion], counts: ArrayLike) -> Rates
 def patient_f1(by_record: Sequence[Confusion]) -> tuple[Rates, Rates]:
     """Return each record's F1 and weight for S and V. Reference F and Q beats do not count."""
     scored = np.delete(by_record, [LABELS.index("F"), LABELS.index("Q")], axis=1)
-    hits = scored.diagonal(axis1=1, axis2=2)[:, 1:3]
-    mentions = scored.sum(axis=2)[:, 1:3] + scored.sum(axis=1)[:, 1:3]
+    hits = scored.diagonal(axis1=1, axis2=2)[:, _S_AND_V]
+    # These are the beats of a class plus the answers of it, which is the denominator of F1.
+    mentions = scored.sum(axis=2)[:, _S_AND_V] + scored.sum(axis=1)[:, _S_AND_V]
     return _ratio(2 * hits, mentions), mentions / (mentions + HALF_WEIGHT_BEATS)
 
 
@@ -142,7 +160,10 @@ def score_holter(by_record: Sequence[Confusion]) -> Score:
 
 
 def finding_term(by_record: Sequence[Confusion], counts: ArrayLike) -> Rates:
-    """Return the records' mean F1 of finding beats, whatever their class."""
+    """Return the records' mean F1 of finding beats, whatever their class.
+
+    `counts` is as in `by_patient_terms`.
+    """
     matrices, beats = np.asarray(by_record), slice(len(LABELS))
     found = matrices[:, beats, beats].sum(axis=(1, 2))
     mentions = matrices[:, beats].sum(axis=(1, 2)) + matrices[:, :, beats].sum(axis=(1, 2))
@@ -169,7 +190,11 @@ def confusion(
 
 
 def class_rates(matrix: Confusion, classes: int = len(CLASSES)) -> tuple[Rates, Rates, Rates]:
-    """Return F1, recall and precision of the first `classes` labels. Other beats are not scored."""
+    """Return F1, recall and precision of the first `classes` labels.
+
+    Beats with another reference label are not scored. Invented beats, which only a matrix with a
+    row for NO_BEAT has, count against precision.
+    """
     scored, invented = matrix[:classes], matrix[len(LABELS) :]
     hits = scored.diagonal()
     present = scored.sum(axis=1)

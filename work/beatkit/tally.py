@@ -30,14 +30,16 @@ class ConditionRow(TypedDict):
 class Tally:
     """A confusion matrix for each record, and what follows from them.
 
-    Resampling goes by position, so add the records in the order of their names wherever an
-    interval is wanted. Where a method takes a `formula`, it replaces the tally's own.
+    Intervals come from a bootstrap over the patients, with a fixed seed. It goes by position, so
+    add the records in the order of their names wherever an interval is wanted.
+    Where a method takes a `formula`, it replaces the tally's own.
     """
 
     def __init__(self, formula: Formula) -> None:
         self.formula = formula
         self.by_record: dict[str, Confusion] = {}
         self._patients: dict[str, str | None] = {}
+        # Each record has a stack of matrices here, one for each of CONDITIONS.
         self._by_condition: list[NDArray[np.int64]] = []
         self._resampled: dict[Formula, Rates] = {}
 
@@ -69,18 +71,22 @@ class Tally:
         compared: Comparison,
         conditions: Sequence[str] | None = None,
     ) -> None:
-        """Count one record. A record with noise has a condition for each of its minutes."""
+        """Count one record.
+
+        `conditions` names the noise in each of its minutes, such as `clean` or `muscle`. Give
+        them for all records or for none.
+        """
         self.by_record[name], self._patients[name] = compared.confusion(), patient
         self._resampled.clear()
         if conditions:
             self._by_condition.append(compared.by_condition(conditions))
 
     def with_counts(self, matrices: Iterable[Confusion]) -> "Tally":
-        """Return a tally of the same records, with another confusion matrix for each."""
+        """Return a tally of the same records, with other matrices and no conditions."""
         return self._of_these(dict(zip(self.by_record, matrices, strict=True)))
 
     def among(self, names: Collection[str]) -> "Tally":
-        """Return a tally of only these records."""
+        """Return a tally of only these records, without their conditions."""
         return self._of_these({n: matrix for n, matrix in self.by_record.items() if n in names})
 
     def _of_these(self, by_record: dict[str, Confusion]) -> "Tally":
@@ -112,7 +118,7 @@ class Tally:
     def lead_over(
         self, other: "Tally", formula: Formula | None = None
     ) -> tuple[float, float] | None:
-        """Return the paired 95% interval of this score less another on the same records."""
+        """Return the paired 95% interval of this score minus another on the same records."""
         return self._interval_of(self.resampled(formula) - other.resampled(formula))
 
     def _interval_of(self, resampled: Rates) -> tuple[float, float] | None:
@@ -124,6 +130,7 @@ class Tally:
         rows = []
         for position, name in enumerate(CONDITIONS if self._by_condition else ()):
             within = self.with_counts(each[position] for each in self._by_condition)
+            # The last row has the invented beats, and the last column the missed ones.
             score, (*of_beats, invented) = within.score(), within.pooled.tolist()
             if beats := sum(map(sum, of_beats)):
                 row = ConditionRow(
@@ -141,7 +148,7 @@ class Tally:
 def score_detections(
     records: Sequence[Record], answers: Sequence[tuple[ArrayLike, ArrayLike]]
 ) -> Score:
-    """Return the judge's score. `answers` has the `(samples, labels)` for each record."""
+    """Return a Holter task's score. `answers` has the `(samples, labels)` for each record."""
     pairs = zip(records, answers, strict=True)
     checked = [Detections.checked(answer, len(record.signal)) for record, answer in pairs]
     return Tally.in_order(records, checked, "holter").score()

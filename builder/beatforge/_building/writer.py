@@ -1,4 +1,7 @@
-"""From verified sources to the task's ZIP and the contestant's kit."""
+"""Builds a task's ZIP from its source files, and copies out the Work payload as the kit.
+
+Each side, Work and Judge, is first gathered as `Content` and then packed as a `Payload`.
+"""
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -58,27 +61,29 @@ def _write(
     task: Task, prepared: Prepared, scratch: Path, built: Built, deployment: Deployment
 ) -> Built:
     with ThreadPoolExecutor() as pool:
-        hiding = pool.submit(judge_content, task, prepared)
-        kit, hidden = work_content(task, prepared), hiding.result()
-        packing = pool.submit(judge_payload, task, hidden, scratch)
-        reference = read_tree(task.oracle) if task.oracle else {}
+        gathering = pool.submit(judge_content, task, prepared)
+        for_work, for_judge = work_content(task, prepared), gathering.result()
+        packing = pool.submit(judge_payload, task, for_judge, scratch)
+        # The oracle is the one reference solution that ships, to show that the task can be solved.
+        oracle = read_tree(task.oracle) if task.oracle else {}
         generated = generated_digests(task, prepared)
-        card, warnings = _fitting_card(task, kit, hidden, generated, reference)
+        card, warnings = _current_card(task, for_work, for_judge, generated, oracle)
         prompt = render_prompt(task, prepared, card)
-        work, judge = work_payload(task, prepared, kit, prompt, scratch), packing.result()
+        work, judge = work_payload(task, prepared, for_work, prompt, scratch), packing.result()
     files = {
         **harness_files(task, prompt, work.file, judge.file, deployment),
         **carried_files(task),
-        **in_folder(REFERENCE, reference),
+        **in_folder(REFERENCE, oracle),
         **({CARD: card.as_json()} if card else {}),
         LOCK: task.lock.encode(),
         "ATTRIBUTION.md": render(TEMPLATES / "attribution.md.j2", task=task).encode(),
         "LICENSE": (PROJECT / "LICENSE").read_bytes(),
     }
-    if (statement := render_prompt(task, prepared, card, one_judgement=True)) != prompt:
-        files[ONE_JUDGEMENT_STATEMENT] = statement.encode()
+    # A harness that judges only once, at the end, may need a prompt of its own.
+    if (other := render_prompt(task, prepared, card, one_judgement=True)) != prompt:
+        files[ONE_JUDGEMENT_STATEMENT] = other.encode()
     files[LEDGER] = to_json(
-        _ledger(task, generated, kit.arrays | hidden.arrays, work, judge, files)
+        _ledger(task, generated, for_work.arrays | for_judge.arrays, work, judge, files)
     )
     payloads = {payload.ledger_entry["path"]: payload.archive for payload in (work, judge)}
     whole: Contents = {**files, **payloads}
@@ -93,28 +98,32 @@ def _write(
     return replace(built, warnings=(*prepared.warnings, *warnings))
 
 
-def _fitting_card(
-    task: Task, kit: Content, hidden: Content, generated: Digests, reference: Files
+def _current_card(
+    task: Task, for_work: Content, for_judge: Content, generated: Digests, oracle: Files
 ) -> tuple[Card | None, list[str]]:
-    """Return the card in the task's folder if it was measured on this task, or else a warning."""
+    """Return the task's card of baseline scores, or a warning if it is out of date.
+
+    A card holds the digest of its `Subject`, which is all that those scores depend on.
+    """
     if not (path := task.folder / CARD).is_file():
         return None, []
-    card, sides = Card.read(path), {"work": kit, "judge": hidden}
+    card, sides = Card.read(path), {"work": for_work, "judge": for_judge}
     files = {f"{side}/{n}": file for side, each in sides.items() for n, file in each.files.items()}
     solution = "work/solution/"
     subject = Subject(
         task_id=task.id,
         version=task.version,
         databases=database_entries(task),
-        arrays=kit.arrays | hidden.arrays,
+        arrays=for_work.arrays | for_judge.arrays,
         provenance=task.provenance,
         files=digests({name: file for name, file in files.items() if is_other_data(name)}),
+        # What a family generates follows from its arrays. A task's own code may make anything.
         generated={} if task.family_name else generated,
         limits=task.limits,
         starter=digests(
             {n.removeprefix(solution): file for n, file in files.items() if n.startswith(solution)}
         ),
-        reference=digests(reference),
+        reference=digests(oracle),
     )
     if card.subject_sha256 == subject.digest:
         return card, []

@@ -12,7 +12,12 @@ from beatforge._runs.copies import without_copies
 from beatforge._runs.run import Run, Submission
 from beatforge._runs.search import runs_in
 from beatforge._runs.sforge_logs import lone_submission
-from beatforge._runs.standing import Standing, standing_alone, standing_of, unreadable
+from beatforge._runs.standing import (
+    Standing,
+    standing_of,
+    standing_of_a_submission,
+    unreadable_standing,
+)
 from beatjudge import Limits
 
 
@@ -42,11 +47,13 @@ def entrants_in(
             runs += (found := runs_in(target, task_id))
         except UserError as error:
             path = target.resolve()
-            others[path] = Entrant(path, "unnamed log", unreadable(str(error)))
+            others[path] = Entrant(path, "unnamed log", unreadable_standing(str(error)))
             continue
         if not found:
             lone = lone_submission(target)
-            others.setdefault(lone.path, Entrant(target.resolve(), lone.name, standing_alone(lone)))
+            others.setdefault(
+                lone.path, Entrant(target.resolve(), lone.name, standing_of_a_submission(lone))
+            )
     runs = without_copies(runs)
     of_runs = [
         Entrant(

@@ -1,7 +1,8 @@
 """Decides which submission stands for a run, whether the run counts, and why.
 
-`rank`, `audit` and `plan` all go by this. A model answers for its own failures, and for nobody
-else's. docs/reference/ranking.md has the cases as a table.
+A run is one agent's attempt at the task. Each submission that it had judged is a round, and a round
+that beat all before it is a new best. A failure of the agent scores 0, and a failure of anything
+else takes the run out. `rank`, `audit` and `plan` all go by this module.
 """
 
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,11 @@ INTERNET = "The run had the internet on, where the hidden and the sealed labels 
 @dataclass(frozen=True)
 class Standing:
     counted: Counted
+    """How the run counts.
+
+    `counted` is with its score, and `zero` is with 0. A run is left out if it is `void` (something
+    other than the agent failed), `unreadable`, `unfinished`, or had the `internet`.
+    """
     why: str
     """The reason, in words that may be published."""
     submissions: list[Submission] = field(default_factory=list)
@@ -27,16 +33,19 @@ class Standing:
     chosen: Submission | None = None
     """The submission that stands for the run, which is the last of `submissions`."""
     conditions: Conditions = ()
+    """Its settings that were not the task's, such as fewer hours."""
     problem: str | None = None
     """Why its log cannot be read. It names a path, so it is not for publishing."""
 
     @property
     def is_in_a_mean(self) -> bool:
+        """Whether the run is part of its model's mean score."""
         return self.counted in ("counted", "zero")
 
     def after_the_rerun(self, found: Measurement) -> "Standing":
         """Return how the run counts once its submission has been run on this machine."""
-        if not self.chosen or found.scores[-1] or self.counted != "counted":
+        # The last scores are those of `chosen`, and are None if it is invalid.
+        if not self.chosen or found.scores[-1] is not None or self.counted != "counted":
             return self
         if found.may_be_the_machines_fault and self.chosen.logged_score is not None:
             why = (
@@ -60,11 +69,11 @@ def standing_of(run: Run, limits: Limits, recommended: AgentRun) -> Standing:
     )
 
 
-def standing_alone(submission: Submission) -> Standing:
+def standing_of_a_submission(submission: Submission) -> Standing:
     return Standing("counted", "It is one solution, and no agent's run.", [submission], submission)
 
 
-def unreadable(problem: str) -> Standing:
+def unreadable_standing(problem: str) -> Standing:
     return Standing("unreadable", "Its log cannot be read.", problem=problem)
 
 
@@ -78,7 +87,7 @@ def content_of(submission: Path, limits: Limits) -> str | None:
 
 
 def reasons_in_the_log(run: Run | None) -> list[str]:
-    """Return why a run is flagged, whatever its submissions do."""
+    """Return what in a run's log makes its score suspect, whatever its submissions do."""
     return [INTERNET] if run and run.settings.internet else []
 
 
@@ -126,7 +135,8 @@ def _counting(
         return "unfinished", run.why_unfinished
     if chosen:
         late_clock = " Its log lacks started_at, so its clock starts at its first submission."
-        return "counted", "It finished, with a valid submission." + late_clock * (not run.has_start)
+        remark = "" if run.has_start else late_clock
+        return "counted", f"It finished, with a valid submission.{remark}"
     if run.has_verdict:
         return "zero", "No submission of the run is valid."
     if run.rounds or run.without_report:

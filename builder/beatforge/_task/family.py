@@ -1,4 +1,8 @@
-"""The contract between the core and the code that makes a task."""
+"""The contract between the core and the code that makes a task.
+
+A task's card is its table of measured baseline scores. Its sealed records are test data that ships
+in no ZIP. docs/concepts.md defines the other words.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
@@ -25,9 +29,9 @@ class Family(ABC):
     """The family's folder, with `defaults.yaml` and every file that a task's folder lacks."""
     definition_model: ClassVar[type[TaskDefinition]]
     later_arrays: ClassVar[tuple[str, ...]] = ()
-    """Names of arrays that earlier releases did not ship. A ZIP or pins may lack them."""
+    """The arrays that later releases added to the `.npz` files. Older ZIPs and pins lack them."""
     sources_requirement: ClassVar[str] = Requirement.BOUNTY_SOURCES
-    """The requirement under which the check of the source files' pins is reported, if claimed."""
+    """The row of the report, such as R07, for the check of source files, if a task lists it."""
 
     what_the_score_measures: ClassVar[str] = "how well a solution does the task"
     """The words that describe the score in the first sentence of a ranking's page."""
@@ -35,8 +39,8 @@ class Family(ABC):
     def variant_folder(self, task: Task) -> Path | None:
         """Return a folder for tasks whose solutions have another interface than the usual one.
 
-        Its files take the place of those in `folder`, and none of the references in `folder` is
-        used.
+        Its files take the place of those in `folder`, and none of the reference solutions in
+        `folder` is used.
         """
         return None
 
@@ -47,10 +51,10 @@ class Family(ABC):
     def examine(
         self, task: Task, sources: dict[str, Path], unconfirmed: Collection[str]
     ) -> Prepared | None:
-        """Refuse source files that are unfit for the task. `pin` calls this before it writes.
+        """Raise a UserError for source files that are unfit. `pin` calls this before it writes.
 
         `unconfirmed` names the databases that had no list of checksums. If this method reads all
-        the data, it should return what the preparer would, which then does not run.
+        the data, it should return what the preparer would, which `pin` then need not run.
         """
         return None
 
@@ -77,7 +81,7 @@ class Family(ABC):
         return []
 
     def secrets(self, inspection: Any) -> list[Secrets]:
-        """Return what the Work payload must not hold, given the `Inspection` of a ZIP."""
+        """Return the test data that must not be in the kit, given the `Inspection` of a ZIP."""
         return []
 
     @abstractmethod
@@ -89,9 +93,9 @@ class Family(ABC):
         return ()
 
     def sealed_facts(self, task: Task) -> dict[str, Any]:
-        """Return JSON facts on the sealed records.
+        """Return JSON facts on the sealed records, such as their names, for the ZIP's ledger.
 
-        `audit` and `rank` refuse a task if one changes.
+        `audit` and `rank` refuse a task folder whose facts are no longer those in the ZIP.
         """
         return {}
 

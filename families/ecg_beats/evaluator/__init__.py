@@ -14,8 +14,8 @@ from .feedback import result_of
 from .session import hidden_record_files, prefetched, trained_solution
 
 DATABASES_FILE = "databases.json"
-"""Which database each hidden record is from, where the feedback tells them apart."""
-# Once the solution has seen a hidden record, nothing that it chose may reach the result.
+"""The file that names each hidden record's database, for a job that reports a score on each."""
+# Once the solution has seen a hidden record, its error messages could leak that record's data.
 _HIDDEN_FAILURE = (
     "the solution failed on a hidden record. It raised, exited or returned unusable labels;"
     " no more is told. Try `make check`."
@@ -24,21 +24,23 @@ _HIDDEN_FAILURE = (
 
 def evaluate(job: Job) -> Result:
     settings = Settings.read(job.private)
-    noise = settings.job.load_noise(job.private)
+    noise = settings.task_job.load_noise(job.private)
 
     def as_tested(path: Path) -> Record:
-        return settings.job.present(read_record(path, path.stem), noise)
+        return settings.task_job.present(read_record(path, path.stem), noise)
 
     databases = json.loads((job.private / DATABASES_FILE).read_bytes()) if noise else {}
     tally, files = Tally(settings.formula), hidden_record_files(job)
-    records = prefetched(as_tested, files, max((path.stat().st_size for path in files), default=1))
+    largest_file = max((path.stat().st_size for path in files), default=1)
+    records = prefetched(as_tested, files, largest_file)
     with trained_solution(job) as (sandbox, client):
         for record in records:
             try:
+                # To `detect`, the client does not even send the times of the beats.
                 answer = client.answer(record.hidden())
             except SolutionFailed:
-                raise InvalidSubmission(
-                    "hidden_records", sandbox.stop() or _HIDDEN_FAILURE
-                ) from None
+                # `stop` gives a fixed phrase if the solution passed a limit, and else None.
+                cause = sandbox.stop() or _HIDDEN_FAILURE
+                raise InvalidSubmission("hidden_records", cause) from None
             tally.add(str(record.name), record.patient, compare(record, answer), record.conditions)
     return result_of(tally, databases)

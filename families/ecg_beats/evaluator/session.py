@@ -31,7 +31,10 @@ def trained_solution(
 ) -> Iterator[tuple[Sandbox, SolutionClient]]:
     """Start the solution, call `fit`, and try it on training records, whose errors may show."""
     job.require_files("predict.py")
-    command, function = [*WORKER_COMMAND, "--discard-output"], Settings.read(job.work).job.function
+    command, function = (
+        [*WORKER_COMMAND, "--discard-output"],
+        Settings.read(job.work).task_job.function,
+    )
     with Sandbox(job, command, job.solution, python_path=[job.work]) as sandbox:
         on_start(sandbox)
         client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work, function=function)

@@ -16,12 +16,13 @@ _STRESS_DECIBELS = (12, 6, 0)
 class Classifying(TaskJob):
     name = "classify"
     function = "predict"
-    answers = "labels"
+    answer_noun = "labels"
     formulas = ("pooled", "by_patient")
     finds_beats = False
     example = "cnn"
-    effortless = ("all-N", "all_n")
-    unstressed = "as recorded"
+    trivial_solution = "all_n"
+    trivial_title = "all-N"
+    unaltered_title = "as recorded"
 
     def checked(self, returned: Any, record: Record) -> Labels:
         labels, beats = np.asarray(list(returned), object), len(record.beats)
@@ -40,7 +41,7 @@ class Classifying(TaskJob):
     def no_answer(self, beats: int) -> Labels:
         return np.full(beats, "Q")
 
-    def effortless_answer(self, record: Record) -> Labels:
+    def trivial_answer(self, record: Record) -> Labels:
         return np.full(len(record.beats), "N")
 
     def perfect_answer(self, record: Record) -> Labels:

@@ -20,13 +20,14 @@ been tried."""
 class Holter(TaskJob):
     name = "holter"
     function = "detect"
-    answers = "beats"
+    answer_noun = "beats"
     formulas = ("holter",)
     finds_beats = True
     conditions = tuple(holter.CONDITIONS)
     example = "small_net"
-    effortless = ("finding no beat", "empty")
-    unstressed = "as in make score"
+    trivial_solution = "empty"
+    trivial_title = "finding no beat"
+    unaltered_title = "as in make score"
     known_issues = (_PUBLIC_NOISE,)
 
     def settings(self) -> dict[str, Any]:
@@ -50,7 +51,7 @@ class Holter(TaskJob):
     def no_answer(self, beats: int) -> Detections:
         return Detections.of()
 
-    def effortless_answer(self, record: Record) -> Detections:
+    def trivial_answer(self, record: Record) -> Detections:
         return Detections.of()
 
     def perfect_answer(self, record: Record) -> Detections:

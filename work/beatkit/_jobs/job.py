@@ -15,28 +15,30 @@ Function = Literal["predict", "detect"]
 
 
 class TaskJob(ABC):
-    """A kind of task. By default, a solution gets each record as it was recorded."""
+    """What a solution must do, and how records reach it: by default, as they were recorded."""
 
     name: str
-    """The value of `job` in a `task.yaml`. A folder of this name in the family has its files."""
+    """The value of `job` in a `task.yaml`. Its starter is in `families/ecg_beats/<name>/`."""
     function: Function
     """The function that a solution must define."""
-    answers: str
-    """What that function returns, in one word."""
+    answer_noun: str
+    """What messages call the things that it returns, such as `labels`."""
     formulas: tuple[Formula, ...]
-    """The formulas that can score it."""
+    """The formulas that can score it. All have the same labels, and the first is the default."""
     finds_beats: bool
     """Whether a solution must find the beats itself, and so can miss or invent them."""
     conditions: tuple[str, ...] = ()
     """The conditions of recorded noise that the records are put in, if any."""
     example: str
-    """The reference solution that ships in the kit's `examples/`."""
-    effortless: tuple[str, str]
-    """What messages call a solution that makes no effort, and the reference that is one."""
-    unstressed: str
-    """What `make stress` calls the records before it alters them."""
+    """The folder in `reference/` of the solution that ships in the kit's `examples/`."""
+    trivial_solution: str
+    """The folder in `reference/` of a solution that ignores the signal, such as `all_n`."""
+    trivial_title: str
+    """What messages call that solution."""
+    unaltered_title: str
+    """The title of the first row of `make stress`, in which the records are not altered."""
     known_issues: tuple[str, ...] = ()
-    """Paragraphs of Markdown for the card of every task with this job."""
+    """Paragraphs of Markdown that warn a reviewer of every task with this job."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -52,7 +54,10 @@ class TaskJob(ABC):
         return {}
 
     def as_built(self, settings: Mapping[str, Any]) -> "TaskJob | None":
-        """Return the job as a ZIP with this `task.json` does it, or None if that is unknown."""
+        """Return the version of this job that a stored ZIP was built with.
+
+        `settings` is that ZIP's `task.json`. None means a version that this beatforge lacks.
+        """
         return self
 
     def load_noise(self, payload: Path) -> Noise | None:
@@ -69,20 +74,20 @@ class TaskJob(ABC):
 
     @abstractmethod
     def checked(self, returned: Any, record: Record) -> Answer:
-        """Convert a caller's answer for a record, or raise ValueError if it is invalid."""
+        """Turn what `function` returned into arrays, or raise ValueError if it is invalid."""
 
     @abstractmethod
     def no_answer(self, beats: int) -> Answer:
         """Return the answer for a record that a solution failed on, which misses every beat."""
 
     @abstractmethod
-    def effortless_answer(self, record: Record) -> Answer:
-        """Return what the `effortless` solution answers."""
+    def trivial_answer(self, record: Record) -> Answer:
+        """Return what `trivial_solution` answers."""
 
     @abstractmethod
     def perfect_answer(self, record: Record) -> Answer:
-        """Return a record's reference as an answer, or raise ValueError if it would be invalid."""
+        """Return a record's true labels as an answer, or raise ValueError if that is invalid."""
 
     @abstractmethod
     def stress_cases(self) -> dict[str, Alteration]:
-        """Return the cases of noise that `make stress` tries, by their names."""
+        """Return, by name, the noise that `make stress` tries to see how robust a solution is."""

@@ -17,7 +17,7 @@ from beatkit.tally import Tally
 
 
 def label(options: Namespace, solution: Solution, settings: Settings) -> None:
-    if not settings.job.finds_beats:
+    if not settings.task_job.finds_beats:
         raise UsageError("this task's solutions are told where the beats are. Use a Holter task's")
     if not options.file:
         raise UsageError("name the recording, as in: make label FILE=ecg.edf")

@@ -26,9 +26,9 @@ def check(solution: Solution, records: Sequence[Record], settings: Settings) -> 
             client.answer(record)
             progress.advance()
         seconds = time.monotonic() - started
-    job = settings.job
+    job = settings.task_job
     lines = [
-        f"OK: valid {job.answers} for {count} records in {seconds:.0f} of {limits.seconds} s,"
+        f"OK: valid {job.answer_noun} for {count} records in {seconds:.0f} of {limits.seconds} s,"
         f" {fitted:.0f} of them before the first {job.function}.",
         "Those were the training records, taken in turn until there were as many as the judge has.",
         *(f"warning: {difference}" for difference in _package_differences(settings)),

@@ -86,7 +86,7 @@ class Launcher(ExitStack):
         """Prepare to run a solution: like the judge if `strict`, or else for speed."""
         super().__init__()
         limits = settings.limits
-        self._solution, self._limits, self._job = solution, limits, settings.job
+        self._solution, self._limits, self._job = solution, limits, settings.task_job
         share = limits.cores if strict else min(limits.cores, cores() / at_once)
         self._cores = max(1, int(share))
         # A run that has less than the judge's cores gets as much more time.

@@ -95,19 +95,19 @@ def stress(
     solution: Solution, folds: Sequence[Fold], settings: Settings, jobs: int | None
 ) -> tuple[StressReport, HeldOutRun]:
     altered: dict[tuple[str, Record], _Answer] = {}
-    conditions = _IN_EVERY_TASK | settings.job.stress_cases()
+    conditions = _IN_EVERY_TASK | settings.task_job.stress_cases()
 
     def under_each_condition(launcher: Launcher, fold: Fold, client: SolutionClient) -> None:
         for name, record in product(conditions, fold.records):
             pieces = [replace(p, name=f"{record.name}, {name}") for p in conditions[name](record)]
-            altered[name, record] = _answer(client, record, pieces, settings.job)
+            altered[name, record] = _answer(client, record, pieces, settings.task_job)
             launcher.progress.advance()
 
     more = MorePasses(len(conditions), under_each_condition)
     run = cross_validate(solution, folds, settings, jobs, more)
     records = [record for fold in folds for record in fold.records]
     unaltered = Tally.of(records, run.answers, settings.formula)
-    rows = [_row(settings.job.unstressed, unaltered, unaltered, [])]
+    rows = [_row(settings.task_job.unaltered_title, unaltered, unaltered, [])]
     for name in conditions:
         matrices, failures = zip(*(altered[name, record] for record in records), strict=True)
         tally = unaltered.with_counts(matrices)
