@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from beatforge._files import read_tree, write_tree
+from beatkit._validation.runs import parse_run
 from support.kit import Kit
 from support.standins import ALL_N, LEARNER, PEAKS
 
@@ -98,10 +99,13 @@ def test_other_folds_replace_no_dot_and_are_passed_over_for_the_change(kit):
 
 
 def as_of_an_earlier_kit(answers):
-    for path in answers.rglob("*.json*"):
+    for path in list(answers.rglob("*.json*")):
         lines = [json.loads(line) for line in path.read_text().splitlines()]
         lines = [{k: v for k, v in each.items() if k not in ("task", "split")} for each in lines]
         path.write_text("\n".join(map(json.dumps, lines)))
+        if path.suffix == ".jsonl":
+            # A run's file is named by its ID, which covers its task if it has one.
+            path.rename(path.with_stem(parse_run(json.dumps(lines[1]).encode()).id))
 
 
 @pytest.mark.parametrize("is_stamped", [True, False])

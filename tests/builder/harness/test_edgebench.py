@@ -96,6 +96,7 @@ def test_every_task_meets_edgebenchs_rules(name, request, tmp_path):
         assert f"{pin} \\\n    --hash=sha256:" in locked
     sections = re.findall(r"(?m)^## (.*)", files["NOTES.md"].decode())
     assert sections == [
+        *["Changes"] * (package.version != "1.0.0"),
         "Source",
         "Deviations from v1",
         "Regression summary",
