@@ -105,6 +105,8 @@ def main(parts, chosen):
     (folder := STATE / digest_of_the_files()).mkdir(parents=True, exist_ok=True)
     every = [Progress(part, folder) for part in parts]
     wanted = [each for each in every if each.part.name in chosen or not chosen]
+    # A background job ignores SIGINT, and its tests would inherit that and could not be stopped.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
