@@ -26,10 +26,7 @@ def test(name):
         pytest.skip("it cannot run here")
     assert wish != "fail"
 """
-MAIN = (
-    "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler);"
-    " from release_check import *; sys.exit(main([Part('processes', ())], sys.argv[1:]))"
-)
+MAIN = "from release_check import *; sys.exit(main([Part('processes', ())], sys.argv[1:]))"
 
 
 @pytest.fixture
@@ -42,7 +39,8 @@ def check(tmp_path):
     def check(wish, status, *parts):
         """The tests that ran, and the table's row without its time."""
         (tmp_path / "ran").write_text("")
-        options = {"cwd": project, "env": {"WISH": wish, "CI": ""}, "status": status}
+        env = {"WISH": wish, "CI": "", "PYTHONPATH": f"{REPOSITORY}:{REPOSITORY / 'tests'}"}
+        options = {"cwd": project, "env": env, "status": status}
         done = run(sys.executable, "-c", MAIN, *parts, **options)
         return (tmp_path / "ran").read_text(), " ".join(done.stdout.split()[-6:-1])
 

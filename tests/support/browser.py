@@ -12,13 +12,15 @@ _MEASURE = """
 function measure(page) {
   page.querySelectorAll("details").forEach(each => each.open = true);
   const all = [...page.body.querySelectorAll("*")];
+  // A wide table may scroll sideways in a box of its own, which must itself fit.
+  const fixed = all.filter(each => !each.parentElement.closest(".scrolls"));
   const hasText = each => [...each.childNodes].some(n => n.nodeType == 3 && n.data.trim());
   const scale = each => each.getScreenCTM ? each.getScreenCTM().a : 1;
   const size = each => parseFloat(page.defaultView.getComputedStyle(each).fontSize) * scale(each);
   const lettered = all.filter(each => hasText(each) && each.getClientRects().length);
   document.body.innerText = JSON.stringify({
     smallest_lettering: Math.min(...lettered.map(size)),
-    right_edge: Math.max(...all.map(each => each.getBoundingClientRect().right)),
+    right_edge: Math.max(...fixed.map(each => each.getBoundingClientRect().right)),
     overflowing_cells: [...page.querySelectorAll("td")].filter(
       each => each.scrollWidth > each.clientWidth + 1).map(each => each.innerText),
     pictures_of_text: page.images.length,
