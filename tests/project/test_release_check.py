@@ -26,7 +26,7 @@ def test(name):
         pytest.skip("it cannot run here")
     assert wish != "fail"
 """
-MAIN = "from release_check import *; sys.exit(main([Part('processes', ())], sys.argv[1:]))"
+MAIN = "from release_check import *; sys.exit(main([Part('processes', (), False)], sys.argv[1:]))"
 
 
 @pytest.fixture
