@@ -144,7 +144,7 @@ def test_the_cnn_from_the_kit_to_sforge(ecg, ecg_zip, open_tmp, tmp_path):
     report = evaluated(ecg, packed(kit / "solution", tmp_path))
     assert report["valid"] and report["score"] == local["score"]
     assert report["metrics"] == local["metrics"]
-    assert local["score"] == pytest.approx(stated.hidden, abs=NETWORK_TOLERANCE)
+    assert local["score"] == pytest.approx(stated.score, abs=NETWORK_TOLERANCE)
 
 
 def is_a_librarys_own(name, data):
