@@ -158,7 +158,7 @@ class HeartbeatDefinition(TaskDefinition):
             raise ValueError(
                 f"provenance.{derived[0]} comes from the field {derived[0]}: remove it"
             )
-        if self.score == "pooled" != self.formula:
+        if self.score == "pooled" and self.formula != "pooled":
             raise ValueError(f"the job {self.job} is always scored by patient: remove score")
         if EcgRequirement.POOLED_FORMULA in self.requirements and self.score != "pooled":
             raise ValueError(f"score is {self.score}, but requirements claims the pooled one (R09)")
