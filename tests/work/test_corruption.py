@@ -77,7 +77,7 @@ def test_no_bit_of_a_sample_tells_whether_its_lead_is_disturbed(gains):
 
 def test_it_is_the_same_without_this_processors_vector_instructions():
     features = " ".join(np._core._multiarray_umath.__cpu_dispatch__)
-    code = "import test_corruption as t; print(t.digest())"
+    code = "from work import test_corruption as t; print(t.digest())"
     plain = {"NPY_DISABLE_CPU_FEATURES": features, "PYTHONPATH": str(REPOSITORY)}
     done = run(sys.executable, "-c", code, env=plain, cwd=REPOSITORY / "tests")
     assert features and done.stdout.strip() == DIGESTS[holter.VERSION]
