@@ -79,7 +79,8 @@ def test_the_released_ecg_zip_verifies_judges_and_audits(
     assert judged(released_zip, starter)["score"] == 41.43
     options = "--json", "--out", tmp_path / "a.html", "--source", SOURCE / "svdb/1.0.0"
     found = json.loads(beatforge("audit", released_zip, starter, *options).stdout)
-    assert (found["score"], found["sealed"]["score"], found["flagged"]) == (41.43, 79.72, False)
+    assert (found["score"], found["flagged"]) == (41.43, False)
+    assert (found["sealed"]["score"], found["sealed"]["nsv_score"]) == (66.92, 79.72)
 
 
 @pytest.mark.real_data

@@ -43,6 +43,11 @@ class Settings:
     def task_job(self) -> TaskJob:
         return JOB_BY_FORMULA[self.formula]
 
+    @property
+    def detects(self) -> bool:
+        """Whether a solution defines `detect`. The evaluators of stored task folders ask this."""
+        return self.task_job.function == "detect"
+
     def as_tested(self, record: Record, kit: Path = KIT) -> Record:
         """Return a training record as the judge would present it if it were a hidden one."""
         return self.task_job.present(record, self.task_job.load_noise(kit))

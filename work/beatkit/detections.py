@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,7 @@ from beatkit.scoring import (
     Confusion,
     Formula,
     confusion,
+    score_holter,
 )
 
 TOLERANCE = round(0.15 * SAMPLING_RATE)
@@ -154,3 +155,32 @@ def compare(record: Record, answer: Answer) -> Comparison:
     if len(answer) == 2 and not isinstance(answer[0], str):
         answer = Detections.checked(answer, len(record.signal))
     return Comparison.of(record.beats, record.reference, answer)
+
+
+class ConditionRow(TypedDict):
+    condition: str
+    score: float
+    terms: dict[str, float]
+    beats: int
+    missed: int
+    invented: int
+
+
+def condition_rows(by_record: Sequence[NDArray[np.int64]]) -> list[ConditionRow]:
+    """Score each condition that has beats, from each patient's `by_condition`."""
+    rows = []
+    for name, matrices in zip(CONDITIONS, np.swapaxes(by_record, 0, 1), strict=True):
+        # The last row has the invented beats, and the last column the missed ones.
+        score, (*of_beats, invented) = score_holter(list(matrices)), matrices.sum(axis=0).tolist()
+        if beats := sum(map(sum, of_beats)):
+            rows.append(
+                ConditionRow(
+                    condition=name,
+                    score=score.score,
+                    terms=score.terms,
+                    beats=beats,
+                    missed=sum(row[-1] for row in of_beats),
+                    invented=sum(invented),
+                )
+            )
+    return rows

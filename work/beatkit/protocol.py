@@ -15,7 +15,6 @@ import numpy as np
 
 from beatcommon.errors import PackageLacking
 from beatcommon.packages import lacking_package
-from beatkit._jobs.job import Function
 from beatkit.detections import Answer, Detections, Samples
 from beatkit.records import Labels, Record
 from beatkit.scoring import LABELS
@@ -54,13 +53,13 @@ class SolutionClient:
         replies: IO[bytes],
         kit: Path | None = None,
         *,
-        function: Function = "predict",
+        detects: bool = False,
     ) -> None:
-        """Connect to the process of a solution that must define `function`.
+        """Connect to the process of a solution, which must define `detect` if it `detects`.
 
         Given the `kit`, a missing package raises PackageLacking.
         """
-        self._function = function
+        self._function = "detect" if detects else "predict"
         self._requests = requests
         self._replies = replies
         self._kit = kit

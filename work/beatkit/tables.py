@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from beatkit._jobs import JOB_BY_FORMULA
+from beatkit.detections import ConditionRow
 from beatkit.patients import patients_in, positions_by_patient
 from beatkit.records import Record
 from beatkit.scoring import (
@@ -18,7 +19,7 @@ from beatkit.scoring import (
     patient_f1,
     record_f1,
 )
-from beatkit.tally import ConditionRow, Tally
+from beatkit.tally import Tally
 
 
 def score_tables(

@@ -4,27 +4,16 @@ The judge, the kit, `evaluate` and the audit all use this one tally.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from beatcommon.intervals import interval
-from beatkit.detections import Answer, Comparison, Detections, compare
-from beatkit.holter import CONDITIONS
+from beatkit.detections import Answer, Comparison, ConditionRow, Detections, compare, condition_rows
 from beatkit.patients import per_patient
 from beatkit.records import Record
 from beatkit.scoring import FORMULAS, Confusion, Formula, Rates, Score
 from beatkit.statistics import resampled_scores
-
-
-class ConditionRow(TypedDict):
-    condition: str
-    score: float
-    terms: dict[str, float]
-    beats: int
-    missed: int
-    invented: int
 
 
 class Tally:
@@ -127,22 +116,9 @@ class Tally:
 
     def conditions(self) -> list[ConditionRow]:
         """Score each condition of noise that has beats. Records without noise have none."""
-        rows = []
-        for position, name in enumerate(CONDITIONS if self._by_condition else ()):
-            within = self.with_counts(each[position] for each in self._by_condition)
-            # The last row has the invented beats, and the last column the missed ones.
-            score, (*of_beats, invented) = within.score(), within.pooled.tolist()
-            if beats := sum(map(sum, of_beats)):
-                row = ConditionRow(
-                    condition=name,
-                    score=score.score,
-                    terms=score.terms,
-                    beats=beats,
-                    missed=sum(each[-1] for each in of_beats),
-                    invented=sum(invented),
-                )
-                rows.append(row)
-        return rows
+        if not self._by_condition:
+            return []
+        return condition_rows(per_patient(self._by_condition, self._patients.values()))
 
 
 def score_detections(

@@ -31,13 +31,13 @@ def trained_solution(
 ) -> Iterator[tuple[Sandbox, SolutionClient]]:
     """Start the solution, call `fit`, and try it on training records, whose errors may show."""
     job.require_files("predict.py")
-    command, function = (
+    command, detects = (
         [*WORKER_COMMAND, "--discard-output"],
-        Settings.read(job.work).task_job.function,
+        Settings.read(job.work).detects,
     )
     with Sandbox(job, command, job.solution, python_path=[job.work]) as sandbox:
         on_start(sandbox)
-        client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work, function=function)
+        client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work, detects=detects)
         try:
             _trial_run(job, sandbox, client)
         except PackageLacking as lack:

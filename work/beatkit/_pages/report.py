@@ -28,12 +28,11 @@ from beatkit._validation.summary import (
     scope_of,
     with_interval,
 )
-from beatkit.detections import Comparison, compare, is_mistake
+from beatkit.detections import Comparison, ConditionRow, compare, is_mistake
 from beatkit.holter import CONDITIONS, conditions_at
 from beatkit.records import Record
 from beatkit.scoring import NO_BEAT, Confusion, Formula, labels_of
 from beatkit.tables import column_title, row_title
-from beatkit.tally import ConditionRow
 
 _WORST_RECORDS, _KINDS_FOR_A_RECORD = 8, 3
 _STRIPS_FOR_A_KIND, _STRIPS_FOR_A_CONDITION = 6, 2

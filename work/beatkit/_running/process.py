@@ -12,7 +12,6 @@ from contextlib import suppress
 from beatcommon.limits import MB, out_of_memory, out_of_time
 from beatcommon.output import Tail, last_words
 from beatcommon.process_limits import resident_bytes
-from beatkit._jobs.job import Function
 from beatkit._kit import KIT
 from beatkit._running.forking import ForkedWorker
 from beatkit.protocol import SolutionClient
@@ -27,9 +26,9 @@ Process = subprocess.Popen[bytes] | ForkedWorker
 class WorkerProcess(SolutionClient):
     """A process in a group of its own. The group ends with it, as in the judge."""
 
-    def __init__(self, process: Process, echo: Callable[[str], object], function: Function) -> None:
+    def __init__(self, process: Process, echo: Callable[[str], object], detects: bool) -> None:
         assert process.stdin and process.stdout and process.stderr
-        super().__init__(process.stdin, process.stdout, KIT, function=function)
+        super().__init__(process.stdin, process.stdout, KIT, detects=detects)
         self._process = process
         self._passed_limit: str | None = None
         self._status: int | None = None

@@ -8,10 +8,11 @@ from typing import Any, NotRequired, TypedDict
 from beatkit._validation.history import Saved, Unlike
 from beatkit._validation.leaks import Standing
 from beatkit._validation.runs import HeldOutRun
+from beatkit.detections import ConditionRow
 from beatkit.records import Record
 from beatkit.scoring import Formula, labels_of, patient_formula
 from beatkit.tables import condition_table, confusion_table, score_tables
-from beatkit.tally import ConditionRow, Tally
+from beatkit.tally import Tally
 
 FORMAT_VERSION = 1
 TITLES: dict[Standing, str] = {
