@@ -12,7 +12,7 @@ from beatforge._task.discovery import load_task
 from beatforge._task.standalone import Standalone
 from beatforge.plugin import Entrant, Measurement, Scores, Standing, Submission
 from beatkit import Record
-from beatkit._jobs import JOBS
+from beatkit._jobs import JOBS, RecordSize
 from beatkit._validation.history import Saved
 from beatkit._validation.runs import HeldOutRun
 from beatkit._validation.summary import summarise
@@ -34,7 +34,10 @@ def records(names):
 
     beats = np.arange(1, 401) * 300
     job = JOBS["classify"]
-    return [answers.StoredRecord(str(n), ("a", "b"), labels(n), b"", beats, job) for n in names]
+    size = RecordSize(beats[-1] + 1, len(beats))
+    return [
+        answers.StoredRecord(str(n), ("a", "b"), labels(n), b"", beats, size, job) for n in names
+    ]
 
 
 # The judge asks in an order of its own.

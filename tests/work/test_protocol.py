@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from beatkit import Record
+from beatkit._jobs import JOBS
 from beatkit._returned import BrokenInterface, joined_labels
 from beatkit.detections import Detections
 from beatkit.protocol import SolutionClient, SolutionLost
@@ -56,7 +57,7 @@ def test_no_label_is_dropped_padded_or_coerced(returned, cause):
 def test_the_judge_does_not_trust_the_worker(reply, cause):
     record = Record(np.zeros((9, 2), "f4"), ("a", "b"), 360, np.arange(3))
     with pytest.raises(SolutionLost, match=cause):
-        SolutionClient(io.BytesIO(), io.BytesIO(reply)).predict(record)
+        SolutionClient(io.BytesIO(), io.BytesIO(reply)).answer(record)
 
 
 @pytest.mark.parametrize("kind", [list, tuple, np.array])
@@ -102,12 +103,13 @@ def test_nor_does_the_judge_trust_the_workers_beats(samples, labels):
     record = Record(np.zeros((99, 2), "f4"), ("a", "b"), 360, np.arange(3))
     reply = json.dumps({"value": {"samples": samples, "labels": labels}}).encode()
     with pytest.raises(SolutionLost):
-        SolutionClient(io.BytesIO(), io.BytesIO(reply)).detect(record)
+        SolutionClient(io.BytesIO(), io.BytesIO(reply), job=JOBS["holter"]).answer(record)
 
 
 def test_detect_is_sent_the_signal_and_no_beat():
     record, sent = Record(np.ones((9, 2), "f4"), ("a", "b"), 360, np.arange(3)), io.BytesIO()
-    found = SolutionClient(sent, io.BytesIO(b'{"value": {"samples": [4], "labels": "V"}}'))
-    assert [each.tolist() for each in found.detect(record)] == [[4], ["V"]]
+    reply = io.BytesIO(b'{"value": {"samples": [4], "labels": "V"}}')
+    client = SolutionClient(sent, reply, job=JOBS["holter"])
+    assert [each.tolist() for each in client.answer(record)] == [[4], ["V"]]
     header, arrays = sent.getvalue().split(b"\n", 1)
     assert json.loads(header)["beats"] == 0 and arrays == record.signal.tobytes()

@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from beatkit.records import Labels
 from beatkit.scoring import LABELS
 
 _LARGEST_INDEX = np.iinfo(np.int64).max
 
 
 class BrokenInterface(ValueError):
-    pass
+    """The solution lacks its function, or returned something that is no valid answer."""
 
 
 def joined_labels(result: object, beats: int, earlier_beats: int | None = None) -> str:
+    """Return what `predict` returned as one string, with a letter for each beat."""
     labels = _as_list(result, "predict returned", f"({beats},)")
     if len(labels) != beats:
         hint = "\nThe record before had that many. record.name is None here, and is no cache key."
@@ -24,7 +26,17 @@ def joined_labels(result: object, beats: int, earlier_beats: int | None = None) 
     return _joined(labels)
 
 
+def split_labels(sent: object, beats: int) -> Labels:
+    """Turn the string that a solution's process sent back into labels, or raise ValueError."""
+    if not isinstance(sent, str) or len(sent) != beats:
+        raise ValueError("did not send one label for each beat")
+    if not set(sent) <= set(LABELS):
+        raise ValueError("sent an unknown label")
+    return np.array(list(sent), dtype="U1")
+
+
 def samples_and_labels(result: object) -> tuple[list[int], str]:
+    """Return what `detect` returned as a list of samples, and a string with a letter for each."""
     if not isinstance(result, tuple | list) or len(result) != 2:
         size = f" of {len(result)}" if isinstance(result, tuple | list) else ""
         raise BrokenInterface(

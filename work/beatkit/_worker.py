@@ -17,15 +17,16 @@ from typing import IO, Any
 from beatcommon.imports import restrict_imports
 from beatcommon.packages import lacking_package
 from beatkit._alterations import scrambled
+from beatkit._jobs import JOBS, RecordSize, TaskJob
 from beatkit._kit import KIT, Settings
-from beatkit._returned import BrokenInterface, joined_labels
+from beatkit._returned import BrokenInterface
 from beatkit._running.watching import Watch
-from beatkit.detections import Detections
 from beatkit.protocol import receive_record
 from beatkit.records import Record, load_training
 
+_JOB_BY_FUNCTION = {job.function: job for job in JOBS.values()}
 _MAX_CHARACTERS = 20_000
-# As native libraries put it. They raise classes of their own.
+# Native libraries raise errors of their own for a missing file, so we go by the message.
 _NO_SUCH_FILE = re.compile(r"No such file|Could not open|File not found|File doesn't exist")
 
 
@@ -78,7 +79,7 @@ class _Host:
         self._folder = os.getcwd()
         self._finder = restrict_imports()
         self._watch = Watch()
-        self._earlier_beats: int | None = None
+        self._earlier_size: RecordSize | None = None
         sys.path.insert(0, self._folder)
 
     def reply(self, request: dict[str, Any]) -> dict[str, object]:
@@ -91,13 +92,8 @@ class _Host:
 
     def _answer(self, request: dict[str, Any]) -> object:
         match request["call"]:
-            case "predict":
-                return self._predict(request)
-            case "detect":
-                record = receive_record(request, self._requests).unmarked()
-                returned = sys.modules["predict"].detect(record)
-                samples, labels = Detections.checked(returned, request["samples"])
-                return {"samples": samples.tolist(), "labels": "".join(labels)}
+            case function if function in _JOB_BY_FUNCTION:
+                return self._ask_about_a_record(_JOB_BY_FUNCTION[function], request)
             case "fit":
                 function = request.get("function", "predict")
                 self._fit(function, request["leave_out"], request.get("scrambled"))
@@ -111,10 +107,12 @@ class _Host:
                 return self._watch.outside_file
         return None
 
-    def _predict(self, request: dict[str, Any]) -> str:
-        result = sys.modules["predict"].predict(receive_record(request, self._requests))
-        earlier, self._earlier_beats = self._earlier_beats, request["beats"]
-        return joined_labels(result, request["beats"], earlier)
+    def _ask_about_a_record(self, job: TaskJob, request: dict[str, Any]) -> object:
+        record = receive_record(request, self._requests)
+        size, function = RecordSize.of(record), getattr(sys.modules["predict"], job.function)
+        returned = function(record.unmarked() if job.finds_beats else record)
+        earlier, self._earlier_size = self._earlier_size, size
+        return job.to_reply(returned, size, earlier)
 
     def _fit(self, function: str, leave_out: list[str], scrambled_share: float | None) -> None:
         solution = importlib.import_module("predict")

@@ -15,9 +15,9 @@ import numpy as np
 
 from beatcommon.errors import PackageLacking
 from beatcommon.packages import lacking_package
-from beatkit.detections import Answer, Detections, Samples
-from beatkit.records import Labels, Record
-from beatkit.scoring import LABELS
+from beatkit._jobs import JOBS, RecordSize, TaskJob
+from beatkit.detections import Answer
+from beatkit.records import Record
 
 WORKER_COMMAND = (sys.executable, "-P", "-m", "beatkit._worker")
 _MAX_REPLY_BYTES = 1 << 20
@@ -27,7 +27,7 @@ class SolutionFailed(Exception):
     """The solution raised or returned something unusable. The text is the solution's own."""
 
     place: str | None = None
-    """The call in which it happened, where the text does not show that."""
+    """The call that failed, such as `predict, on record 101`."""
 
     def in_full(self, last_words: Callable[[], str], limit: Callable[[], str | None]) -> str:
         """Describe the failure, its place, and the limit or the exit that ended the process."""
@@ -41,7 +41,7 @@ class SolutionLost(SolutionFailed):
 
 
 class _Ended(SolutionLost):
-    pass
+    """The solution's process ended before it answered."""
 
 
 class SolutionClient:
@@ -53,13 +53,15 @@ class SolutionClient:
         replies: IO[bytes],
         kit: Path | None = None,
         *,
+        job: TaskJob = JOBS["classify"],
         detects: bool = False,
     ) -> None:
-        """Connect to the process of a solution, which must define `detect` if it `detects`.
+        """Connect to the process of a solution, which must define the function of `job`.
 
-        Given the `kit`, a missing package raises PackageLacking.
+        Given the `kit`, a missing package raises PackageLacking. The evaluators of stored task
+        folders pass `detects` in the place of `job`.
         """
-        self._function = "detect" if detects else "predict"
+        self._job = JOBS["holter"] if detects else job
         self._requests = requests
         self._replies = replies
         self._kit = kit
@@ -88,48 +90,29 @@ class SolutionClient:
         """
         request = {"call": "fit", "leave_out": list(leave_out), "scrambled": scrambled_share}
         try:
-            self._call(request | {"function": self._function})
+            self._call(request | {"function": self._job.function})
         except SolutionLost as failure:
             failure.place = "fit, or the import before it"
             raise
 
     def answer(self, record: Record) -> Answer:
-        """Call `predict` or `detect`, whichever the task asks for."""
-        return self.detect(record) if self._function == "detect" else self.predict(record)
+        """Call the job's function, such as `predict`, on a record.
 
-    def predict(self, record: Record) -> Labels:
-        """Call the solution's `predict`.
-
-        Only the signal, the leads, the rate and the beats are sent.
+        Only the signal, the leads and the rate are sent, and the beats unless they are to be found.
         """
-        with _placed("predict", record):
-            labels = self._send("predict", record, record.beats)
-            # The worker has checked this too, but it shares its process with the solution.
-            return _labels(labels, len(record.beats))
-
-    def detect(self, record: Record) -> Detections:
-        """Call the solution's `detect`. Only the signal, the leads and the rate are sent."""
-        length = len(record.signal)
-        with _placed("detect", record):
-            match self._send("detect", record, np.empty(0, np.int64)):
-                case {"samples": list(samples), "labels": labels} if all(
-                    type(sample) is int and 0 <= sample < length for sample in samples
-                ):
-                    found = Detections.of(samples, _labels(labels, len(samples)))
-                    if not found.fault(length):
-                        return found
-            raise SolutionLost("the solution's process sent no valid beats")
-
-    def _send(self, function: str, record: Record, beats: Samples) -> object:
-        header = {
-            "call": function,
-            "leads": record.leads,
-            "fs": record.fs,
-            "samples": len(record.signal),
-            "beats": len(beats),
-        }
         signal = np.ascontiguousarray(record.signal, np.float32)
-        return self._call(header, signal.data, np.ascontiguousarray(beats, np.int64).data)
+        beats = np.ascontiguousarray(() if self._job.finds_beats else record.beats, np.int64)
+        size, function = RecordSize(len(signal), len(beats)), self._job.function
+        header = {"call": function, "leads": record.leads, "fs": record.fs, **size._asdict()}
+        with _naming_the_call(function, record):
+            sent = self._call(header, signal.data, beats.data)
+            try:
+                return self._job.from_reply(sent, size)
+            except ValueError as fault:
+                raise SolutionLost(f"the solution's process {fault}") from None
+
+    predict = answer
+    """The name by which the evaluators of stored task folders call `answer`."""
 
     def _call(self, header: dict[str, Any], *arrays: memoryview) -> object:
         # The densest valid beats take less than a byte for each sample.
@@ -151,7 +134,7 @@ class SolutionClient:
 
 
 @contextmanager
-def _placed(function: str, record: Record) -> Iterator[None]:
+def _naming_the_call(function: str, record: Record) -> Iterator[None]:
     try:
         yield
     except SolutionFailed as failure:
@@ -159,16 +142,8 @@ def _placed(function: str, record: Record) -> Iterator[None]:
         raise
 
 
-def _labels(sent: object, beats: int) -> Labels:
-    if not isinstance(sent, str) or len(sent) != beats:
-        raise SolutionLost("the solution's process did not send one label for each beat")
-    if not set(sent) <= set(LABELS):
-        raise SolutionLost("the solution's process sent an unknown label")
-    return np.array(list(sent), dtype="U1")
-
-
 def receive_record(header: dict[str, Any], requests: IO[bytes]) -> Record:
-    """Read the record that `predict` or `detect` sent. The solution may change its arrays."""
+    """Read the record that `SolutionClient.answer` sent. The solution may change its arrays."""
     signal = np.empty((header["samples"], len(header["leads"])), np.float32)
     beats = np.empty(header["beats"], np.int64)
     for array in (signal, beats):

@@ -31,13 +31,10 @@ def trained_solution(
 ) -> Iterator[tuple[Sandbox, SolutionClient]]:
     """Start the solution, call `fit`, and try it on training records, whose errors may show."""
     job.require_files("predict.py")
-    command, detects = (
-        [*WORKER_COMMAND, "--discard-output"],
-        Settings.read(job.work).detects,
-    )
+    command, task_job = [*WORKER_COMMAND, "--discard-output"], Settings.read(job.work).task_job
     with Sandbox(job, command, job.solution, python_path=[job.work]) as sandbox:
         on_start(sandbox)
-        client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work, detects=detects)
+        client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work, job=task_job)
         try:
             _trial_run(job, sandbox, client)
         except PackageLacking as lack:

@@ -57,7 +57,7 @@ def encode(job: tuple[TaskRecord, Path]) -> EncodedRecord:
     leads = tuple(database.leads or samples.leads)
     data = encode_record(
         *(samples.counts, samples.counts_per_mv, leads, SAMPLING_RATE, marks.beats, marks.labels),
-        # They describe the patient.
+        # Only training records keep symbols and rhythms, which would reveal a patient's diagnosis.
         symbols=marks.symbols if record.role == Role.TRAIN else None,
         rhythms=marks.rhythms,
         patient=record.patient,

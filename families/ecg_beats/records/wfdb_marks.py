@@ -28,7 +28,7 @@ class Marks:
     symbols: Labels
     rhythms: Rhythms
     before_the_start: int
-    """How many beats were dropped for that."""
+    """How many beats were dropped because they are marked before the signal starts."""
     unknown_symbols: set[str]
     """The symbols that WFDB does not define. They were dropped, as they may not be beats."""
 

@@ -87,7 +87,7 @@ def read_answers(
     files: FilesByRecord, records: Sequence[StoredRecord], database_of: Mapping[str, str]
 ) -> list[Detections]:
     """Return the beats in each record's file, at 360 Hz and with our classes."""
-    read = [(record, _read(files[record.name], record.samples)) for record in records]
+    read = [(record, _read(files[record.name], record.size.samples)) for record in records]
     if not any(len(beats.samples) for _, beats in read):
         raise UserError(
             f"{min(files.values())} and its like hold no beat. Give each beat one of WFDB's"

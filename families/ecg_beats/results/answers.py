@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from beatkit import detections
-from beatkit._jobs import JOB_BY_FORMULA, TaskJob
+from beatkit._jobs import JOB_BY_FORMULA, RecordSize, TaskJob
 from beatkit.detections import Comparison, Detections, Samples
 from beatkit.holter import Noise
 from beatkit.patients import patients_in, positions_by_patient
@@ -28,6 +28,7 @@ class StoredRecord:
     labels: Labels
     encoded: bytes
     beats: Samples
+    size: RecordSize
     job: TaskJob
     noise: Noise | None = None
     """The noise of the record's role, if the job adds any."""
@@ -37,12 +38,8 @@ class StoredRecord:
     def of(cls, name: str, encoded: bytes, job: TaskJob, noise: Noise | None) -> "StoredRecord":
         arrays = read_arrays(io.BytesIO(encoded))
         leads, labels, beats = tuple(arrays["leads"].tolist()), arrays["labels"], arrays["beats"]
-        return cls(name, leads, labels, encoded, beats, job, noise, patient_in(arrays))
-
-    @property
-    def samples(self) -> int:
-        """The number of samples in the record's signal."""
-        return len(read_arrays(io.BytesIO(self.encoded), "steps")["steps"])
+        size = RecordSize(len(arrays["steps"]), len(beats))
+        return cls(name, leads, labels, encoded, beats, size, job, noise, patient_in(arrays))
 
     def clean(self) -> Record:
         return read_record(io.BytesIO(self.encoded), self.name)
@@ -116,9 +113,8 @@ def tally_of(
     """
     tally = Tally(formula)
     for record, answer in sorted(zip(records, answers, strict=True), key=lambda pair: pair[0].name):
-        conditions = (
-            record.job.conditions_for(record.clean()) if by_condition and record.noise else None
-        )
+        has_conditions = by_condition and record.job.adds_noise
+        conditions = record.job.conditions_for(record.clean()) if has_conditions else None
         tally.add(record.name, record.patient, record.compared(answer), conditions)
     return tally
 

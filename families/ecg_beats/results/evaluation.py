@@ -125,6 +125,6 @@ def _checked(by_name: Mapping[str, Any], record: StoredRecord) -> Answer:
             " its name."
         )
     try:
-        return record.job.checked(by_name[record.name], record.clean())
+        return record.job.checked(by_name[record.name], record.size)
     except (ValueError, TypeError) as error:
         raise UserError(f"record {record.name}: {' '.join(str(error).splitlines())}") from None

@@ -2,9 +2,9 @@
 
 from beatkit._jobs.classifying import Classifying
 from beatkit._jobs.holter import Holter
-from beatkit._jobs.job import TaskJob
+from beatkit._jobs.job import RecordSize, TaskJob
 
-__all__ = ["JOBS", "JOB_BY_FORMULA", "TaskJob"]
+__all__ = ["JOBS", "JOB_BY_FORMULA", "RecordSize", "TaskJob"]
 
 JOBS: dict[str, TaskJob] = {job.name: job for job in (Classifying(), Holter())}
 """Each job, by the name that `job` has in a `task.yaml`."""

@@ -7,7 +7,8 @@ from typing import Any
 
 from beatkit import holter
 from beatkit._alterations import Alteration
-from beatkit._jobs.job import TaskJob
+from beatkit._jobs.job import RecordSize, TaskJob
+from beatkit._returned import split_labels
 from beatkit.detections import Detections
 from beatkit.holter import Noise
 from beatkit.records import Record, load_training
@@ -45,8 +46,22 @@ class Holter(TaskJob):
     def conditions_for(self, record: Record) -> tuple[str, ...]:
         return holter.conditions_for(record)
 
-    def checked(self, returned: Any, record: Record) -> Detections:
-        return Detections.checked(returned, len(record.signal))
+    def checked(self, given: Any, size: RecordSize) -> Detections:
+        return Detections.checked(given, size.samples)
+
+    def to_reply(self, returned: object, size: RecordSize, earlier: RecordSize | None) -> object:
+        samples, labels = self.checked(returned, size)
+        return {"samples": samples.tolist(), "labels": "".join(labels)}
+
+    def from_reply(self, sent: object, size: RecordSize) -> Detections:
+        match sent:
+            case {"samples": list(samples), "labels": labels} if all(
+                type(sample) is int and 0 <= sample < size.samples for sample in samples
+            ):
+                found = Detections.of(samples, split_labels(labels, len(samples)))
+                if not found.fault(size.samples):
+                    return found
+        raise ValueError("sent no valid beats")
 
     def no_answer(self, beats: int) -> Detections:
         return Detections.of()
@@ -55,7 +70,7 @@ class Holter(TaskJob):
         return Detections.of()
 
     def perfect_answer(self, record: Record) -> Detections:
-        return self.checked((record.beats, record.reference), record)
+        return self.checked((record.beats, record.reference), RecordSize.of(record))
 
     def stress_cases(self) -> dict[str, Alteration]:
         clean = {record.name: record for record in load_training()}

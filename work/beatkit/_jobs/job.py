@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 from beatkit._alterations import Alteration
 from beatkit.detections import Answer
@@ -11,7 +11,16 @@ from beatkit.holter import Noise
 from beatkit.records import Record
 from beatkit.scoring import Formula, labels_of
 
-Function = Literal["predict", "detect"]
+
+class RecordSize(NamedTuple):
+    """All that must be known of a record to tell whether an answer for it is valid."""
+
+    samples: int
+    beats: int
+
+    @classmethod
+    def of(cls, record: Record) -> "RecordSize":
+        return cls(len(record.signal), len(record.beats))
 
 
 class TaskJob(ABC):
@@ -19,7 +28,7 @@ class TaskJob(ABC):
 
     name: str
     """The value of `job` in a `task.yaml`. Its starter is in `families/ecg_beats/<name>/`."""
-    function: Function
+    function: str
     """The function that a solution must define."""
     answer_noun: str
     """What messages call the things that it returns, such as `labels`."""
@@ -68,13 +77,24 @@ class TaskJob(ABC):
         """Return a record as a solution is tested on it, but still with its labels."""
         return record
 
-    def conditions_for(self, record: Record) -> tuple[str, ...] | None:
+    def conditions_for(self, record: Record) -> tuple[str, ...]:
         """Return the conditions that `present` gives a record, without making the noise."""
-        return None
+        return ()
 
     @abstractmethod
-    def checked(self, returned: Any, record: Record) -> Answer:
-        """Turn what `function` returned into arrays, or raise ValueError if it is invalid."""
+    def checked(self, given: Any, size: RecordSize) -> Answer:
+        """Turn an answer given to `beatforge.evaluate` into arrays, or raise ValueError."""
+
+    @abstractmethod
+    def to_reply(self, returned: object, size: RecordSize, earlier: RecordSize | None) -> object:
+        """Turn what `function` returned into JSON's types, or raise BrokenInterface.
+
+        This runs in the solution's process. `earlier` is the record before, for a better message.
+        """
+
+    @abstractmethod
+    def from_reply(self, sent: object, size: RecordSize) -> Answer:
+        """Undo `to_reply`, or raise ValueError. A solution can forge a reply, so check it again."""
 
     @abstractmethod
     def no_answer(self, beats: int) -> Answer:

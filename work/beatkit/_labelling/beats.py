@@ -29,7 +29,7 @@ def find_beats(solution: Solution, settings: Settings, leads: Sequence[Lead]) ->
         launcher.progress.advance()
 
         def detect(record: Record) -> Detections:
-            found = client.detect(record)
+            found = Detections(*client.answer(record))
             launcher.progress.advance()
             return found
 

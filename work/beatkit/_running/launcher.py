@@ -86,7 +86,7 @@ class Launcher(ExitStack):
         """Prepare to run a solution: like the judge if `strict`, or else for speed."""
         super().__init__()
         limits = settings.limits
-        self._solution, self._limits, self._detects = solution, limits, settings.detects
+        self._solution, self._limits, self._job = solution, limits, settings.task_job
         share = limits.cores if strict else min(limits.cores, cores() / at_once)
         self._cores = max(1, int(share))
         # A run that has less than the judge's cores gets as much more time.
@@ -150,7 +150,7 @@ class Launcher(ExitStack):
         with ExitStack() as stack:
             home = stack.enter_context(scratch_folder("beatkit"))
             process = self._start(home, without, stack.enter_context(ParentDeathPipe()))
-            worker = WorkerProcess(process, echo, self._detects)
+            worker = WorkerProcess(process, echo, self._job)
             stack.callback(worker.close)
             self._workers.add(worker)
             stack.callback(self._workers.discard, worker)

@@ -12,6 +12,7 @@ from contextlib import suppress
 from beatcommon.limits import MB, out_of_memory, out_of_time
 from beatcommon.output import Tail, last_words
 from beatcommon.process_limits import resident_bytes
+from beatkit._jobs import TaskJob
 from beatkit._kit import KIT
 from beatkit._running.forking import ForkedWorker
 from beatkit.protocol import SolutionClient
@@ -26,9 +27,9 @@ Process = subprocess.Popen[bytes] | ForkedWorker
 class WorkerProcess(SolutionClient):
     """A process in a group of its own. The group ends with it, as in the judge."""
 
-    def __init__(self, process: Process, echo: Callable[[str], object], detects: bool) -> None:
+    def __init__(self, process: Process, echo: Callable[[str], object], job: TaskJob) -> None:
         assert process.stdin and process.stdout and process.stderr
-        super().__init__(process.stdin, process.stdout, KIT, detects=detects)
+        super().__init__(process.stdin, process.stdout, KIT, job=job)
         self._process = process
         self._passed_limit: str | None = None
         self._status: int | None = None
@@ -44,7 +45,7 @@ class WorkerProcess(SolutionClient):
         return bool(self._replies.readline())
 
     def stop(self) -> str | None:
-        """End it. If a limit had already done so, return a fixed phrase for that."""
+        """End the process. If a limit had already done so, return a fixed phrase for that."""
         with suppress(OSError):
             if sys.platform == "win32":
                 self._process.kill()
@@ -53,7 +54,10 @@ class WorkerProcess(SolutionClient):
         return self._passed_limit
 
     def hold_to(self, memory_mb: int) -> None:
-        """Returns once the process has ended. It sees nothing off Linux."""
+        """Stop the process if it takes more memory than this. Only Linux can tell that.
+
+        This returns once the process has ended.
+        """
         while self._reaper.is_alive():
             if resident_bytes(f"/proc/{self._process.pid}") > memory_mb * MB:
                 self._passed_limit = out_of_memory(memory_mb)
