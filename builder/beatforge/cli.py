@@ -1,7 +1,6 @@
 """The `beatforge` command line."""
 
 import argparse
-import gc
 import os
 import re
 import signal
@@ -14,6 +13,7 @@ from beatcommon.errors import InstallationFailed
 from beatcommon.output import escaped, show
 from beatcommon.scratch import DiskFull, remove_leftovers
 from beatcommon.stopping import Stopped, stoppable
+from beatcommon.tuning import tuned_for_a_short_run
 from beatforge import __version__, _commands
 from beatforge._errors import UserError
 from beatforge._folders import as_path
@@ -249,14 +249,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run_as_program() -> int:
-    # Or OpenBLAS's threads spin on the other cores as NumPy is imported.
+    # Otherwise OpenBLAS's threads spin on the other cores. NumPy reads this as it is imported.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # Before and after the command there is nothing to unwind, and so no traceback to show.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # Imports make many objects and no garbage.
-    gc.set_threshold(200_000)
-    status = main()
-    # Or Python would go through them all once more as it ends.
-    gc.freeze()
-    return status
+    with tuned_for_a_short_run():
+        return main()

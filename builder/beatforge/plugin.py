@@ -13,7 +13,6 @@ from beatforge._package.ledger import NOTICE
 from beatforge._package.reader import MAX_UNPACKED_BYTES
 from beatforge._parallel import map_in_processes
 from beatforge._progress import Progress
-from beatforge._runs.entrants import Entrant
 from beatforge._runs.outcomes import (
     WIDE_GAP,
     AtHours,
@@ -31,7 +30,7 @@ from beatforge._runs.outcomes import (
 )
 from beatforge._runs.report import RunReport, report_on
 from beatforge._runs.run import Contestant, Run, Submission, Usage
-from beatforge._runs.standing import INTERNET, Standing, reasons_in_the_log
+from beatforge._runs.standing import INTERNET, Entrant, Standing, reasons_in_the_log
 from beatforge._sources.database import Database
 from beatforge._sources.source import fetch
 from beatforge._task.checks import Blocked, Check, Failed, Requirement, Secrets, Verdict, require

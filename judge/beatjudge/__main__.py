@@ -1,6 +1,5 @@
 """Run as `python JUDGE/beatjudge`, where JUDGE is the unpacked Judge payload."""
 
-import gc
 import os
 import sys
 from pathlib import Path
@@ -8,11 +7,13 @@ from pathlib import Path
 if __name__ == "__main__":
     # The judge multiplies no matrices, and starting a thread pool for that is slow.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # Imports make many objects and no garbage.
-    gc.set_threshold(200_000)
     private = Path(__file__).resolve().parent.parent
     sys.path[0] = str(private)
 
-    from beatjudge._main import main
+    from beatcommon.tuning import tuned_for_a_short_run
 
-    sys.exit(main(private))
+    with tuned_for_a_short_run():
+        from beatjudge._main import main
+
+        status = main(private)
+    sys.exit(status)

@@ -25,7 +25,7 @@ from beatforge._package.reader import MAX_UNPACKED_BYTES
 from beatforge._task.shipped import payload_files
 from beatforge._task.steps import Prepared
 from beatforge._task.task import Task
-from beatforge._templates import render
+from beatforge._templates import render_each
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,16 @@ class Payload:
     ledger_entry: PayloadEntry
 
 
-def render_prompt(
-    task: Task, prepared: Prepared, card: Card | None, *, one_judgement: bool = False
-) -> str:
+def render_prompts(task: Task, prepared: Prepared, card: Card | None) -> tuple[str, str]:
+    """Return the usual statement, and the one for a harness that judges only once, at the end."""
     folders = task.template_folders
     prompt = next((f for f in folders if (f / "prompt.md").exists()), task.folder) / "prompt.md"
-    values = {"task": task, "limits": task.limits, "one_judgement": one_judgement}
     facts = task.family.facts_from_card(task, card) | prepared.facts
-    return render(prompt, folders, **values | facts)
+    values = {"task": task, "limits": task.limits}
+    usual, for_one_judgement = render_each(
+        prompt, folders, [values | {"one_judgement": once} | facts for once in (False, True)]
+    )
+    return usual, for_one_judgement
 
 
 def work_content(task: Task, prepared: Prepared) -> Content:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from beatcommon.scratch import scratch_folder, write_atomically
 from beatforge._building.outputs import PinFile
-from beatforge._building.payloads import judge_content, render_prompt, work_content
+from beatforge._building.payloads import judge_content, render_prompts, work_content
 from beatforge._errors import SourceError
 from beatforge._files import sha256
 from beatforge._package.ledger import Confirmation
@@ -129,7 +129,7 @@ def _source_pins(
 
 def _array_pins(task: Task, prepared: Prepared) -> Pins:
     # A statement that cannot be filled in would stop every build, so it gets no pins.
-    render_prompt(task, prepared, card=None)
+    render_prompts(task, prepared, card=None)
     entries = work_content(task, prepared).arrays | judge_content(task, prepared).arrays
     return {name: entry["sha256"] for name, entry in entries.items()}
 

@@ -16,7 +16,7 @@ from beatforge._building.payloads import (
     Payload,
     judge_content,
     judge_payload,
-    render_prompt,
+    render_prompts,
     require_openable,
     work_content,
     work_payload,
@@ -63,25 +63,25 @@ def _write(
     with ThreadPoolExecutor() as pool:
         gathering = pool.submit(judge_content, task, prepared)
         for_work, for_judge = work_content(task, prepared), gathering.result()
-        packing = pool.submit(judge_payload, task, for_judge, scratch)
+        packing_judge = pool.submit(judge_payload, task, for_judge, scratch)
         # The oracle is the one reference solution that ships, to show that the task can be solved.
         oracle = read_tree(task.oracle) if task.oracle else {}
         generated = generated_digests(task, prepared)
         card, warnings = _current_card(task, for_work, for_judge, generated, oracle)
-        prompt = render_prompt(task, prepared, card)
-        work, judge = work_payload(task, prepared, for_work, prompt, scratch), packing.result()
-    files = {
-        **harness_files(task, prompt, work.file, judge.file, deployment),
-        **carried_files(task),
-        **in_folder(REFERENCE, oracle),
-        **({CARD: card.as_json()} if card else {}),
-        LOCK: task.lock.encode(),
-        "ATTRIBUTION.md": render(TEMPLATES / "attribution.md.j2", task=task).encode(),
-        "LICENSE": (PROJECT / "LICENSE").read_bytes(),
-    }
-    # A harness that judges only once, at the end, may need a prompt of its own.
-    if (other := render_prompt(task, prepared, card, one_judgement=True)) != prompt:
-        files[ONE_JUDGEMENT_STATEMENT] = other.encode()
+        prompt, for_one_judgement = render_prompts(task, prepared, card)
+        packing_work = pool.submit(work_payload, task, prepared, for_work, prompt, scratch)
+        files = {
+            **carried_files(task),
+            **in_folder(REFERENCE, oracle),
+            **({CARD: card.as_json()} if card else {}),
+            LOCK: task.lock.encode(),
+            "ATTRIBUTION.md": render(TEMPLATES / "attribution.md.j2", task=task).encode(),
+            "LICENSE": (PROJECT / "LICENSE").read_bytes(),
+        }
+        if for_one_judgement != prompt:
+            files[ONE_JUDGEMENT_STATEMENT] = for_one_judgement.encode()
+        work, judge = packing_work.result(), packing_judge.result()
+    files |= harness_files(task, prompt, work.file, judge.file, deployment)
     files[LEDGER] = to_json(
         _ledger(task, generated, for_work.arrays | for_judge.arrays, work, judge, files)
     )

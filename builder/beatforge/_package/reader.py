@@ -1,6 +1,5 @@
 """Reads a finished task ZIP."""
 
-import gzip
 import hashlib
 import json
 import tarfile
@@ -13,6 +12,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import cast
+
+from zlib_ng import gzip_ng, zlib_ng
 
 from beatcommon.scratch import scratch_folder
 from beatforge._errors import PackageError
@@ -29,7 +30,10 @@ from beatforge._package.ledger import (
 from beatforge._validation import InvalidDocument, validated
 
 MAX_UNPACKED_BYTES = 2_000_000_000
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, gzip_ng.BadGzipFile),
+    *(zlib.error, zlib_ng.error, EOFError),
+)
 
 
 class NewerFormat(PackageError):
@@ -111,7 +115,8 @@ class Package:
             _reporting_damage(self.path),
             zipfile.ZipFile(self.path) as archive,
             archive.open(f"{self.top}/{self.payload_name(side)}") as member,
-            tarfile.open(fileobj=member, mode="r|gz", bufsize=1 << 18) as tar,
+            gzip_ng.GzipNGFile(fileobj=member) as unpacked,
+            tarfile.open(fileobj=unpacked, mode="r|", bufsize=1 << 18) as tar,
         ):
             for entry in tar:
                 if entry.isdir():

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from beatforge._package.agent_run import AgentRun
-from beatforge._runs.entrants import Entrant
 from beatforge._runs.outcomes import AtHours, Best, Measurement, RankedRun, RunSettings, Scores
 from beatforge._runs.report import report_on
 from beatforge._runs.run import Contestant, Run
-from beatforge._runs.standing import Standing, content_of, reasons_in_the_log
+from beatforge._runs.standing import Entrant, Standing, content_of, reasons_in_the_log
 from beatjudge import Limits
 
 STEPS = 6

@@ -8,10 +8,9 @@ from beatforge._ranking import outputs
 from beatforge._ranking.comparison import Sample, interval_of
 from beatforge._ranking.ranked_runs import Entry, Rules, ranked_run
 from beatforge._ranking.rows import row_name, rows_of
-from beatforge._runs.entrants import Entrant
 from beatforge._runs.outcomes import Baseline, Measurement, Ranking
 from beatforge._runs.run import Submission
-from beatforge._runs.standing import content_of
+from beatforge._runs.standing import Entrant, content_of
 from beatforge._task.steps import AuditRequest, RankRequest
 from beatforge._version import __version__
 

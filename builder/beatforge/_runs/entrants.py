@@ -2,39 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
 from beatforge._errors import UserError
 from beatforge._package.agent_run import AgentRun
 from beatforge._runs.copies import without_copies
-from beatforge._runs.run import Run, Submission
+from beatforge._runs.run import Run
 from beatforge._runs.search import runs_in
 from beatforge._runs.sforge_logs import lone_submission
 from beatforge._runs.standing import (
-    Standing,
+    Entrant,
     standing_of,
     standing_of_a_submission,
     unreadable_standing,
 )
 from beatjudge import Limits
-
-
-@dataclass(frozen=True)
-class Entrant:
-    """A run, a lone submission, or a target that holds neither."""
-
-    path: Path
-    """Where the entrant was found. This tells it from the others, and is not for publishing."""
-    name: str
-    standing: Standing
-    run: Run | None = None
-    has_a_namesake: bool = False
-
-    @property
-    def submissions(self) -> list[Submission]:
-        return self.standing.submissions
 
 
 def entrants_in(

@@ -1,12 +1,13 @@
 """What `audit` and `rank` return, and what a family measures for a ranking."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, Literal
 
 from beatforge._runs.run import Usage
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 RANKING_FORMAT_VERSION = 1
 RowStatus = Literal["ranked", "invalid", "empty", "unreadable", "void", "unfinished", "internet"]
@@ -200,7 +201,7 @@ class Scores:
     visible_as_sealed: float
     """The hidden records by the formula of the sealed score."""
     sealed: float
-    resampled: NDArray[np.float64]
+    resampled: "NDArray[np.float64]"
     """The sealed score in each of the resamples that all share. Only an entrant's last needs it."""
     failed_records: int
 

@@ -56,6 +56,22 @@ class Standing:
         return replace(self, counted="zero", why="The submission is invalid.")
 
 
+@dataclass(frozen=True)
+class Entrant:
+    """A run, a lone submission, or a target that holds neither."""
+
+    path: Path
+    """Where the entrant was found. This tells it from the others, and is not for publishing."""
+    name: str
+    standing: Standing
+    run: Run | None = None
+    has_a_namesake: bool = False
+
+    @property
+    def submissions(self) -> list[Submission]:
+        return self.standing.submissions
+
+
 def standing_of(run: Run, limits: Limits, recommended: AgentRun) -> Standing:
     bests = _bests_up_to_the_chosen(run)
     problem = _why_unreadable(run, bests)

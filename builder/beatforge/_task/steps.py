@@ -8,9 +8,8 @@ from typing import Any
 from beatforge._files import Contents
 from beatforge._judging.judge import Judge
 from beatforge._progress import Progress, silent
-from beatforge._runs.entrants import Entrant
 from beatforge._runs.run import Run, Submission
-from beatforge._runs.standing import Standing
+from beatforge._runs.standing import Entrant, Standing
 from beatforge._sources.database import Database
 from beatforge._sources.source import Source
 from beatforge._task.task import Task

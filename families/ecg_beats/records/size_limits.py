@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from beatforge.plugin import MAX_UNPACKED_BYTES, Task, TaskError, map_in_processes
+from beatforge.plugin import MAX_UNPACKED_BYTES, Task, TaskError
 from beatkit.records import SAMPLING_RATE
 
 from .definition import definition_of
@@ -20,7 +20,7 @@ _CURE = "Take a part of each record with `excerpt: {minutes: 30}`, or fewer reco
 
 def require_fits_limits(task: Task, sources: Mapping[str, Path]) -> None:
     records = [each for each in definition_of(task).all_records if each.role in PAYLOAD_OF]
-    lengths = list(map_in_processes(_seconds, [(r, sources[r.database.name]) for r in records]))
+    lengths = [_seconds(record, sources[record.database.name]) for record in records]
     seconds = dict.fromkeys(PAYLOAD_OF, 0.0)
     for record, length in zip(records, lengths, strict=True):
         seconds[record.role] += length
@@ -39,7 +39,6 @@ def require_fits_limits(task: Task, sources: Mapping[str, Path]) -> None:
         )
 
 
-def _seconds(job: tuple[TaskRecord, Path]) -> float:
-    record, folder = job
+def _seconds(record: TaskRecord, folder: Path) -> float:
     with reading(record):
         return seconds_in(folder / record.source_name, record.database.excerpt)

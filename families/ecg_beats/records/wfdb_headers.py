@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import wfdb
 from wfdb.io._header import _parse_record_line, _parse_signal_lines, _read_segment_lines
@@ -35,8 +36,8 @@ def reading(what: object) -> Iterator[None]:
         ) from error
 
 
-def read_header(path: Path) -> wfdb.Record | wfdb.MultiRecord:
-    """Read the WFDB header of the record at `path`, which has no extension."""
+def read_record_line(path: Path) -> dict[str, Any]:
+    """Read only the fields of a header's first line, which is much quicker than all of it."""
     lines = _lines(path)
     if not lines:
         raise UnusableRecord(f"has nothing in {path.name}.hea. Get a whole copy")
@@ -47,10 +48,16 @@ def read_header(path: Path) -> wfdb.Record | wfdb.MultiRecord:
             raise ValueError("a number is not written as WFDB has it")
     if len(rest) < (fields["n_seg"] or fields["n_sig"]):
         raise UnusableRecord(f"has a {path.name}.hea that is cut short. Get a whole copy")
+    return dict(fields)
+
+
+def read_header(path: Path) -> wfdb.Record | wfdb.MultiRecord:
+    """Read the WFDB header of the record at `path`, which has no extension."""
+    fields = read_record_line(path)
     try:
         return wfdb.rdheader(str(path))
     except Exception:
-        for line in rest:
+        for line in _lines(path)[1:]:
             with line.named():
                 (_read_segment_lines if fields["n_seg"] else _parse_signal_lines)([line.as_read])
         raise

@@ -14,7 +14,7 @@ from beatkit.records import MAX_COUNT, MV_PER_UNIT, SAMPLING_RATE, Counts
 
 from .resampling import resample
 from .roles import USUAL_CHANNELS, Excerpt
-from .wfdb_headers import GAP, UnusableRecord, read_header, unit_of
+from .wfdb_headers import GAP, UnusableRecord, read_header, read_record_line, unit_of
 
 # Exact for every whole rate up to this. Any other is met within a millionth or so.
 _MAX_DOWNSAMPLING = 2000
@@ -58,8 +58,10 @@ def resampling_ratio(rate: float) -> Fraction:
 
 def seconds_in(path: Path, excerpt: Excerpt | None = None) -> float:
     """Return a record's length in seconds, from its header alone."""
-    header = read_header(path)
-    return float(len(_frames_of(excerpt, header.fs, _length(path, header))) / header.fs)
+    stated = read_record_line(path)
+    is_stated = stated["sig_len"] and not stated["n_seg"]
+    length = stated["sig_len"] if is_stated else _length(path, read_header(path))
+    return float(len(_frames_of(excerpt, stated["fs"], length)) / stated["fs"])
 
 
 def read_samples(

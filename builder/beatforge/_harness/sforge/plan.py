@@ -16,9 +16,10 @@ from beatforge._package.agent_run import AgentRun
 from beatforge._package.operator_files import Terms
 from beatforge._package.reader import Package
 from beatforge._runs.conditions import Conditions, other_conditions
-from beatforge._runs.entrants import Entrant, entrants_in
+from beatforge._runs.entrants import entrants_in
 from beatforge._runs.run import Contestant, Run, provider_at
 from beatforge._runs.sforge_logs import RUNS, settings_logged_for
+from beatforge._runs.standing import Entrant
 
 _NUMBER_IN_AN_ID = re.compile(r"-(\d{1,6})-\d{14}$")
 # sforge cuts the name of a pod's NetworkPolicy to 63 characters. Without the date at its end,

@@ -1,0 +1,18 @@
+"""Makes a program that runs for a few seconds spend less of them on managing its memory."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def tuned_for_a_short_run() -> Iterator[None]:
+    """Wrap a whole program. The settings are global, so a library function must not use this."""
+    # Imports make many objects and no garbage, so the collector may look less often.
+    gc.set_threshold(200_000)
+    # Once glibc has freed so large a block, it keeps smaller ones for reuse, as mallopt(3) says.
+    # Otherwise it asks the kernel for fresh pages for each record's arrays.
+    bytes(30_000_000)
+    yield
+    # Otherwise Python goes through all objects once more as it ends.
+    gc.freeze()
