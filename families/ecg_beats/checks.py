@@ -4,6 +4,7 @@ import io
 import threading
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePosixPath
 from weakref import WeakKeyDictionary
 
@@ -38,7 +39,8 @@ from .records.roles import PAYLOAD_OF, Role
 from .records.source_files import is_the_known_mitdb, problem_with_mitdb
 
 _FOLDER = Path(__file__).parent
-# These were released with records 201 and 202 on two sides, and their ZIPs keep their rules.
+# These tasks were released with records 201 and 202, which are of one patient, in two roles. Their
+# stored ZIPs must still pass.
 _RELEASED_WITH_THE_PAIR = {("mitbih_ecg_cohort", "1.0.0"), ("mitbih_ecg_holter", "1.0.0")}
 _decoded: WeakKeyDictionary[Inspection, dict[Role, list[Record]]] = WeakKeyDictionary()
 _decoding = threading.Lock()
@@ -98,14 +100,18 @@ def _expected(inspection: Inspection, answer: Callable[[Record], Answer]) -> Res
     definition = definition_of(inspection.task)
     tally = Tally(definition.formula)
     for record in _records(inspection, Role.HIDDEN):
-        try:
-            compared = compare(record, answer(record))
-        except ValueError as fault:
-            cause = f"the reference of {record.name} would be invalid as an answer: {fault}"
-            raise Failed(cause) from None
+        compared = compare(record, answer(record))
         conditions = definition.task_job.conditions_for(record)
         tally.add(str(record.name), record.patient, compared, conditions)
     return result_of(tally, {each.name: each.database.name for each in definition.all_records})
+
+
+def _perfect_answer(job: TaskJob, record: Record) -> Answer:
+    try:
+        return job.perfect_answer(record)
+    except ValueError as fault:
+        cause = f"the reference of {record.name} would be invalid as an answer: {fault}"
+        raise Failed(cause) from None
 
 
 def _require_names(inspection: Inspection, role: Role, title: str) -> None:
@@ -143,7 +149,7 @@ def disjoint_sides(inspection: Inspection) -> str:
     hidden = _records(inspection, Role.HIDDEN)
     for record in _records(inspection, Role.TRAIN):
         for other in hidden:
-            # The first samples tell nearly any two apart.
+            # Comparing the first second tells nearly any two records apart, and is much quicker.
             parts = ((record.signal[:end], other.signal[:end]) for end in (SAMPLING_RATE, None))
             is_same = record.name == other.name or all(np.array_equal(*pair) for pair in parts)
             require(not is_same, f"the Work record {record.name} is a hidden record too")
@@ -244,7 +250,7 @@ def scoring_controls(inspection: Inspection) -> str:
     kit = inspection.payloads["work"].items()
     files = {n.removeprefix("solution/"): data for n, data in kit if n.startswith("solution/")}
     starter, least = inspection.result(files), definition_of(inspection.task).starter_at_least
-    # After the starter, by when another check has had it judged.
+    # The trivial solution comes second, as by now another check has had it judged.
     job = _job(inspection)
     name = job.trivial_title
     solution = read_tree(folder_of(job) / "reference" / job.trivial_solution)
@@ -252,7 +258,7 @@ def scoring_controls(inspection: Inspection) -> str:
     wanted = _expected(inspection, job.trivial_answer).score
     require(floor.valid, f"{name} got: {floor.summary[:200]}")
     require(floor.score == wanted, f"{name} got {floor.score}, not {wanted}")
-    best = _expected(inspection, job.perfect_answer).score
+    best = _expected(inspection, partial(_perfect_answer, job)).score
     require(best > wanted, f"even the hidden labels score only {best}: they need abnormal beats")
     require(starter.valid, f"the starter got: {starter.summary[:200]}")
     require(starter.score >= least, f"the starter got {starter.score}, under {least:g}")

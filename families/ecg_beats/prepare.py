@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
-from beatcommon.process_limits import MAX_OPEN_FILES, reservable_mb
+from beatcommon.process_limits import MAX_FILES_ON_DISK, MAX_OPEN_FILES, reservable_mb
 from beatforge.plugin import Prepared, Task, to_json
 from beatkit._kit import TrialStep
 from beatkit.records import SAMPLING_RATE
@@ -48,10 +48,12 @@ def payloads_of(
         | {"has_one_lead": any(encoded[record].has_one_lead for record in (*train, *hidden))}
         | {"has_example": bool(task.family.kit_examples(task))}
         | {"trial_count": len(trial), "packages": packages}
-        | {"reservable_mb": reservable_mb(task.limits), "open_files": MAX_OPEN_FILES},
+        | {"reservable_mb": reservable_mb(task.limits), "open_files": MAX_OPEN_FILES}
+        | {"files_on_disk": MAX_FILES_ON_DISK},
         warnings=_warnings_on_the_ladder(task),
         settings={
             "name": task.name,
+            "job": job.name,
             "score": definition.formula,
             "packages": packages,
             "trial": trial,
@@ -96,7 +98,7 @@ def plan_trial(
     longest = 2 * _power_of_two_below(max(record.seconds for record in every))
     usual = training[names[0]].leads
     pairs = sorted({record.leads for record in every} - {usual})
-    # A long record and a short one, whatever the leads. Any more are short, to spare the time.
+    # The trial always has one long record and one short one. Any others are short, to save time.
     pairs += [usual] * (2 - len(pairs))
     lengths = [longest, *[shortest] * (len(pairs) - 1)]
     steps, others = [TrialStep(record=names[0])], cycle([*names[1:], names[0]])

@@ -23,6 +23,7 @@ from support import REPOSITORY, SOLUTIONS, browser
 from support.kit import Kit
 
 RATE = 250
+LIKE_NOISE = "do not resemble each other"
 SIGNAL, BEATS, _ = heartbeats("own", RATE, 40, 2)
 SIGNAL = SIGNAL.round(3)
 CELLS = [[f"{value:.3f}" for value in row] for row in SIGNAL]
@@ -85,11 +86,17 @@ def table(tmp_path, text, name="ecg.csv"):
     return tmp_path / name
 
 
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    return as_given(table(tmp_path_factory.mktemp("clean"), CLEAN), RATE, "mV")
+
+
 def listed(path):
     with path.open() as file:
         return [(int(row["sample"]), row["label"]) for row in csv.DictReader(file)]
 
 
+@pytest.mark.ci
 def test_a_csv_file_gives_beats_annotations_and_a_page(noisy_kit, tmp_path):
     recording = table(tmp_path, CLEAN.replace("II", "<b>II"), "my `ecg` <i>.csv")
     said = noisy_kit.make("label", f"FILE={recording}", f"RATE={RATE}", "UNIT=mV")
@@ -102,6 +109,7 @@ def test_a_csv_file_gives_beats_annotations_and_a_page(noisy_kit, tmp_path):
     assert "no medical device" in page and "no medical device" in said and "40 beats" in said
     assert "missed or invented" in page and "Nobody has measured it" in page
     assert f"<th>V</th><td>{labels.count('V')}</td>" in page and '<figure class="strip">' in page
+    assert LIKE_NOISE not in said + page
     assert "<i>" not in page and "<b>II" not in page and "//" not in page
 
 
@@ -132,8 +140,7 @@ def test_wfdb_edf_and_csv_give_the_solution_the_same_signal(tmp_path):
 
 
 @pytest.mark.parametrize("way", AS_SAVED)
-def test_a_table_as_people_save_it_reads_like_a_clean_one(way, tmp_path):
-    clean = as_given(table(tmp_path, CLEAN), RATE, "mV")
+def test_a_table_as_people_save_it_reads_like_a_clean_one(way, clean, tmp_path):
     saved = as_given(table(tmp_path, AS_SAVED[way], "SAVED.CSV"), RATE, "MV")
     assert saved.leads == clean.leads and np.array_equal(saved.signal, clean.signal)
 
@@ -171,16 +178,15 @@ def test_a_lead_with_several_samples_in_a_frame_keeps_its_rate(tmp_path):
     "cell", ["#N/A", "#DIV/0!", "nan", "lead off", "n/a", "Err:502", "-", "inf"]
 )
 @pytest.mark.parametrize("header", ["II,V1", "II"])
-def test_a_cell_that_is_no_number_is_a_missing_sample_and_shifts_nothing(cell, header, tmp_path):
-    def signal(rows):
-        lines = [header, *(",".join(row[: header.count(",") + 1]) for row in rows)]
-        return as_given(table(tmp_path, "\n".join(lines)), RATE, "mV").signal
-
-    clean, holed = (
-        signal(CELLS),
-        signal([*[[cell, cell]] * 9, *CELLS[9:500], *[[cell, cell]] * 100, *CELLS[600:]]),
-    )
-    assert np.isfinite(holed).all() and holed[900:] == pytest.approx(clean[900:], abs=1e-4)
+def test_a_cell_that_is_no_number_is_a_missing_sample_and_shifts_nothing(
+    cell, header, clean, tmp_path
+):
+    rows = [*[[cell, cell]] * 9, *CELLS[9:500], *[[cell, cell]] * 100, *CELLS[600:]]
+    last = header.count(",")
+    lines = [header, *(",".join(row[: last + 1]) for row in rows)]
+    holed = as_given(table(tmp_path, "\n".join(lines)), RATE, "mV").signal
+    assert np.isfinite(holed).all()
+    np.testing.assert_allclose(holed[900:], clean.signal[900:, [0, last]], atol=1e-4)
 
 
 def peaks(leads):
@@ -232,14 +238,13 @@ def test_a_channel_of_something_else_is_taken_only_by_name(name, tmp_path):
 
 def test_noise_gets_a_warning_and_nothing_is_overwritten(noisy_kit, tmp_path):
     noise = np.random.default_rng(0).normal(0, 0.3, SIGNAL.shape)
-    said = [
-        noisy_kit.make("label", f"FILE={write_wfdb(tmp_path / 'ecg', signal)}")
-        for signal in (SIGNAL, noise)
-    ]
-    pages = [(noisy_kit / f"labelled/{name}.beats.html").read_text() for name in ("ecg", "ecg-2")]
-    for texts in (said, pages):
-        assert ["do not resemble each other" in text for text in texts] == [False, True]
-    assert len(listed(noisy_kit / "labelled/ecg.beats.csv")) == 40
+    earlier = noisy_kit / "labelled/ecg.beats.csv"
+    earlier.parent.mkdir()
+    earlier.write_text("of another recording")
+    said = noisy_kit.make("label", f"FILE={write_wfdb(tmp_path / 'ecg', noise)}")
+    page = (noisy_kit / "labelled/ecg-2.beats.html").read_text()
+    assert LIKE_NOISE in said and LIKE_NOISE in page
+    assert earlier.read_text() == "of another recording"
 
 
 def test_the_untouched_starter_is_refused(noisy_zip, tmp_path):
@@ -333,7 +338,7 @@ def test_an_edf_file_with_breaks_in_time_is_refused(tmp_path):
 def test_label_needs_a_file_and_a_holter_task(noisy_kit):
     assert "name the recording" in noisy_kit.make("label", status=2)
     settings = noisy_kit / "task.json"
-    settings.write_text(settings.read_text().replace('"holter"', '"by_patient"'))
+    settings.write_text(settings.read_text().replace('"job": "holter"', '"job": "classify"'))
     assert "told where the beats are" in noisy_kit.make("label", "FILE=ecg.edf", status=2)
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from beatcommon.limits import MB, Limits
 
-# The most that Linux allows without privileges, unless it is set up otherwise.
+# This is the most that Linux allows without privileges, unless it is set up otherwise.
 MAX_OPEN_FILES = 4096
+MAX_FILES_ON_DISK = 50_000
 _STACK_BYTES = 8 << 20
 
 

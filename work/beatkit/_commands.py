@@ -67,7 +67,9 @@ def stress(options: Namespace, solution: Solution, settings: Settings) -> None:
     folds = plan_folds(solution, scorer.records, options.folds, options.fold)
     found, run = stressing.stress(solution, folds, settings, options.jobs)
     scorer.keep(run)
-    show(json.dumps(found, indent=2) if options.json else stressing.as_text(found))
+    show(
+        json.dumps(found, indent=2) if options.json else stressing.as_text(found, settings.task_job)
+    )
 
 
 def report(options: Namespace, solution: Solution, settings: Settings) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from beatcommon.limits import Limits
-from beatkit._jobs import JOB_BY_FORMULA, TaskJob
+from beatkit._jobs import JOBS, TaskJob, job_name_in
 from beatkit.records import TRAINING_FOLDER, Record
 from beatkit.scoring import FORMULAS, Formula
 
@@ -21,7 +21,7 @@ class UsageError(Exception):
 
 
 class TrialStep(TypedDict):
-    """A training record, as it is or changed to have an oddity of the hidden ones."""
+    """One record of the trial run: a training record, perhaps with other leads or length."""
 
     record: str
     leads: NotRequired[list[str]]
@@ -30,18 +30,15 @@ class TrialStep(TypedDict):
 
 @dataclass(frozen=True)
 class Settings:
-    """The kit's `task.json`. Only the limits are in every kit: earlier tasks give no more."""
+    """The kit's `task.json`. All but the limits have a default, as the first kits have no more."""
 
     limits: Limits
+    task_job: TaskJob
     formula: Formula
     packages: list[str]
     trial: list[TrialStep]
     hidden_records: int | None
     task_name: str
-
-    @property
-    def task_job(self) -> TaskJob:
-        return JOB_BY_FORMULA[self.formula]
 
     @property
     def detects(self) -> bool:
@@ -61,6 +58,7 @@ class Settings:
                 raise ValueError(formula)
             return cls(
                 Limits(**fields["limits"]),
+                JOBS[job_name_in(fields)],
                 formula,
                 fields.get("packages", []),
                 fields.get("trial", []),

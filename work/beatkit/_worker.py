@@ -17,14 +17,13 @@ from typing import IO, Any
 from beatcommon.imports import restrict_imports
 from beatcommon.packages import lacking_package
 from beatkit._alterations import scrambled
-from beatkit._jobs import JOBS, RecordSize, TaskJob
+from beatkit._jobs import RecordSize
 from beatkit._kit import KIT, Settings
 from beatkit._returned import BrokenInterface
 from beatkit._running.watching import Watch
 from beatkit.protocol import receive_record
 from beatkit.records import Record, load_training
 
-_JOB_BY_FUNCTION = {job.function: job for job in JOBS.values()}
 _MAX_CHARACTERS = 20_000
 # Native libraries raise errors of their own for a missing file, so we go by the message.
 _NO_SUCH_FILE = re.compile(r"No such file|Could not open|File not found|File doesn't exist")
@@ -76,6 +75,7 @@ class _Host:
     def __init__(self, requests: IO[bytes], training: list[Record] | None) -> None:
         self._requests = requests
         self._training = training
+        self._job = Settings.read().task_job
         self._folder = os.getcwd()
         self._finder = restrict_imports()
         self._watch = Watch()
@@ -92,11 +92,10 @@ class _Host:
 
     def _answer(self, request: dict[str, Any]) -> object:
         match request["call"]:
-            case function if function in _JOB_BY_FUNCTION:
-                return self._ask_about_a_record(_JOB_BY_FUNCTION[function], request)
+            case self._job.function:
+                return self._ask_about_a_record(request)
             case "fit":
-                function = request.get("function", "predict")
-                self._fit(function, request["leave_out"], request.get("scrambled"))
+                self._fit(request["leave_out"], request.get("scrambled"))
             case "watch":
                 self._watch.start(request.get("bounds"))
                 if hasattr(faulthandler, "register"):
@@ -107,15 +106,15 @@ class _Host:
                 return self._watch.outside_file
         return None
 
-    def _ask_about_a_record(self, job: TaskJob, request: dict[str, Any]) -> object:
-        record = receive_record(request, self._requests)
+    def _ask_about_a_record(self, request: dict[str, Any]) -> object:
+        job, record = self._job, receive_record(request, self._requests)
         size, function = RecordSize.of(record), getattr(sys.modules["predict"], job.function)
         returned = function(record.unmarked() if job.finds_beats else record)
         earlier, self._earlier_size = self._earlier_size, size
         return job.to_reply(returned, size, earlier)
 
-    def _fit(self, function: str, leave_out: list[str], scrambled_share: float | None) -> None:
-        solution = importlib.import_module("predict")
+    def _fit(self, leave_out: list[str], scrambled_share: float | None) -> None:
+        solution, function = importlib.import_module("predict"), self._job.function
         self._require_what_it_asked_for()
         if not callable(getattr(solution, function, None)):
             raise BrokenInterface(f"predict.py does not define {function}(record)")

@@ -17,7 +17,9 @@ from beatkit.scoring import (
     SCORED_CLASSES,
     Confusion,
     Formula,
+    Score,
     confusion,
+    score,
     score_holter,
 )
 
@@ -157,6 +159,16 @@ def compare(record: Record, answer: Answer) -> Comparison:
     return Comparison.of(record.beats, record.reference, answer)
 
 
+def score_detections(
+    records: Sequence[Record], answers: Sequence[tuple[ArrayLike, ArrayLike]]
+) -> Score:
+    """Return a Holter task's score. `answers` has the `(samples, labels)` for each record."""
+    pairs = zip(records, answers, strict=True)
+    compared = [compare(r, Detections.checked(answer, len(r.signal))) for r, answer in pairs]
+    references, labels = [c.reference for c in compared], [c.answers for c in compared]
+    return score(references, labels, "holter", [record.patient for record in records])
+
+
 class ConditionRow(TypedDict):
     condition: str
     score: float
@@ -171,13 +183,13 @@ def condition_rows(by_record: Sequence[NDArray[np.int64]]) -> list[ConditionRow]
     rows = []
     for name, matrices in zip(CONDITIONS, np.swapaxes(by_record, 0, 1), strict=True):
         # The last row has the invented beats, and the last column the missed ones.
-        score, (*of_beats, invented) = score_holter(list(matrices)), matrices.sum(axis=0).tolist()
+        found, (*of_beats, invented) = score_holter(list(matrices)), matrices.sum(axis=0).tolist()
         if beats := sum(map(sum, of_beats)):
             rows.append(
                 ConditionRow(
                     condition=name,
-                    score=score.score,
-                    terms=score.terms,
+                    score=found.score,
+                    terms=found.terms,
                     beats=beats,
                     missed=sum(row[-1] for row in of_beats),
                     invented=sum(invented),

@@ -90,6 +90,7 @@ class SolutionClient:
         """
         request = {"call": "fit", "leave_out": list(leave_out), "scrambled": scrambled_share}
         try:
+            # The worker in a stored ZIP's kit needs to be told the function.
             self._call(request | {"function": self._job.function})
         except SolutionLost as failure:
             failure.place = "fit, or the import before it"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from beatkit._jobs import JOB_BY_FORMULA
 from beatkit.detections import ConditionRow
 from beatkit.patients import patients_in, positions_by_patient
 from beatkit.records import Record
@@ -16,6 +15,7 @@ from beatkit.scoring import (
     Confusion,
     Formula,
     class_rates,
+    labels_of,
     patient_f1,
     record_f1,
 )
@@ -52,7 +52,7 @@ def confusion_table(
     records: Sequence[Record], predictions: Sequence[Any], formula: Formula = "pooled"
 ) -> str:
     """Return the confusion matrix of all records as text, with a row for each reference label."""
-    labels = JOB_BY_FORMULA[formula].labels
+    labels = labels_of(formula)
     rows = zip(labels, Tally.in_order(records, predictions, formula).pooled, strict=True)
     lines = ["reference" + "".join(f"{column_title(label):>8}" for label in labels)]
     lines += [f"{row_title(label):<9}" + "".join(f"{n:8}" for n in row) for label, row in rows]

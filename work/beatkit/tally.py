@@ -6,13 +6,13 @@ The judge, the kit, `evaluate` and the audit all use this one tally.
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from beatcommon.intervals import interval
-from beatkit.detections import Answer, Comparison, ConditionRow, Detections, compare, condition_rows
+from beatkit.detections import Answer, Comparison, ConditionRow, compare, condition_rows
 from beatkit.patients import per_patient
 from beatkit.records import Record
-from beatkit.scoring import FORMULAS, Confusion, Formula, Rates, Score
+from beatkit.scoring import FORMULAS, Confusion, Formula, Rates, Score, labels_of
 from beatkit.statistics import resampled_scores
 
 
@@ -50,7 +50,12 @@ class Tally:
         """Count one answer for each record. The records need no names, and may repeat."""
         tally = cls(formula)
         for position, (record, answer) in enumerate(zip(records, answers, strict=True)):
-            tally.add(str(position), record.patient, compare(record, answer))
+            if (compared := compare(record, answer)).labels != labels_of(formula):
+                raise ValueError(
+                    f"the formula {formula!r} cannot score these answers. Those of detect need"
+                    " the formula 'holter', and those of predict need another"
+                )
+            tally.add(str(position), record.patient, compared)
         return tally
 
     def add(
@@ -119,12 +124,3 @@ class Tally:
         if not self._by_condition:
             return []
         return condition_rows(per_patient(self._by_condition, self._patients.values()))
-
-
-def score_detections(
-    records: Sequence[Record], answers: Sequence[tuple[ArrayLike, ArrayLike]]
-) -> Score:
-    """Return a Holter task's score. `answers` has the `(samples, labels)` for each record."""
-    pairs = zip(records, answers, strict=True)
-    checked = [Detections.checked(answer, len(record.signal)) for record, answer in pairs]
-    return Tally.in_order(records, checked, "holter").score()

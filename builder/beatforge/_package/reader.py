@@ -30,9 +30,10 @@ from beatforge._package.ledger import (
 from beatforge._validation import InvalidDocument, validated
 
 MAX_UNPACKED_BYTES = 2_000_000_000
-_DAMAGE = (
-    *(zipfile.BadZipFile, tarfile.TarError, gzip_ng.BadGzipFile),
-    *(zlib.error, zlib_ng.error, EOFError),
+# The stubs of zlib_ng call its `error` an instance.
+_DAMAGE: tuple[type[Exception], ...] = (
+    *(zipfile.BadZipFile, tarfile.TarError, gzip_ng.BadGzipFile, zlib.error, EOFError),
+    *(cast(type[Exception], zlib_ng.error), KeyError, TypeError, ValueError, RuntimeError),
 )
 
 
@@ -115,7 +116,7 @@ class Package:
             _reporting_damage(self.path),
             zipfile.ZipFile(self.path) as archive,
             archive.open(f"{self.top}/{self.payload_name(side)}") as member,
-            gzip_ng.GzipNGFile(fileobj=member) as unpacked,
+            gzip_ng.GzipNGFile(fileobj=member) as unpacked,  # type: ignore[no-untyped-call]
             tarfile.open(fileobj=unpacked, mode="r|", bufsize=1 << 18) as tar,
         ):
             for entry in tar:
@@ -163,7 +164,7 @@ def _parse_ledger(data: bytes, path: Path) -> Ledger:
         validated(Ledger, ledger)
     except (InvalidDocument, json.JSONDecodeError) as error:
         raise ValueError(f"in {LEDGER}, {error}") from None
-    # Not the validated copy: digests are of the ledger as it was written.
+    # Return the original and not the validated copy, as digests are of the ledger as written.
     return cast(Ledger, ledger)
 
 
@@ -194,7 +195,7 @@ def _is_safe_name(name: str) -> bool:
 def _reporting_damage(path: Path) -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, KeyError, TypeError, ValueError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise PackageError(
             f"{path} is not a whole beatforge package: {error}. Copy or build it again."
         ) from None

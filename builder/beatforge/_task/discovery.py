@@ -136,6 +136,8 @@ def whole_definition(path: Path, family: Family, written: dict[str, Any]) -> dic
     fields = defaults | written
     if isinstance(written.get("limits"), dict):
         fields["limits"] = defaults.get("limits", {}) | written["limits"]
+    if isinstance(own := written.get("libraries"), list):
+        fields["libraries"] = [*(n for n in defaults.get("libraries", []) if n not in own), *own]
     if model.TEXT_FIELDS:
         typed = read_fields(path, as_typed=True)
         for name in model.TEXT_FIELDS:

@@ -62,7 +62,7 @@ class Rung(Section):
     """A row of the statement's table of solutions. Its scores come from the task's card."""
 
     method: str
-    # Where a task.yaml states these two, they do not ship, as nothing ties them to the data.
+    # A stored task.yaml may state these scores. They never ship, as nothing ties them to the data.
     local: Annotated[float, Field(ge=0, le=100)] | None = None
     hidden: Annotated[float, Field(ge=0, le=100)] | None = None
 
@@ -159,7 +159,7 @@ class HeartbeatDefinition(TaskDefinition):
                 f"provenance.{derived[0]} comes from the field {derived[0]}: remove it"
             )
         if self.score == "pooled" and self.formula != "pooled":
-            raise ValueError(f"the job {self.job} is always scored by patient: remove score")
+            raise ValueError(f"the job {self.job} cannot have the pooled score: remove score")
         if EcgRequirement.POOLED_FORMULA in self.requirements and self.score != "pooled":
             raise ValueError(f"score is {self.score}, but requirements claims the pooled one (R09)")
         if self.claims_de_chazal_split and (
@@ -179,7 +179,7 @@ class HeartbeatDefinition(TaskDefinition):
                 )
 
     def _require_one_role_each(self) -> None:
-        # Letter case aside, as it is for a source's files and on most desktops' disks.
+        # Names are compared without letter case, as a source's files are, and as most desktops do.
         seen: dict[str, TaskRecord] = {}
         for record in self.all_records:
             first = seen.setdefault(record.name.lower(), record)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from beatkit import detections
-from beatkit._jobs import JOB_BY_FORMULA, RecordSize, TaskJob
+from beatkit._jobs import RecordSize, TaskJob
 from beatkit.detections import Comparison, Detections, Samples
 from beatkit.holter import Noise
 from beatkit.patients import patients_in, positions_by_patient
@@ -72,7 +72,7 @@ class AuditData:
 
     @property
     def job(self) -> TaskJob:
-        return JOB_BY_FORMULA[self.formula]
+        return self.visible[0].job
 
     @property
     def patient_formula(self) -> Formula:

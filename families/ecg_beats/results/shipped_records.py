@@ -11,7 +11,7 @@ import numpy as np
 from beatforge.plugin import Judge, PackageError, Task, scratch_folder, sha256
 from beatjudge import Job
 from beatkit import Record, scoring
-from beatkit._jobs import JOB_BY_FORMULA, TaskJob
+from beatkit._jobs import TaskJob, job_name_in
 from beatkit.records import read_record, record_files
 
 from ..evaluator.session import hidden_record_files
@@ -19,7 +19,7 @@ from ..records.definition import definition_of
 from ..records.roles import Role
 from .answers import StoredRecord
 
-# The scoring.py of each release gives our scores, so its code need not be run to find that out.
+# These are the digests of each release's scoring.py. All give our scores, so none need be run.
 _RELEASED_SCORING = {
     "2f49112d428af6dafb847dab1111950d834afc3544eec78a4f919210b71d9273",
     "16323fbafbf611dbfae247c58a0fb720cb8e3fc0d1f1669de9648ff03ece5ae8",
@@ -72,7 +72,7 @@ def _settings(judge: Judge) -> dict[str, Any]:
 def _job_as_built(task: Task, judge: Judge) -> TaskJob:
     """Return the task's job as this ZIP's judge does it, which may be an earlier way."""
     job, settings = definition_of(task).task_job, _settings(judge)
-    if JOB_BY_FORMULA.get(settings.get("score", "pooled"), job) is not job:
+    if job_name_in(settings) != job.name:
         raise PackageError(
             f"{judge.package.path} and {task.definition_path} differ in their job."
             " Use the task folder that built the ZIP."

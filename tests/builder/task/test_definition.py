@@ -85,7 +85,7 @@ MISTAKES = [
     (FAMILY_TASK + "requirements: [R06]", "a1 of otherdb is in neither of de Chazal's lists"),
     (FAMILY_TASK + "requirements: [R09]\nscore: by_patient", "claims the pooled one"),
     (FAMILY_TASK + "job: detect", "job must be classify or holter, not 'detect'"),
-    (FAMILY_TASK + "job: holter\nscore: pooled", "always scored by patient: remove score"),
+    (FAMILY_TASK + "job: holter\nscore: pooled", "cannot have the pooled score: remove score"),
     (
         FAMILY_TASK + "job: holter\noracle: all_n",
         "not one of the reference solutions: empty, small",
@@ -190,3 +190,11 @@ def test_patients_are_listed_as_typed_or_found_by_a_pattern(patients, found, tmp
     text = changed("C}", f"C, patients: {patients}}}").partition("records:")[0]
     text += "records: {train: {otherdb: [010, p/a_1]}, hidden: {otherdb: [p/b_1]}}"
     assert [record.patient for record in loaded(text, tmp_path).definition.all_records] == found
+
+
+@pytest.mark.parametrize("listed", ["[tqdm]", "[beatkit, tqdm]"])
+def test_a_tasks_libraries_add_to_its_familys(listed, tmp_path):
+    assert list(loaded(FAMILY_TASK + f"libraries: {listed}", tmp_path).libraries) == [
+        "beatkit",
+        "tqdm",
+    ]

@@ -9,7 +9,7 @@ from beatkit._alterations import Alteration
 from beatkit.detections import Answer
 from beatkit.holter import Noise
 from beatkit.records import Record
-from beatkit.scoring import Formula, labels_of
+from beatkit.scoring import Formula
 
 
 class RecordSize(NamedTuple):
@@ -50,16 +50,11 @@ class TaskJob(ABC):
     """Paragraphs of Markdown that warn a reviewer of every task with this job."""
 
     @property
-    def labels(self) -> tuple[str, ...]:
-        """The rows and the columns of its confusion matrices."""
-        return labels_of(self.formulas[0])
-
-    @property
     def adds_noise(self) -> bool:
         return bool(self.conditions)
 
     def settings(self) -> dict[str, Any]:
-        """Return what a new ZIP's `task.json` must record of the job."""
+        """Return what a new ZIP's `task.json` must record of the job, besides its name."""
         return {}
 
     def as_built(self, settings: Mapping[str, Any]) -> "TaskJob | None":

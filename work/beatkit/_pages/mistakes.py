@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beatkit._jobs import JOB_BY_FORMULA
 from beatkit.detections import Comparison, is_mistake, name_of_mistake
 from beatkit.holter import conditions_at
 from beatkit.records import Record
-from beatkit.scoring import DETECTION_LABELS, LABELS, Formula
+from beatkit.scoring import DETECTION_LABELS, LABELS, Formula, labels_of
 from beatkit.tally import Tally
 
 
@@ -44,7 +43,7 @@ class Mistakes:
             self._tally.add(str(record.name), record.patient, beats)
         self._matrices = np.array(list(self._tally.by_record.values()))
         self.pooled, self._now = self._tally.pooled, self._tally.score().score
-        labels = JOB_BY_FORMULA[formula].labels
+        labels = labels_of(formula)
         self._kinds = [Kind(a, b) for a in labels for b in labels if is_mistake(a, b, formula)]
 
     def costs(self, records: Sequence[Record]) -> list[Cost]:

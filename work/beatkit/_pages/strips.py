@@ -6,10 +6,9 @@ from html import escape
 import numpy as np
 from numpy.typing import NDArray
 
-from beatkit._jobs import JOB_BY_FORMULA
 from beatkit.detections import Comparison, is_mistake, name_of_mistake
 from beatkit.records import Record
-from beatkit.scoring import Formula
+from beatkit.scoring import NO_BEAT, Formula, labels_of
 
 SECONDS = 4
 _WIDTH, _LABEL_HEIGHT, _LEAD_HEIGHT = 480, 18, 62
@@ -24,7 +23,7 @@ def legend(formula: Formula) -> str:
         f"A strip has {SECONDS} seconds of ECG, with the mistake in the middle. Above each beat"
         " stand its true class and the solution's answer, in red where that costs points. Each"
         " lead, which is one view of the heart, has a row as high as the millivolts beside it."
-    ) + dash * JOB_BY_FORMULA[formula].finds_beats
+    ) + dash * (NO_BEAT in labels_of(formula))
 
 
 @dataclass(frozen=True)

@@ -8,19 +8,19 @@ from dataclasses import asdict, dataclass, replace
 
 from beatcommon.output import escaped
 from beatcommon.scratch import write_atomically
-from beatkit._jobs import JOB_BY_FORMULA
 from beatkit._kit import KIT, task_and_data
 from beatkit._validation.leaks import Standing
 from beatkit._validation.runs import HeldOutRun, as_bytes, parse_run
+from beatkit.detections import Detections
 from beatkit.folds import USUAL_FOLDS
 from beatkit.records import Record
-from beatkit.scoring import Formula
+from beatkit.scoring import NO_BEAT, Formula, labels_of
 from beatkit.tally import Tally
 
 FORMAT_VERSION = 1
 _LATEST = KIT / "answers"
 _ALL = _LATEST / "history"
-# A damaged file only costs a run.
+# A damaged file raises one of these, and then only its own run is lost.
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError)
 
 
@@ -74,7 +74,7 @@ class History:
         self.set_aside: set[str] = set()
         """The IDs of the runs of other tasks or data."""
         self._read_the_entries()
-        # An earlier kit kept only these.
+        # An earlier kit had no history, and kept only the latest runs.
         for path in sorted(_LATEST.glob("[!.]*.json"), key=lambda path: path.lstat().st_mtime):
             with suppress(*_DAMAGE):
                 run = parse_run(path.read_bytes())
@@ -106,8 +106,8 @@ class History:
         return entry
 
     def _may_be_ours(self, run: HeldOutRun) -> bool:
-        records, kind = self._records_of(run), type(JOB_BY_FORMULA[self._formula].no_answer(0))
-        has_our_job = all(isinstance(each, kind) for each in run.answers.values())
+        records, finds_beats = self._records_of(run), NO_BEAT in labels_of(self._formula)
+        has_our_job = all(isinstance(a, Detections) == finds_beats for a in run.answers.values())
         has_our_records = len(records) == len(run.answers) > 0 and run.covers(records)
         return run.task in (None, self.task) and has_our_job and has_our_records
 
@@ -118,7 +118,7 @@ class History:
         return Tally.of(self._records_of(run), run.answers, self._formula).score().score
 
     def add(self, run: HeldOutRun) -> Saved:
-        # Another command may have ended meanwhile.
+        # Another command may have added a run meanwhile.
         self._read_the_entries()
         entry = self._add(run := replace(run, task=self.task), time.time())
         return Saved(self.number_of(run.digest), entry, run)

@@ -11,7 +11,7 @@ from scipy.signal import resample_poly
 
 from beatcommon.output import escaped
 from beatkit._alterations import Alteration, excerpt
-from beatkit._jobs import JOB_BY_FORMULA, TaskJob
+from beatkit._jobs import TaskJob
 from beatkit._kit import Settings
 from beatkit._running.launcher import Launcher, Solution
 from beatkit._validation.held_out import MorePasses, cross_validate
@@ -146,14 +146,14 @@ def _answer(client: SolutionClient, record: Record, pieces: list[Record], job: T
         return missed, f"record {record.name}: {cause}"
 
 
-def as_text(report: StressReport) -> str:
+def as_text(report: StressReport, job: TaskJob) -> str:
     rows, formula = report["conditions"], report["formula"]
     width, both = max(len(row["condition"]) for row in rows), formula == "pooled"
     lines = [f"{'condition':<{width}}   score    lost" + "  by patient    lost" * both]
     for row in rows:
         line = f"{row['condition']:<{width}}{row['score']:8.2f}{row['lost']:8.2f}"
         lines.append(line + f"{row['by_patient']:12.2f}{row['lost_by_patient']:8.2f}" * both)
-    if not (job := JOB_BY_FORMULA[formula]).adds_noise:
+    if not job.adds_noise:
         lines += ["", "The noise is synthetic. The audit adds recorded noise, at the same ratios."]
     lines += [
         f"{row['condition']}: {job.function} failed on {len(row['failures'])} records, whose beats"
