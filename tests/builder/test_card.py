@@ -20,8 +20,8 @@ from beatforge._package.card import (
     subject_digest,
 )
 from beatforge._package.reader import Package
-from beatforge._task.discovery import load_task
-from support import HEART, TWO_DATABASES, beatforge, build, refusal, task_folder
+from beatforge._task.discovery import load_folder, load_task
+from support import HEART, REPOSITORY, TWO_DATABASES, beatforge, build, refusal, task_folder
 from support.kit import Kit
 from support.spoil import Draft
 from support.standins import ALL_N, LEARNER, copy_task
@@ -208,3 +208,11 @@ def test_the_statement_has_the_cards_scores_and_none_from_other_data(
     names, statement, warnings = built()
     assert "card.json" not in names and "it learns" not in statement
     assert "card.json was measured on another" in warnings
+
+
+@pytest.mark.parametrize(
+    "path", sorted(REPOSITORY.glob("tasks/*/card.json")), ids=lambda p: p.parent.name
+)
+def test_a_bundled_card_has_the_known_issues_that_its_task_has_now(path):
+    task = load_folder(path.parent.name, path.parent)
+    assert Card.read(path).known_issues == task.about["known_issues"]

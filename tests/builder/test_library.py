@@ -34,12 +34,13 @@ def run_in_a_thread(code):
         pool.submit(exec, code, {}).result()
 
 
+@pytest.mark.ci
 def test_the_docs_examples_run_on_a_task_from_yaml_alone(other_mirror, isolation, tmp_path):
     """In a thread of another process, which prints what the examples print and nothing else."""
     definition = blocks("guides/author.md", "yaml")[0].encode()
     write_tree(tmp_path, {"tasks/another_database/task.yaml": definition})
     shutil.copytree(LEARNER, tmp_path / "solution")
-    (tmp_path / "physionet").symlink_to(other_mirror)
+    (tmp_path / "my_data").symlink_to(other_mirror)
     examples = python_examples("reference/library.md")
     done = warm.in_a_fork(run_in_a_thread, examples, cwd=tmp_path, env={"BEATFORGE_TASKS": ""})
     printed = (
@@ -50,6 +51,7 @@ def test_the_docs_examples_run_on_a_task_from_yaml_alone(other_mirror, isolation
     assert "Not flagged" in (tmp_path / "audit.html").read_text()
 
 
+@pytest.mark.ci
 def test_threads_build_the_same_bytes_and_use_the_cache_they_are_given(
     other_zip, other_mirror, tmp_path, capfd
 ):
@@ -111,6 +113,13 @@ def test_a_bad_ledger_is_named_with_its_field(change, cause, heart_zip, tmp_path
     change(draft.ledger)
     with pytest.raises(beatforge.PackageError, match=re.escape(f"in ledger.json, {cause}")):
         beatforge.judge(draft.save(tmp_path / "a.zip"), HEART_SOLUTION)
+
+
+def test_the_command_line_starts_without_the_large_libraries():
+    """It must set OpenBLAS up before NumPy is imported, too."""
+    code = "import sys, beatforge.cli; print(*sys.modules)"
+    loaded = set(run(sys.executable, "-c", code).stdout.split())
+    assert "pydantic" in loaded and not loaded & {"numpy", "jinja2", "wfdb", "docker", "sforge"}
 
 
 def test_mapping_in_processes_leaves_the_callers_process_as_it_was():

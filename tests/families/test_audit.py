@@ -284,6 +284,14 @@ def test_a_sealed_score_can_be_too_good_to_be_true(visible, sealed, patients, fl
     assert module("flags").is_too_good(pair, patients) is flagged
 
 
+@pytest.mark.parametrize("formula", ["pooled", "by_patient"])
+def test_other_code_alone_is_no_other_formula(formula, other_zip):
+    with open_judge(Package.open(other_zip)) as judge:
+        path = judge.work / "beatkit/scoring.py"
+        path.write_text(path.read_text() + "# Only a comment.")
+        assert module("shipped_records")._require_our_formula(judge, formula) is None
+
+
 @pytest.mark.parametrize(
     ("formula", "old", "new", "cause"),
     [
@@ -297,8 +305,6 @@ def test_a_sealed_score_can_be_too_good_to_be_true(visible, sealed, patients, fl
 def test_a_zip_with_another_formula_is_refused(formula, old, new, cause, other_zip):
     with open_judge(Package.open(other_zip)) as judge:
         path = judge.work / "beatkit/scoring.py"
-        path.write_text(path.read_text() + "# Other code alone is no other formula.")
-        module("shipped_records")._require_our_formula(judge, formula)
         path.write_text(path.read_text().replace(old, new))
         with pytest.raises(PackageError, match=cause):
             module("shipped_records")._require_our_formula(judge, formula)

@@ -100,6 +100,8 @@ def test_the_statement_and_the_kit_follow_the_records(other_zip, tmp_path):
         "two recorders",
         "m / (m + 20)",
         "90 seconds",
+        'score(references, predictions, "by_patient")',
+        "at most 50,000 files",
     ):
         assert fact in statement
     assert not any(word in statement for word in ("DS1", "b1", "macro_f1", "MIT-BIH", "208"))

@@ -114,6 +114,7 @@ def detect(record):
     assert failed_rule(result) == "hidden_records" and "987654321" not in json.dumps(result)
 
 
+@pytest.mark.ci
 def test_audit_and_rank_agree_with_the_judge(noisy_zip, noisy_mirror, tmp_path):
     report, arguments = tmp_path / "report.html", ("--source", noisy_mirror, "--json")
     found = json.loads(beatforge("audit", noisy_zip, PEAKS, "--out", report, *arguments).stdout)

@@ -16,6 +16,7 @@ from beatforge._task.discovery import load_as_written
 from beatkit.records import MAX_COUNT, encode_record, read_record
 from support import ECG
 from support.databases import move_marks, write_record
+from support.parts import first_is_quick
 from support.random_records import BEATS, millivolts_by_wfdb, random_record
 
 TASK = load_as_written(ECG)
@@ -133,7 +134,7 @@ def test_a_beat_marked_twice_or_just_past_the_end_is_kept_once(tmp_path):
     assert record.beats.tolist() == [45, 90, 135, len(record.signal) - 1]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(20), *first_is_quick(range(20, 60))])
 def test_any_record_has_wfdbs_millivolts_and_symbols(seed, tmp_path):
     random = np.random.default_rng(seed)
     names, frames = random_record(tmp_path, random)
@@ -146,7 +147,8 @@ def test_any_record_has_wfdbs_millivolts_and_symbols(seed, tmp_path):
         wanted = millivolts_by_wfdb(tmp_path / "r", names[position])[first:last]
         is_known = ~np.isnan(wanted)
         # Where segments differ in gain, samples are rounded to the finest, of 200 or more to a mV.
-        assert record.signal[is_known, lead] == pytest.approx(wanted[is_known], 1e-5, 0.0026)
+        error = np.abs(record.signal[:, lead] - wanted)[is_known]
+        assert (error <= np.maximum(1e-5 * np.abs(wanted[is_known]), 0.0026)).all()
         assert is_known.any() and np.isfinite(record.signal).all()
     marks = wfdb.rdann(str(tmp_path / "r"), "atr")
     pairs = zip(marks.sample.tolist(), marks.symbol, strict=True)

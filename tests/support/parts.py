@@ -9,7 +9,7 @@ BLOCKED = 77
 """The exit status of a part that this machine cannot run. pytest has no such status itself."""
 MARKERS = {
     "slow": "repeats a case in real processes, or waits for a limit, so `make test` leaves it out",
-    "ci": "`.ci/run` runs it, as root and on the real records",
+    "ci": "too long for `make test`, so `.ci/run` runs it: as root, and on the real records",
 }
 # The first that fits counts: the start of a test's path, or one of its markers.
 _BY_PATH = {

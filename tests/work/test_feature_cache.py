@@ -43,6 +43,7 @@ def computations(kit):
     return done.stderr.count("computed")
 
 
+@pytest.mark.ci
 def test_features_are_kept_until_their_own_code_changes(kit):
     solve(kit)
     assert computations(kit) >= 22

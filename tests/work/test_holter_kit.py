@@ -34,6 +34,7 @@ def train(kit, *folds, solution=BY_HEART):
     run(sys.executable, "-c", TRAINING, *folds, cwd=kit.folder)
 
 
+@pytest.mark.ci
 def test_score_report_and_plot_show_each_condition(noisy_kit):
     found = noisy_kit.json("score", "FOLDS=2")
     rows = {row["condition"]: row for row in found["conditions"]}

@@ -38,6 +38,7 @@ def predict(record):
 """
 
 
+@pytest.mark.ci
 def test_the_starter_scores_checks_and_plots(kit):
     output = kit.run("score", "check", "plot", "RECORD=114", "START=30", "FOLDS=2").stdout
     assert re.search(r"Cross-validated score: \d\d\.\d\d \(2 folds.*95% interval", output)
@@ -80,6 +81,7 @@ def test_plot_and_report_train_only_if_no_answers_of_this_solution_are_saved(kit
     assert trains("plot")
 
 
+@pytest.mark.ci
 def test_the_report_has_a_gallery_for_each_kind_of_mistake(kit):
     name = "<img src=x onerror=alert(1)>"
     kit.solve(LEARNER)

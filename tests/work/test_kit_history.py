@@ -36,6 +36,7 @@ def page_of(kit):
     return html.unescape((kit / "report.html").read_text())
 
 
+@pytest.mark.ci
 def test_a_loss_is_still_shown_after_another_command_has_scored_it(kit):
     kit.solve(LEARNER)
     first = kit.json("score", "FOLDS=2")

@@ -209,6 +209,7 @@ def test_a_fit_that_fails_on_shuffled_labels_is_not_called_invalid(kit):
     assert found["standing"] == "unproven" and "could not be tested" in found["caveat"]
 
 
+@pytest.mark.ci
 def test_the_figures_are_those_of_the_public_functions(kit):
     kit.solve(LEARNER)
     found, text = kit.json("score", "FOLDS=3"), kit.run("score", "FOLDS=3").stdout
@@ -228,6 +229,7 @@ def test_the_figures_are_those_of_the_public_functions(kit):
     assert "no interval" in kit.make("score", "FOLDS=22", "FOLD=3")
 
 
+@pytest.mark.ci
 def test_the_change_from_the_last_solution_is_paired(kit):
     first = kit.json("score", "FOLDS=2", f"SOLUTION={ALL_N}")
     assert first["change"] is None

@@ -138,6 +138,7 @@ def test_the_page_shows_the_table_and_both_charts(ranked):
     assert page.count("<svg") == 1 and page.count('class="run ') == 2
 
 
+@pytest.mark.ci
 def test_answers_are_shared_with_the_audit_and_equal_rows_are_tied(
     other_zip, other_mirror, tmp_path
 ):
@@ -225,6 +226,7 @@ def predict(record):
     assert moody()["sealed"] > 0
 
 
+@pytest.mark.ci
 def test_a_reference_that_lacks_a_package_here_has_no_line(other_zip, other_mirror, tmp_path):
     draft = Draft(other_zip)
     draft.work["requirements-extra.txt"] += b"absent-package==1\n"

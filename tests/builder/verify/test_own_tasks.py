@@ -74,6 +74,7 @@ def seeker_on(line, tmp_path, claims=("R11",)):
     return built_and_checked(task, None)["hidden_data_seeker"]
 
 
+@pytest.mark.ci
 def test_the_guides_scored_task_gets_three_passes(isolation, tmp_path):
     checks = built_and_checked(task_from_the_guide(BRAKING, tmp_path), 0)
     assert "opened none" in checks["hidden_data_seeker"]["detail"]

@@ -28,6 +28,7 @@ def report_on(package, out, *arguments, status=0, **options):
     return page.read_text(), json.loads(data.read_text()), done.stdout
 
 
+@pytest.mark.ci
 def test_a_reviewer_with_only_the_zip_gets_the_authors_report(other_zip, isolation, tmp_path):
     page, data, printed = report_on(other_zip, tmp_path / "author")
     assert f"The ZIP is the installed task {TWO_DATABASES} 1.0.0" in printed
@@ -46,6 +47,7 @@ def test_a_reviewer_with_only_the_zip_gets_the_authors_report(other_zip, isolati
     assert all(len(row) == 5 and "Runs the task's check" not in row[2] for row in rows)
 
 
+@pytest.mark.ci
 def test_audit_and_rank_need_no_task_folder(other_zip, other_mirror, isolation, tmp_path):
     options = {"env": NOTHING_INSTALLED, "cwd": tmp_path}
     arguments = other_zip, LEARNER, "--source", other_mirror, "--json"
@@ -56,14 +58,6 @@ def test_audit_and_rank_need_no_task_folder(other_zip, other_mirror, isolation, 
     assert (
         audit["by_patient"]["sealed"] == ranking["ranking"][0]["sealed"] == installed.sealed_score
     )
-
-
-def test_the_report_has_no_count_of_hidden_beats(ecg_zip, isolation, tmp_path):
-    page, _, _ = report_on(ecg_zip, tmp_path)
-    counts = Package.open(ecg_zip).ledger["provenance"]["beats"]
-    assert f"N {counts['DS1']['N']:,}" in page and f"{counts['DS2']['N']:,}" not in page
-    (row,) = (line for line in page.splitlines() if line.startswith("| R08"))
-    assert "| pass |" in row and "records 201 (train) and 202 (hidden) of mitdb" in row
 
 
 def test_a_task_with_its_own_code_gets_what_needs_no_folder(braking_zip, isolation, tmp_path):

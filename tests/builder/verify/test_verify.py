@@ -5,6 +5,7 @@ import io
 import json
 import lzma
 import pickle
+import zipfile
 from contextlib import ExitStack
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 
 from beatforge._errors import UserError
 from beatforge._package.archives import tar_gz
+from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
 from beatforge._task.inspection import Inspection
 from beatforge._verify.checklist import all_checks
@@ -27,6 +29,18 @@ VERDICTS = ["schema_sample", "coverage_sample", "final_delivery"]
 
 def verified(package, status):
     return json.loads(beatforge("verify", package, "--json", status=status).stdout)
+
+
+@pytest.fixture
+def verified_once(once, isolation, request, tmp_path):
+    """Gives the JSON and the report's page for a good ZIP, by the name of its fixture."""
+
+    def verify(package):
+        done = beatforge("verify", request.getfixturevalue(package), "--json", "--out", tmp_path)
+        (page,) = tmp_path.glob("*-verdicts.md")
+        return json.loads(done.stdout), page.read_text()
+
+    return lambda package: once(f"verified-{package}", lambda: verify(package))
 
 
 def saved(save, *arguments, **named):
@@ -277,8 +291,8 @@ SPOILT_OTHERS = [
         pytest.param(SLEEP, "sleep_zip", marks=pytest.mark.real_data),
     ],
 )
-def test_a_good_zip_passes_and_every_check_has_a_spoilt_one(task, package, isolation, request):
-    report = verified(request.getfixturevalue(package), 0)
+def test_a_good_zip_passes_and_every_check_has_a_spoilt_one(task, package, verified_once):
+    report, _ = verified_once(package)
     assert report["verdicts"] == dict.fromkeys(VERDICTS, "pass")
     assert {check["id"] for check in report["checks"]} == set(load_task(task).requirements)
     spoilt = {row[0] for row in SPOILT} | {row[1] for row in SPOILT_OTHERS if row[0] == package}
@@ -289,6 +303,14 @@ def test_a_good_zip_passes_and_every_check_has_a_spoilt_one(task, package, isola
         *spoilt,
     }
     assert "not an official EdgeBench task" in report["notice"]
+
+
+def test_the_report_has_no_count_of_hidden_beats(ecg_zip, verified_once):
+    _, page = verified_once("ecg_zip")
+    counts = Package.open(ecg_zip).ledger["provenance"]["beats"]
+    assert f"N {counts['DS1']['N']:,}" in page and f"{counts['DS2']['N']:,}" not in page
+    (row,) = (line for line in page.splitlines() if line.startswith("| R08"))
+    assert "| pass |" in row and "records 201 (train) and 202 (hidden) of mitdb" in row
 
 
 def spoilt_rows():
@@ -325,6 +347,21 @@ def test_a_damaged_zip_fails_r13_and_passes_no_verdict(heart_zip, tmp_path):
         assert report["verdicts"]["final_delivery"] == "fail"
         assert any(c["name"] == "whole_zip" and c["status"] == "fail" for c in report["checks"])
     assert "pass" not in verified(tmp_path / "cut.zip", 1)["verdicts"].values()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda b: b[:-200], lambda b: b[:10] + b"\xff" * 9 + b[19:], lambda b: b"no gzip" + b],
+    ids=["cut short", "no deflate", "no gzip"],
+)
+def test_a_damaged_payload_is_a_fault_of_the_zip(damage, heart_zip, tmp_path):
+    whole = Package.open(heart_zip)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name in whole.names:
+            data = whole.read(name)
+            archive.writestr(f"{whole.top}/{name}", damage(data) if "payloads/" in name else data)
+    with pytest.raises(UserError, match="is not a whole beatforge package"):
+        list(Package.open(tmp_path / "a.zip").payload_files("judge"))
 
 
 def test_what_cannot_run_is_blocked_with_the_reason(ecg_zip, isolation):
