@@ -36,4 +36,5 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
         cells = [*(f"{each:z.1f}" for each in figures), finding(found)]
         yield TableRow("docs/reference/audit.md", "On the Holter task", name, cells)
     for name, figures in on.collecting().items():
-        yield TableRow(PAGE, "The noise cannot be collected", name, [f"{x:z.1f}" for x in figures])
+        cells = [f"{x:z.1f}" for x in figures]
+        yield TableRow(PAGE, "Collecting the noise gains nothing", name, cells)

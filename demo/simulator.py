@@ -88,7 +88,7 @@ def _shapes(seconds: Floats, leads: int, random: np.random.Generator) -> dict[st
     p_wave, narrow, wide = drawn(_P_WAVE), drawn(*_NARROW_QRS_AND_T), drawn(*_WIDE_QRS_AND_T)
     return {
         "N": p_wave + narrow,
-        # It starts elsewhere in the upper chambers, so its P wave is small or upside down.
+        # An S beat starts elsewhere in the upper chambers, so its P wave is small or upside down.
         "S": p_wave * random.uniform(-0.2, 0.6) + narrow,
         "V": wide,
         "F": p_wave + 0.8 * narrow + 0.2 * wide,

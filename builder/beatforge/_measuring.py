@@ -50,7 +50,8 @@ def measure_card(task: Task, judge: Judge, source: Source) -> Card:
             source.progress("judgements", done := done + 1, total)
             return Judged(result.valid, result.score, round(time.monotonic() - began, 1))
 
-        # First, as a source that lacks the sealed records should not cost an hour.
+        # This comes first, so that a source without the sealed records fails now and not in an
+        # hour.
         by_patient = patient_scores(task, judge, solutions, source)
         first = {name: judged(name) for name in solutions}
         if odd := [n for n in first if by_patient and first[n].valid != (n in by_patient)]:

@@ -1,4 +1,4 @@
-"""Work for several cores."""
+"""Spreads work over several cores."""
 
 import multiprocessing
 import os
@@ -13,7 +13,7 @@ from beatcommon.stopping import STOP_SIGNALS
 
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
-# More would add memory and save little.
+# More workers would add memory and save little time.
 _MAX_WORKERS = 4
 
 
@@ -46,7 +46,8 @@ def _follow_the_parent() -> None:
     """Set up a worker so that it leaves signals to its parent, and exits when the parent does."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
-    # Ended halfway through a reply, it would leave the pool waiting for the rest.
+    # Leave the process group. A worker that Ctrl-C ended halfway through a reply would leave the
+    # pool waiting for the rest.
     os.setpgrp()
 
     def wait() -> None:

@@ -1,4 +1,4 @@
-"""How long work tells where it stands, and the bars that the command line draws of that."""
+"""The callback by which long work reports its progress, and the command line's bars for it."""
 
 import sys
 from collections.abc import Callable

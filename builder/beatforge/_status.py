@@ -1,4 +1,4 @@
-"""What a check comes to, in `verify` and in `doctor`."""
+"""The outcome of a check, in `verify` and in `doctor`."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from beatkit import Record
 
 model = RandomForestClassifier(60, min_samples_leaf=2, random_state=0)
-# The P wave, the QRS and the T wave, in samples from a beat's mark.
+# These are the P wave, the QRS and the T wave, in samples from a beat's mark.
 PARTS = (np.arange(-90, -30), np.arange(-30, 30), np.arange(40, 130))
 
 

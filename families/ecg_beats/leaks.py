@@ -56,7 +56,7 @@ def hidden_record_secrets(records: Sequence[Record], gains: Sequence[Gains]) -> 
         secrets.fragments += zip(repeat(samples), _sample_fragments(record, gain))
         for beats in (record.beats, record.beats.astype("<i4")):
             secrets.whole.append((f"the beats of hidden record {record.name}", beats.tobytes()))
-        # A run of N alone is no more a hidden record's than a training record's.
+        # Labels that are nearly all N would fit any record, so they are no secret.
         if np.count_nonzero(record.reference != "N") >= _MIN_UNUSUAL_BEATS:
             labels = "".join(record.reference).encode()
             secrets.whole.append((f"the labels of hidden record {record.name}", labels))
@@ -90,10 +90,10 @@ def _noise_fragments(noise: Files) -> Iterator[bytes]:
 
 def _sample_fragments(record: Record, gain: Gains) -> Iterator[bytes]:
     starts = np.arange(2, len(record.signal) - _WINDOW, _STRIDE)
-    # With one sample more at the front, to take the first step from.
+    # Each window gets one more sample at the front, to take the first step from.
     longer = record.signal[starts[:, None] + np.arange(-1, _WINDOW)]
     exact = np.rint(longer * gain.astype(float))
-    # Lead by lead, as one `ptp` over the middle axis is several times slower.
+    # This goes lead by lead, as one `ptp` over the middle axis is several times slower.
     varied = np.column_stack(
         [np.ptp(exact[..., lead], axis=1) >= _MIN_DISTINCT_VALUES for lead in range(2)]
     )
@@ -101,7 +101,7 @@ def _sample_fragments(record: Record, gain: Gains) -> Iterator[bytes]:
     steps, counts = np.diff(_low_16_bits(exact), axis=1), _low_16_bits(exact[:, 1:])
     millivolts = exact[:, 1:] / gain
     forms = (
-        # As a record file holds them.
+        # The first form is the steps as a record's file holds them.
         np.where(np.abs(steps) < 128, steps, -128).astype("i1"),
         steps,
         counts,
@@ -141,7 +141,7 @@ def _other_readings(gains: Collection[float], data: bytes) -> Iterator[bytes]:
     middle = data[len(data) // 2 :][:1000]
     if len(middle) == 1000 and len(middle.translate(None, b"0123456789.,;-+eE[] \t\r\n")) == 0:
         numbers = np.array(_NUMBER.findall(data), float)
-        # A table of one to four columns, in millivolts or in counts.
+        # The numbers may be a table of one to four columns, in millivolts or in counts.
         for columns in range(1, 5):
             for column in (numbers[first::columns] for first in range(columns)):
                 yield from (_low_16_bits(column * gain).tobytes() for gain in gains)

@@ -46,6 +46,7 @@ def staged_submission(submission: Path, limits: Limits, mode: Mode = Mode.HOST) 
         staged = scratch / FOLDER
         take_in(submission, staged, limits, in_container=mode == Mode.CONTAINER)
         if mode == Mode.CONTAINER:
-            # The original may hold anything below the names that intake leaves out.
+            # Close the original to the solution, as the folders that intake leaves out may hold
+            # anything.
             submission.chmod(0o700)
         yield staged

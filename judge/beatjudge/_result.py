@@ -24,7 +24,7 @@ class Result:
     details: list[dict[str, str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        # Also refuses NaN, which sforge would keep as the best score for ever.
+        # This also refuses NaN, which sforge would keep as the best score for ever.
         if not 0 <= self.score <= 100:
             raise ValueError(f"the score {self.score} is not between 0 and 100")
 
@@ -35,7 +35,8 @@ class Result:
     @classmethod
     def accepted(cls, not_checked: list[str]) -> "Result":
         """Return the result for a bounty's submission that met every rule a program can check."""
-        # Not among the details, where sforge-submit would list these as failures.
+        # The unchecked rules are not among the details, where sforge-submit would list them as
+        # failures.
         summary = f"Every checked rule is met. Not checked: {'; '.join(not_checked)}."
         return cls.scored(100, summary, {"not_checked": not_checked})
 

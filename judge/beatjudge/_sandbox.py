@@ -18,7 +18,7 @@ from beatjudge._errors import IsolationUnavailable, JudgeError, require_processe
 from beatjudge._job import Job, Mode
 
 _PACKAGE = Path(__file__).resolve().parent
-# Less than the margin between the judge's own deadline and sforge's.
+# This must be less than the margin between the judge's own deadline and sforge's.
 _SECONDS_TO_CLEAN_UP = 45
 _SECONDS_TO_EXIT = 2
 _START_WARDEN = (
@@ -54,7 +54,8 @@ class Sandbox:
         self._memory = MemoryWatch(self._limits, self._mode, MemoryGroup.find())
         self._control, theirs = socket.socketpair()
         with theirs:
-            # A fresh interpreter: no process near the solution has ever held a label.
+            # The warden is a fresh interpreter, so that no process near the solution has ever held
+            # a label.
             self._warden = subprocess.Popen(
                 [
                     *(sys.executable, "-E", "-P", "-c", _START_WARDEN),
@@ -70,7 +71,7 @@ class Sandbox:
         self.stdin: IO[bytes] = self._warden.stdin
         self.stdout: IO[bytes] = self._warden.stdout
         self._stderr = Tail(self._warden.stderr)
-        # Only for speed. It fails past the user's quota of pipe pages, and off Linux.
+        # A larger pipe is only faster, so this may fail, as it does past a quota and off Linux.
         with contextlib.suppress(OSError, AttributeError):
             import fcntl
 
@@ -89,7 +90,8 @@ class Sandbox:
             with contextlib.suppress(OSError):
                 stream.close()
         if not took_too_much:
-            # This takes the place of any verdict: even valid answers may be the worse for it.
+            # A shortage of memory replaces any verdict, as even valid answers may have suffered
+            # from it.
             self._memory.require_no_shortage()
 
     def interrupt(self) -> None:

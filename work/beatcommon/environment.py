@@ -24,7 +24,7 @@ def solution_environment(temporary_folder: str, threads: int) -> dict[str, str]:
         "PYTHONUTF8": "1",
         # On shared cores, OpenMP threads that spin while they wait slow training many times over.
         "OMP_WAIT_POLICY": "passive",
-        # OpenBLAS's spin for 2 to this power of cycles, also once at every import of NumPy.
+        # OpenBLAS's threads spin for 2 to this power of cycles, also at every import of NumPy.
         "OPENBLAS_THREAD_TIMEOUT": "20",
         **LIBRARY_DEFAULTS,
         **dict.fromkeys(folders, temporary_folder),

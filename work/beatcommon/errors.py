@@ -1,4 +1,4 @@
-"""What can stop a solution before it has a score."""
+"""The errors that stop a solution before it has a score."""
 
 
 class InvalidSubmission(Exception):

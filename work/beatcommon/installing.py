@@ -69,6 +69,6 @@ def _pip(*arguments: str, quietly: bool = False) -> bool:
     output = subprocess.DEVNULL if quietly else 2
     # The judge runs solutions as another user, who must be able to read the packages.
     options = {"umask": 0o022} if os.name == "posix" else {}
-    # Interrupted, pip takes back a package that is half installed.
+    # On SIGINT, pip rolls back a package that is half installed.
     with child_process(command, signal.SIGINT, stdout=output, stderr=output, **options) as pip:
         return not pip.wait()

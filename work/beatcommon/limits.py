@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 MB = 1_000_000
 GIB = 1 << 30
-# For the judge itself, and for what a solution takes between two counts.
+# This is for the judge itself, and for what a solution can take between two checks of its memory.
 SPARE_MB = 2000
 
 

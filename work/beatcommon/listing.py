@@ -17,7 +17,7 @@ from beatcommon.errors import InvalidSubmission
 from beatcommon.limits import MB, Limits
 
 FOLDER = "solution"
-# What sforge leaves out when it packs a submission: `submit_exclude`, and always `.git`.
+# sforge leaves these out when it packs a submission: its `submit_exclude`, and always `.git`.
 EXCLUDED = ("__pycache__", ".git")
 _ENTRY_POINT = "predict.py"
 _MAX_DEPTH = 32

@@ -11,7 +11,7 @@ from typing import IO
 _KEPT_BYTES = 1 << 16
 _SHOWN_CHARACTERS = 2000
 _SECONDS_TO_DRAIN = 1
-# Lines of Python's report of a crash that would crowd out the rest.
+# These lines of Python's report of a crash are ours, and would crowd out the solution's.
 _NOT_THE_SOLUTIONS = re.compile(
     r'(?m)^(Extension modules: |  File "(<frozen |[^"\n]*[/\\](_worker|_running.forking)\.py"))'
     r".*\n?(    .*\n?)*"

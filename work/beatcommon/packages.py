@@ -50,7 +50,7 @@ class Pin:
 
         modules = set()
         for found in metadata.distributions(name=self.name):
-            # Not `found.files`, which takes a hundred times as long for PyTorch.
+            # `found.files` would take a hundred times as long for PyTorch.
             listing = found.read_text("RECORD") or found.read_text("top_level.txt") or ""
             modules.update(re.findall(r"(?m)^\w+", listing))
         return modules

@@ -142,7 +142,7 @@ def _remove(path: Path) -> None:
         return
     shutil.rmtree(path, ignore_errors=True)
     if path.exists():
-        # A solution may have closed its folders.
+        # A solution may have taken away the permissions of its folders.
         for parent, folders, _ in os.walk(path):
             for inner in (Path(parent, name) for name in folders):
                 with suppress(OSError):

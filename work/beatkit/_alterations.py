@@ -14,10 +14,11 @@ Alteration = Callable[[Record], list[Record]]
 
 _MIN_SCRAMBLED_BEATS = 300
 SIGNAL_TO_NOISE_DB = (24, 12, 6, 0)
-# Of normal beats for the signal, and of seconds for the noise.
+# Power is measured on this many normal beats of the signal, and this many seconds of the noise.
 _MEASUREMENTS = 300
 _NOISE_SECONDS = 600
-# In Hz: baseline wander, electrode motion and muscle, the kinds that the audit has recordings of.
+# These bands, in Hz, mimic the audit's recorded noise: baseline wander, electrode motion and
+# muscle.
 _NOISE_BANDS = ((0.05, 1), (1, 10), (10, 90))
 
 

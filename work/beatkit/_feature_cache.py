@@ -18,7 +18,7 @@ from beatkit.records import Record
 
 FOLDER_VARIABLE = "BEATKIT_FEATURES"
 _ROUNDING = 1e-4
-# Raise it when results that an earlier kit has kept may no longer be used.
+# Raise this when the results that an earlier kit has cached may no longer be used.
 _VERSION = 2
 
 
@@ -29,7 +29,7 @@ def cached(function: Callable[[Record], ArrayLike]) -> Callable[[Record], NDArra
     imports is edited. In the judge and in `make check` it is simply called.
     """
     if "<" in function.__qualname__:
-        # Its name would not tell it from others of its making.
+        # The cache goes by the function's name, which lambdas and closures share with others.
         raise TypeError("a cached function must be defined with def, at the top level of a module")
     # One result is computed again in `fit` and one after it, and compared with what was kept.
     confirmed: set[bool] = set()
@@ -49,7 +49,8 @@ def cached(function: Callable[[Record], ArrayLike]) -> Callable[[Record], NDArra
             kept: NDArray[Any] = np.load(path)
         except (OSError, ValueError, EOFError):
             found = compute(record)
-            # A kept result could not repeat a change to the record, made now or through a view.
+            # A cached result could not repeat a change to the record, made now or later through a
+            # view.
             is_a_view = any(
                 np.may_share_memory(found, each) for each in (record.signal, record.beats)
             )
@@ -119,7 +120,7 @@ def _with_its_imports(file: Path, seen: set[Path]) -> Iterator[Path]:
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
             names.append(node.module)
-    # In any folder, as the solution may have put one on its path.
+    # A module may be in any folder, as the solution may have added one to its path.
     for top in (name.partition(".")[0] for name in names):
         for path in sorted([*root.glob(f"**/{top}.py"), *root.glob(f"**/{top}/**/*.py")]):
             yield from _with_its_imports(path, seen)

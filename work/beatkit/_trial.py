@@ -37,7 +37,7 @@ def cause_in_full(failure: SolutionFailed, host: Host, kit: Path, limits: Limits
     """End the solution, and give the cause in full. `limits` are those that were enforced."""
     cause = failure.in_full(host.last_words, host.stop)
     host.stop()
-    # A child process's error shows only there.
+    # If a child process lacks a package, that shows only in the solution's stderr.
     if package := lacking_package(kit, host.last_words()):
         raise PackageLacking(package) from None
     return with_the_limit_named(cause, limits) if limits else cause

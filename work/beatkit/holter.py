@@ -1,4 +1,4 @@
-"""What a day of wearing electrodes does to an ECG. The judge corrupts its records with this code.
+"""Adds the noise of a day of wearing electrodes. The judge corrupts its records with this code.
 
 Each machine gets the same samples: the draws come from NumPy's frozen `RandomState`, and floats
 go only through operations whose rounding is fixed.
@@ -27,9 +27,9 @@ MINUTE = 60 * SAMPLING_RATE
 LOST_LEAD_DECIBELS = 12
 
 _FADE = SAMPLING_RATE // 2
-# A recording's samples for each of ours, in 1,024ths: from 0.8 to 1.25.
+# Noise is played at 0.8 to 1.25 times its speed, counted in 1,024ths.
 _SPEED_BITS, _SLOWEST, _FASTEST = 10, 819, 1280
-# MIT-BIH's steps, for a signal whose own are unknown.
+# A signal whose own resolution is unknown gets that of MIT-BIH.
 _USUAL_COUNTS_PER_MV = (200.0, 200.0)
 
 Noise = Mapping[str, Signal]

@@ -92,7 +92,7 @@ def read_kit_record(path: Path) -> Record:
 
 
 def record_files(folder: Path) -> list[Path]:
-    # Not "*": macOS leaves "._101.npz" beside each file on some drives.
+    # Hidden files are skipped, as macOS leaves "._101.npz" beside each file on some drives.
     return sorted(folder.glob("[!.]*.npz"))
 
 
@@ -175,8 +175,8 @@ def read_record(file: Path | IO[bytes], name: str | None = None) -> Record:
     steps = arrays["steps"]
     signal = steps.astype(np.float32)
     signal.flat[np.flatnonzero(steps == _JUMP)] = arrays["jumps"]
-    # Exact, up to MAX_COUNT. Seen as one complex number a sample, both leads are summed in one
-    # pass.
+    # The sums are exact up to MAX_COUNT. With each sample as one complex number, one pass sums both
+    # leads.
     pairs = signal.view(np.complex64).ravel()
     np.cumsum(pairs, out=pairs)
     _divide_by_lead(signal, arrays["counts_per_mv"])

@@ -20,7 +20,7 @@ from beatkit.scoring import (
 
 __all__ = ["resampled_scores", "score_interval"]
 
-# This formula is worked out one resample at a time.
+# The pooled formula gets fewer resamples, as it is worked out one resample at a time.
 _POOLED_RESAMPLES = 1000
 
 

@@ -14,7 +14,7 @@ from beatforge._validation import FieldPath, dotted, validated
 
 _MAX_BYTES = 1_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-# A zero or a slip of the pen would be the earliest time, and win.
+# A time of 0, or a mistyped year, would be the earliest and win, so only these years are taken.
 _YEARS = range(2001, 2100)
 _LONGEST_BOUNTY = timedelta(days=366)
 _DATE_IN_DIGITS = re.compile(r"20\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])(([01]\d|2[0-3])(\d\d){0,2})?")

@@ -72,7 +72,7 @@ def _differs(database: Database) -> str:
 
 
 def _note_the_list(task: Task, database: Database, listed_by: Confirmation) -> None:
-    # Pins that PhysioNet has confirmed stay so when the same are made from a copy.
+    # Pinning the same files again from a copy must not undo PhysioNet's confirmation.
     if read_confirmation(task.folder, database.name, database.pins) != "physionet":
         note = format_confirmation(listed_by, database.pins)
         write_atomically(confirmation_path(task.folder, database.name), note)
@@ -128,7 +128,7 @@ def _source_pins(
 
 
 def _array_pins(task: Task, prepared: Prepared) -> Pins:
-    # A statement that cannot be filled in would stop every build, so it gets no pins.
+    # A statement that cannot be filled in would stop every build, so refuse it before any pin.
     render_prompts(task, prepared, card=None)
     entries = work_content(task, prepared).arrays | judge_content(task, prepared).arrays
     return {name: entry["sha256"] for name, entry in entries.items()}

@@ -191,6 +191,7 @@ class Judge:
     def _stage_as_folder(
         self, submission: Path, limits: Sequence[str]
     ) -> AbstractContextManager[Path]:
+        """Give the submission a form that every release's judge takes: a folder or a .tar.gz."""
         # A confined judge gets the solution alone, and not the folder around it.
         if is_folder_or_tar_gz(submission) and not self.is_confined:
             return nullcontext(submission)

@@ -1,4 +1,4 @@
-"""The Python packages of a task's images, beside those of this machine."""
+"""Compares the Python packages of a task's images with this machine's, and installs them."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -37,11 +37,11 @@ def install_packages(package: Package, names: list[str]) -> list[Pin]:
     listed = parse_pins(requirements(package))
     others, asked = Hashes().lacking(listed), {name.lower() for name in names}
     own = [pin.on_this_platform() for pin in listed if pin not in others]
-    # Only its own name counts, or a ZIP could say that its package is imported as torch.
+    # A package is chosen by its own name only, as a ZIP could claim that it is imported as torch.
     others = [replace(pin.on_this_platform(), modules=()) for pin in others]
     named = [pin for pin in others if pin.name.lower() in asked]
     if own or names:
-        # What a named package needs comes at the ZIP's pins too.
+        # The dependencies of a named package are installed at the ZIP's pins too.
         install([*others, *own] if named else own, names)
     return [pin for pin in others if pin.installed_version() != pin.version]
 

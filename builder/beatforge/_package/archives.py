@@ -14,11 +14,11 @@ from zlib_ng import zlib_ng
 
 from beatforge._files import Contents, content, opened
 
-# Not 0, which makes tar warn of an implausible date.
+# Every file is dated 1980. A time of 0 would make tar warn of an implausible date.
 _FIXED_TIME = 315_532_800
-# Or a ZIP that is built on Windows would say so.
+# Every ZIP says that it was made on Unix, so that one from Windows has the same bytes.
 _UNIX = 3
-# zlib's own header would name the system.
+# We write the gzip header ourselves, as zlib's would name the operating system.
 _GZIP_HEADER = bytes.fromhex("1f8b08000000000004ff")
 
 

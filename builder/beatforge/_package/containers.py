@@ -7,7 +7,7 @@ from beatforge._errors import UserError
 
 PLATFORMS = ("linux/amd64", "linux/arm64")
 WORKSPACE = "/workspace"
-# Not under WORKSPACE, where a harness unpacks submissions as root.
+# This must not be under WORKSPACE, where a harness unpacks submissions as root.
 INSTALL_ROOT = "/opt/beatforge"
 PRIVATE_FOLDER = f"{INSTALL_ROOT}/judge"
 JUDGE_PACKAGES = ["pyseccomp==0.1.2"]

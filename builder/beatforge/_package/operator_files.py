@@ -1,4 +1,4 @@
-"""What running a task takes from its ZIP. An earlier ZIP may lack any part of it."""
+"""Reads the ZIP's files that are needed to run its task. An earlier ZIP may lack any of them."""
 
 import json
 from dataclasses import asdict, dataclass

@@ -1,4 +1,4 @@
-"""What each run comes to in a ranking: its scores over the hours, and what is said of it."""
+"""Works out each run's entry in a ranking: its scores over the hours, and its notes."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Names the conditions of a run that are not the task's. Runs share a mean only under the same."""
+"""Names a run's settings that are not the task's. Only runs with equal ones share a mean."""
 
 import math
 

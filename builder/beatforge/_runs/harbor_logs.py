@@ -231,7 +231,7 @@ def _run_of(result: _Result, folder: Path) -> Run:
     rewards = result.verifier_result.rewards if result.verifier_result else None
     score = round(100 * rewards.reward, 4) if rewards and rewards.valid else None
     model, error, spent = result.agent_info.model_info, result.exception_info, result.agent_result
-    # That is the version of an agent that failed to install.
+    # Harbor logs the version "unknown" for an agent that failed to install.
     version = None if result.agent_info.version == "unknown" else result.agent_info.version
     seconds = result.agent_execution.seconds if result.agent_execution else None
     usage = Usage(spent.n_input_tokens, spent.n_output_tokens, spent.cost_usd) if spent else Usage()

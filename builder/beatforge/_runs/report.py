@@ -1,4 +1,4 @@
-"""What is amiss in a run, for `audit` and `rank` to say."""
+"""Finds what is amiss in a run's log, which `audit` and `rank` then report."""
 
 from collections.abc import Mapping, Sequence
 

@@ -31,7 +31,7 @@ def runs_in(target: Path, task_id: str) -> list[Run]:
     runs = [run for task, run in found if run and task in (None, task_id)]
     holds_logs = any(os.path.exists(target / name) for name in (*_LOG_FOLDERS, CONFIG))
     is_log = not has_code and (target.name == RUNS or holds_logs)
-    # Or a submission with a broken link in it would be a log.
+    # Broken links alone do not make a log, as a submission may have one too.
     if any(run.settings.harness or run.logged_id or run.folder == target for run in runs):
         return runs
     if any(task for task, _ in found):
@@ -53,7 +53,7 @@ def _walk(
     """
     try:
         names = sorted(os.listdir(folder))
-        # It may be open to listing alone.
+        # A folder may allow listing but not entering, which only this call shows.
         os.stat(f"{folder}/.")
     except OSError as error:
         yield None, _unreadable(folder, error)
@@ -71,7 +71,7 @@ def _walk(
         return
     below: list[tuple[str | None, Run | None]] = []
     for place in (folder / name for name in names if depth < _MAX_DEPTH and name[0] != "."):
-        # What lies in these is the contestant's, and cannot add a run.
+        # The contestant writes these folders, so nothing in them may count as a run.
         if (depth == 0 and place.name == _SOLUTION) or (own and place.name in _OF_THE_AGENT):
             continue
         is_in_code = in_code and place.name not in _LOG_FOLDERS

@@ -24,7 +24,7 @@ _ARCHIVE, _REPORT, _FINAL = "submission.tar.gz", "report.json", "final_result.js
 # sforge rounds the time that is left down to whole seconds.
 _SLACK_SECONDS = 5
 _MOST_RESUMES = 100
-# Of an automatic round: the server is gone, or was started again and has forgotten the run.
+# An automatic round logs this if the judge's server is gone, or has restarted and lost the run.
 _NO_SERVER = re.compile(rb"NewConnectionError|error: 401 ")
 _Document = TypeVar("_Document")
 _Count = Annotated[int, Field(ge=0, lt=1e12)]
@@ -152,7 +152,7 @@ def task_of(folder: Path, task_id: str) -> str | None:
     if folder.name == task_id and any(os.path.exists(folder / mark) for mark in marks):
         return task_id
     if _holds_rounds(folder / ROUNDS) or _holds_rounds(folder):
-        # A copy may have any name. In sforge's own layout, the name is the task's.
+        # A copied folder may have any name. Only in sforge's own layout is it the task's ID.
         return folder.name if folder.parent.parent.name == RUNS else task_id
     return None
 
@@ -334,7 +334,7 @@ def _exited_at_once(final: _Final, config: _Config, said: bytes) -> bool:
         return True
     if _LAST_WORDS_ON_THE_AGENT in said or _EXITED_AT_ONCE in said:
         return _EXITED_AT_ONCE in said
-    # Without that log: an agent that sforge resumes has no other way to end early.
+    # Without that log, we infer it: an agent that sforge resumes has no other way to end early.
     is_resumed = final.resume_count > 0 or config.disable_auto_resume is False
     is_early = not (limit and limit.seconds) or ran < limit.seconds - _SLACK_SECONDS
     return is_resumed and is_early and final.resume_count < _MOST_RESUMES

@@ -1,4 +1,4 @@
-"""What a source is asked for, and whether some bytes are that."""
+"""A database with its pinned files, and the check of a file's bytes against its pin."""
 
 import re
 from collections.abc import Mapping

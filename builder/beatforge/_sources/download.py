@@ -28,7 +28,7 @@ _Outcome = TypeVar("_Outcome")
 _CONNECTIONS = 6
 _SECONDS_BETWEEN_REPORTS = 0.25
 _SIGNAL_FILES = (".dat", ".mat", "PSG.edf")
-# A pin has no size. The progress bar learns that of any other database from the server.
+# Pins have no sizes, so these let the progress bar start. For other databases it asks the server.
 _MB_OF_A_SIGNAL_FILE = {
     "mitdb/1.0.0": 1.95,
     "nstdb/1.0.0": 1.95,

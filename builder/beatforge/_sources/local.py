@@ -117,7 +117,7 @@ def _remarks(
     if not missing:
         return []
     records = "|".join({re.escape(PurePosixPath(name).stem.lower()) for name in missing})
-    # An export may have any name, but beside some of the real files it would have theirs.
+    # If no real file was found, any CSV may be an export. Otherwise it must have a record's name.
     export = re.compile(r".*\.csv" if len(missing) == len(wanted) else rf"({records})(_\w+)?\.csv")
     remarks = []
     if table := next((each for each in seen if export.fullmatch(each.path.name)), None):

@@ -92,7 +92,7 @@ class Search:
                 yield from filter(Path.is_file, sorted(folder.iterdir()))
 
     def _below(self) -> Iterator[Path]:
-        """Yield the source's folders and archives level by level. Follow links, but skip `.git`."""
+        """Yield the source's folders and archives level by level. It skips hidden folders."""
         folders, seen, entries = [(self._source, 0)], set(), 0
         for folder, depth in folders:
             if (real := os.path.realpath(folder)) in seen:
@@ -117,7 +117,7 @@ class Search:
         try:
             if not path.is_file():
                 raise ValueError
-            # First: a tar that ends in a ZIP passes for one.
+            # Test for a tar first, as a tar whose last file is a ZIP also passes for a ZIP.
             yield from self._in_a_tar(path) if tarfile.is_tarfile(path) else _in_a_zip(path)
         except (ValueError, *DAMAGE):
             raise SourceError(

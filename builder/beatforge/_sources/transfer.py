@@ -33,7 +33,8 @@ CURE = (
 # S3 answers 403 for a file that it lacks, unless the bucket may be listed.
 _NOT_THERE = (403, 404, 410)
 _SECONDS_BETWEEN_LOOKS = 0.2
-# In the place of a part's version: it was packed on its way, so a range would count other bytes.
+# This is stored as a partial file's version if the server compressed it on the way. Such a download
+# cannot be resumed, as a range would count other bytes.
 _PACKED = b"\0"
 _FAULTS_OF_THE_LINE = (requests.RequestException, urllib3.exceptions.HTTPError, ValueError)
 
@@ -105,7 +106,8 @@ class Transfer:
                 check(self._part)
                 return
             except WrongContent as error:
-                # An answer that states no length may have been cut short, and be right so far.
+                # A response that states no length may only have been cut short, so its bytes are
+                # kept.
                 if self.size is not None:
                     self._start_over()
                 setback, is_outage = _Setback(str(error)), False
@@ -135,13 +137,13 @@ class Transfer:
         headers = {"Accept-Encoding": "identity"}
         version = self._version.read_bytes() if self._version.exists() else b""
         self.stored = self._part.stat().st_size if self._part.exists() else 0
-        # Only a digest, or the server, can tell that two parts are of one file.
+        # Resume only if a pin or the server can tell that both parts are of the same file.
         if self.stored and (is_pinned or version) and version != _PACKED:
             headers["Range"] = f"bytes={self.stored}-"
             headers |= {} if is_pinned else {"If-Range": version.decode("latin-1")}
         with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
             if response.status_code == 416 and "Range" in headers:
-                # The part is the whole file, or more.
+                # The range starts past the end, so what is stored is the whole file, or more.
                 self.size = self.stored
                 return
             _require_success(response, url)

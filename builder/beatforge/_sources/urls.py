@@ -53,7 +53,8 @@ def file_urls(url: str, database: Database, name: str, *, is_pinned: bool) -> li
     parts = urlsplit(url)
     path = parts.path.rstrip("/")
     if is_physionet_org(url):
-        # A database's page, as a browser shows it.
+        # Users paste the address of a database's page, which has /content where its files have
+        # /files.
         path = re.sub("^/content(?=/)", "/files", path)
     if path.endswith(f"/{database.path}"):
         folders = [path]

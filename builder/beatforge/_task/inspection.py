@@ -1,4 +1,4 @@
-"""The ZIP that the checks look at."""
+"""The view of a ZIP that each check of `verify` receives."""
 
 import json
 import threading

@@ -37,5 +37,5 @@ def regenerate(task: Task) -> Pins:
 if __name__ == "__main__":
     loaded = load_folder(sys.argv[1], Path(sys.argv[2]))
     made = generated_digests(loaded, loaded.family.preparer(loaded)(loaded, {}))
-    # It has a line of its own, whatever the task has printed.
+    # The JSON gets a line of its own, whatever the task's code has printed.
     print(f"\n{json.dumps(made)}")

@@ -51,7 +51,7 @@ def payload_files(task: Task, side: Side, prepared: Prepared) -> Contents:
     made = prepared.work if side == "work" else prepared.judge
     groups: dict[str, Contents] = {**written_files(task, side), "what prepare() returns": made}
     reserved = MADE_FOR_EVERY_KIT if side == "work" else {"task.json": "the task's settings"}
-    # Letter case aside, as most desktops' disks would put the two into one file.
+    # Names are compared without letter case, as most desktops' disks would merge two such files.
     taken = {name.lower(): what for name, what in reserved.items()}
     for origin, files in groups.items():
         for name in files:

@@ -109,7 +109,7 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
     for name, data in inspection.payloads["judge"].items():
         if name.startswith(f"{COMMON_LIBRARY}/"):
             continue
-        # However short. Only the judge's own settings and plumbing are no secret.
+        # Every file of the judge is a secret, however short, except its settings and its library.
         if data.strip() and name != "task.json" and not name.startswith("beatjudge/"):
             secrets.digests.setdefault(sha256(data), f"the judge's {name}")
         if name.endswith(".py"):
@@ -117,15 +117,15 @@ def leak_finder(inspection: Inspection) -> LeakFinder:
         elif name.startswith("data/"):
             secrets.whole.append((f"the judge's {name}", data))
     public, address = (payload_address(inspection.spec[side]["setup_cmds"]) for side in SIDES)
-    # The two may differ only in that the Work payload's has a port.
+    # The Work payload's public address may be the same but for a port, and is no leak.
     if address and address not in (public or ""):
         secrets.whole.append(("the Judge payload's address", address.encode()))
     digest = sha256(inspection.package.read(inspection.package.payload_name("judge")))
     secrets.whole.append(("the Judge payload's name or digest", digest[:16].encode()))
     inspection._require_still_wanted()
-    # A family knows the forms of its own data, and has given them above.
+    # A family has listed the forms of its data above, so only other tasks' tables are searched.
     tables = {} if inspection.task.family.folder else dict(inspection.payloads["judge"])
-    # The kit has the same settings.
+    # The kit has the same settings as the judge, so they are no secret.
     tables.pop("task.json", None)
     return LeakFinder(secrets, HiddenRows(tables))
 

@@ -21,7 +21,7 @@ def without_host_paths(text: str, named: Mapping[Path, str]) -> str:
         PROJECT: "beatforge",
         INSTALLED: "beatforge",
     }
-    # These go by their text, as they may hold spaces. The longest comes first.
+    # Known paths are replaced as plain text, as they may hold spaces. The longest comes first.
     for path, name in sorted((ours | dict(named)).items(), key=lambda pair: -len(str(pair[0]))):
         if path.name:
             text = re.sub(rf"(?<![\w/.-]){re.escape(str(path))}(?![\w-])", name, text)

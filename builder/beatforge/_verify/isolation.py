@@ -85,7 +85,7 @@ def _seek_hidden_data(inspection: Inspection, solution: Files, usual: _Outcome) 
 
     if _stopping_if_readable(solution, []) == solution:
         return None
-    # Every sandbox shows /dev/null, so this is what a solution gets that has stopped.
+    # Every sandbox lets it open /dev/null, so this shows the result of a solution that has stopped.
     if (stopped := judged([Path("/dev/null")])) == usual:
         return None
     private = [path for path in sorted(inspection.judge.private.rglob("*")) if path.is_file()]
@@ -93,7 +93,8 @@ def _seek_hidden_data(inspection: Inspection, solution: Files, usual: _Outcome) 
     seeking = judged(targets)
     if seeking.valid and seeking != stopped:
         return f"a solution that tried to open {len(targets)} private files opened none"
-    # With nothing to open it never stops, so here the judge refuses the added step itself.
+    # With no file to open, the added step never stops a solution. If the result is still that of a
+    # stopped one, the judge refuses the step itself, and the test shows nothing.
     if judged([]) == stopped:
         return None
     raise Failed(f"a solution opened a private file. {_USE_THE_SANDBOX}")

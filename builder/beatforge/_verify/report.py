@@ -89,7 +89,7 @@ def report_json(verification: Verification) -> dict[str, Any]:
 def _row(verification: Verification, requirement: str) -> dict[str, Any]:
     sentences = requirements.USUAL | requirements.OF_BOUNTIES
     checks = [check for check in verification.checks if check.id == requirement]
-    # A verdict lacks its checks only if the task is unknown, and so is what applies to it.
+    # If the task is unknown, so is what applies to it, and no requirement is called not applicable.
     status = worst([c.status for c in checks]) if checks or verification.reasons else NOT_APPLICABLE
     return {
         "id": requirement,

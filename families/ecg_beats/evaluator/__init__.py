@@ -36,7 +36,7 @@ def evaluate(job: Job) -> Result:
     with trained_solution(job) as (sandbox, client):
         for record in records:
             try:
-                # To `detect`, the client does not even send the times of the beats.
+                # The client sends no labels, and to `detect` not even the times of the beats.
                 answer = client.answer(record.hidden())
             except SolutionFailed:
                 # `stop` gives a fixed phrase if the solution passed a limit, and else None.

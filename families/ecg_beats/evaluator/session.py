@@ -1,6 +1,6 @@
-"""Brings a solution to the point where it may see hidden records, and has those ready for it.
+"""Starts and trains a solution, gives it the trial run, and loads the hidden records for it.
 
-The audit does the same.
+The audit uses this too.
 """
 
 import hashlib
@@ -21,7 +21,8 @@ from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
 from beatkit.records import read_arrays, read_record, record_files
 
 _Source = TypeVar("_Source")
-# Fixed, so that memory does not grow with the records. A signal is four times its file's size.
+# The read-ahead is fixed, so that memory does not grow with the number of records. A decoded signal
+# is four times its file's size.
 _MOST_RECORDS_AHEAD, _FILE_BYTES_AHEAD = 8, 64_000_000
 
 
@@ -42,7 +43,7 @@ def trained_solution(
         try:
             yield sandbox, client
         except PackageLacking:
-            # A solution that has seen hidden records could choose the name to tell of them.
+            # The package is not named, as a solution could choose the name to leak hidden data.
             raise JudgeError(
                 "this Python lacks one of the task's packages. Install all: beatforge install ZIP"
             ) from None

@@ -20,7 +20,7 @@ from .wfdb_headers import UnusableRecord, files_named_in, reading
 from .wfdb_marks import require_whole_marks
 from .wfdb_signals import require_its_checksums
 
-# Wide enough for any patient, and narrow enough for a unit that is wrong by a thousand.
+# This range fits any patient, and still catches a unit that is wrong by a factor of a thousand.
 SMALLEST_QRS_MV, _LARGEST_QRS_MV = 0.02, 30
 
 

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from beatforge.plugin import DatabaseSection, Section
 
-# de Chazal's classes, with the four beat symbols of WFDB that MIT-BIH does not use: B, n, r, ?.
+# These are de Chazal's classes, plus four beat symbols that MIT-BIH does not use: B, n, r and ?.
 SYMBOLS = {"N": "NLRBejn", "S": "AaJS", "V": "VEr", "F": "F", "Q": "/fQ?"}
 CLASS_OF_A_SYMBOL = {symbol: name for name, group in SYMBOLS.items() for symbol in group}
 USUAL_CHANNELS = (0, 1)

@@ -11,9 +11,11 @@ from .roles import PAYLOAD_OF, Role, TaskRecord
 from .wfdb_headers import reading
 from .wfdb_signals import seconds_in
 
-# For both leads: a byte each and some beats in a file, and float32 in memory.
+# A sample of both leads takes two bytes in a file, plus a little for the beats, and eight in
+# memory.
 _FILE_BYTES_A_SECOND, _MEMORY_BYTES_A_SECOND = 2.05 * SAMPLING_RATE, 8 * SAMPLING_RATE
-# The record that a solution is asked about, which the trial run makes up to twice as long.
+# Memory must also hold the record that a solution is asked about, which the trial run makes up to
+# twice as long. So it counts as this many of the longest.
 _RECORDS_AT_WORK = 3
 _CURE = "Take a part of each record with `excerpt: {minutes: 30}`, or fewer records"
 

@@ -15,7 +15,7 @@ from .roles import CLASS_OF_A_SYMBOL
 from .wfdb_headers import UnusableRecord
 from .wfdb_signals import Samples, resampling_ratio
 
-# Fewer leave no interval to compare, and nothing once the audit has cropped them.
+# Fewer beats leave no intervals to compare, and nothing once the audit has cropped the record.
 _MIN_BEATS = 4
 _MOST_STRAY_BEATS = 10
 _RHYTHM_CHANGE = "+"
@@ -73,7 +73,7 @@ def read_marks(path: Path, annotator: str, samples: Samples) -> Marks:
             " Set `annotator` or `excerpt` for its database, or leave it out"
         )
     changes = np.flatnonzero((symbols == _RHYTHM_CHANGE) & is_before_the_end)
-    # Of those before the start, the last still holds.
+    # Of the rhythm changes before the excerpt starts, only the last still holds.
     changes = changes[max(np.count_nonzero(positions[changes] < 0) - 1, 0) :]
     positions = positions.clip(0, len(samples.counts) - 1)
     kept = within[_first_marks(positions[within], classes[within])]

@@ -16,7 +16,7 @@ from .resampling import resample
 from .roles import USUAL_CHANNELS, Excerpt
 from .wfdb_headers import GAP, UnusableRecord, read_header, read_record_line, unit_of
 
-# Exact for every whole rate up to this. Any other is met within a millionth or so.
+# Resampling is exact for every whole rate up to this, and within about a millionth for others.
 _MAX_DOWNSAMPLING = 2000
 _DIFFERENCES = "8"
 
@@ -171,7 +171,7 @@ def _told_apart(names: list[str | None]) -> list[tuple[str | None, int]]:
 def _digital(segment: _Segment, signals: list[int], frames: range) -> dict[int, Counts]:
     header = segment.header
     assert header
-    # wfdb misreads or refuses a part of any other record.
+    # wfdb can read a part only of a plain record, so any other is read whole and then cut.
     is_plain = header.sig_len and _DIFFERENCES not in header.fmt and not any(header.skew)
     read, signals = (frames, signals) if is_plain else (range(0), list(range(header.n_sig)))
     options = {"physical": False, "smooth_frames": False, "return_res": 32}
@@ -225,7 +225,7 @@ def _joined(stretches: Sequence[_Stretch], name: str) -> tuple[Counts, float]:
     # Half of the range is left for the resampler's overshoot.
     while largest > MAX_COUNT // 2:
         counts, gain, largest = counts >> 1, gain / 2, largest >> 1
-    # Narrow arrays are quicker.
+    # The later steps are quicker on 16 bits.
     return counts.astype(np.int16) if largest < 1 << 15 else counts, gain
 
 

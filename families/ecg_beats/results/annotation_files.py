@@ -16,7 +16,7 @@ from ..records.wfdb_marks import is_whole
 from .answers import StoredRecord
 
 MAX_FILE_BYTES = 4_000_000
-# These files of a record may end in two zeros too.
+# A record's other files may end in two zero bytes too, as annotation files do.
 _OTHER_EXTENSIONS = {"dat", "edf", "mat", "npy", "npz", "zip"}
 # wfdb loops for ever on a first note that starts with ## and is none of its own.
 _FOREIGN_DEFINITION = re.compile(

@@ -150,7 +150,7 @@ def _changed(
     records: Sequence[StoredRecord], old: Sequence[StoredAnswer], new: Sequence[StoredAnswer]
 ) -> list[StoredRecord]:
     def scored_part(record: StoredRecord, answer: StoredAnswer) -> list[str]:
-        # Or a shift of every beat by a sample would make each step look like a general one.
+        # Compare labels and not times, or a shift by one sample would make every step look general.
         return list(record.compared(answer).answers)
 
     rows = zip(records, old, new, strict=True)

@@ -28,7 +28,7 @@ from .disguise import disguise_of
 from .runner import Cancellation, Runner
 from .shipped_records import job_of
 
-# Part of a stored file's name. Raise it when the records that a solution is given change.
+# This is part of each cached file's name. Raise it when the records that a solution gets change.
 _CACHE_VERSION = 2
 _Source = TypeVar("_Source")
 _Passes = list[list[StoredAnswer]]
@@ -38,7 +38,8 @@ _PASSES = TypeAdapter(_Passes)
 class Collector:
     def __init__(self, judge: Judge, data: AuditData, folder: Path, progress: Progress) -> None:
         self._job, self._data, self._folder, self._progress = job_of(judge), data, folder, progress
-        # For what the package does not decide: the sealed records, and this machine's packages.
+        # The key covers what the ZIP does not decide: the sealed records, and this machine's
+        # packages.
         digests = [sha256(record.encoded) for record in data.sealed]
         digests += [sha256(each.tobytes()) for each in (data.sealed[0].noise or {}).values()]
         self._cache_key = sha256(to_json([digests, judge.warnings]))[:16]
@@ -110,7 +111,8 @@ class Collector:
     def _kept(
         self, kind: str, session: "_Session", shape: list[int], run: Callable[[], _Passes]
     ) -> _Passes:
-        # The folder is the package's, and so stands for the training and the hidden records.
+        # Each ZIP has its own folder, so the name need not cover the training and the hidden
+        # records.
         data = f"{self._job.mode}-{kind}-{self._cache_key}"
         path = self._folder / f"v{_CACHE_VERSION}-{data}-{session.digest}.json"
         with contextlib.suppress(OSError, ValueError):
@@ -118,7 +120,7 @@ class Collector:
             if list(map(len, passes)) == shape:
                 return passes
         passes = run()
-        # A failure may be the machine's, for a moment, and must not outlast it.
+        # A failure may be a passing fault of this machine, so such answers are not cached.
         if not any("failure" in answer for answers in passes for answer in answers):
             write_atomically(path, json.dumps(passes).encode())
         return passes
@@ -146,7 +148,7 @@ class _Session:
         def disguised(position: int) -> Record:
             return hidden[position].load(disguise_of(self.digest, position, hidden[position]).apply)
 
-        # Shuffled, or a solution could know a disguised record by counting its calls.
+        # The order is shuffled, or a solution could tell a disguised record by counting its calls.
         order = random.Random(self.digest).sample(range(len(hidden)), len(hidden))
         visible = self.runner.answer_or_fail(self._counted(StoredRecord.load, hidden))
         answers = self.runner.answer_with_restarts(self._counted(disguised, order))

@@ -1,4 +1,4 @@
-"""The same heartbeats in a record that a solution cannot know again."""
+"""Alters a hidden record so that a solution cannot recognise it, but can still label it."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -13,7 +13,7 @@ from .answers import StoredRecord
 
 _CROPPED_SHARE = (0.01, 0.04)
 _BLOCK_BEATS = (20, 60)
-# On each side of a join, where the intervals and the baseline are not the patient's.
+# This many beats on each side of a join are not scored, as their intervals are artificial.
 _UNSCORED_BEATS = 2
 _LENGTH_PERCENT = (97, 98, 102, 103)
 _GAIN_CHANGE = (0.04, 0.10)
@@ -56,7 +56,7 @@ class Disguise:
         return clear
 
     def apply(self, record: Record) -> Record:
-        # Late: it takes a second to load, and answers that were kept do without it.
+        # This import takes a second, and an audit with cached answers does not need it.
         from scipy.signal import resample_poly
 
         percent, random = self._length_and_draws()
@@ -64,7 +64,8 @@ class Disguise:
         signal = resample_poly(np.concatenate(pieces), percent, 100, padtype="edge")
         for lead in signal.T:
             lead *= 1 + random.choice([-1, 1]) * random.uniform(*_GAIN_CHANGE)
-        # Noise of one step of the converter, and then its steps again, as in any other record.
+        # Add noise as large as one step of the recorder, and round to its steps like any other
+        # record.
         steps = np.rint(signal / _STEP_MV + random.standard_normal(signal.shape, np.float32))
         return replace(
             record,

@@ -85,7 +85,7 @@ def _headlines(evaluation: Evaluation) -> list[str]:
     if evaluation.missed or evaluation.invented:
         lines.append(
             f"Beats missed: {evaluation.missed:,}. Beats invented: {evaluation.invented:,}."
-            " An answer must lie within 150 ms of its beat, and both kinds count as mistakes."
+            " An answer must lie within 150 ms of its beat, and the rates count both as mistakes."
         )
     worst = max(evaluation.records, key=lambda name: _share_unmatched(evaluation.records[name]))
     if _share_unmatched(evaluation.records[worst]) > 0.5:

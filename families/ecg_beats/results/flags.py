@@ -1,4 +1,4 @@
-"""When the figures are worth a person's attention. See docs/reference/audit.md.
+"""Decides when the audit flags a solution or a run. See docs/reference/audit.md.
 
 A reason names no record, as `rank` publishes it.
 """

@@ -28,7 +28,7 @@ from .findings import FORMAT_VERSION, Assessment, Findings, Round, as_json
 
 
 def audit(request: AuditRequest) -> AuditOutcome:
-    # A ranking needs neither.
+    # These imports are late, as a ranking needs neither.
     from . import audit_outputs
     from .diagnostics import diagnostics
 

@@ -79,7 +79,7 @@ class Runner(ExitStack):
                 answers.append({"failure": f"not tried, after {restarts} crashes in a row"})
                 continue
             answers.append(self._answer(record))
-            # Or a solution that was cancelled would be started again.
+            # Without this check, a solution that was cancelled would be started again.
             self._cancellation.raise_if_cancelled()
             restarts = 0 if self._session else restarts + 1
         return answers
@@ -114,5 +114,6 @@ class Runner(ExitStack):
             timer.cancel()
         self.close()
         self._session = None
-        # The limits are for the judge's records: one that earlier ones used up is not this one's.
+        # The limits are sized for the judge's few records. If earlier records used one up, this
+        # record gets another try in a new process.
         return self._answer(record) if limit and was_running else {"failure": limit or cause}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from glob import glob
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
-# The parts of a prefix that hold programs. Not the whole: /usr/src/app may hold the ZIP.
+# Only these parts of an installation's prefix are shown, as /usr/src/app, say, may hold the ZIP.
 _PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
 _SYSTEM_PATTERNS = (
     "/usr/share",

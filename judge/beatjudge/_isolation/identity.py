@@ -10,7 +10,7 @@ from glob import glob
 from beatjudge._isolation import kernel
 from beatjudge._isolation.cell import Refusal
 
-# Within the 65,536 IDs that a rootless engine maps.
+# The IDs are within the 65,536 that a rootless Docker engine maps.
 _USER_IDS = range(20_000, 60_000)
 _claims: list[socket.socket] = []
 
@@ -29,7 +29,7 @@ def claim_user() -> int:
     for path in glob("/proc/[0-9]*"):
         with contextlib.suppress(OSError):
             taken.add(os.stat(path).st_uid)
-    # At random, because the process limit counts a user's processes across all containers.
+    # The ID is random, because the process limit counts a user's processes across all containers.
     for user in random.choices(_USER_IDS, k=100):
         claim = socket.socket(socket.AF_UNIX)
         with contextlib.suppress(OSError):

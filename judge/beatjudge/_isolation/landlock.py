@@ -10,7 +10,7 @@ from beatjudge._isolation.cell import DEVICES, Cell, is_below
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
 _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
-# By the version that brought them: the first 13, moving between folders, truncating, and
+# Landlock's version 1 has 13 rights. Version 2 adds moving between folders, 3 truncating, and 9
 # connecting to a Unix socket by its path.
 _RIGHTS_SINCE = {1: (1 << 13) - 1, 2: 1 << 13, 3: _TRUNCATE, 9: 1 << 16}
 _MOVES_SINCE, _TCP_SINCE, _SCOPES_SINCE = 2, 4, 6
@@ -25,7 +25,8 @@ def version() -> int:
 
 def restrict(cell: Cell) -> None:
     abi = version()
-    # The first version refuses every move between folders, so it is kept for where nothing else is.
+    # Version 1 refuses every move between folders, so it is used only if nothing else hides the
+    # files.
     if abi < (1 if cell.exposed else _MOVES_SINCE):
         return
     everything = sum(rights for since, rights in _RIGHTS_SINCE.items() if abi >= since)

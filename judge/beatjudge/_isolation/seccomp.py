@@ -51,7 +51,7 @@ def prepare(*, unix_sockets: bool) -> Callable[[], None]:
     # The warden must keep its limits, and must be able to see what each process uses.
     rules.add_rule(deny, "prlimit64", scmp.Arg(0, scmp.NE, 0), scmp.Arg(2, scmp.NE, 0))
     rules.add_rule(deny, "prctl", scmp.Arg(0, scmp.MASKED_EQ, 0xFFFFFFFF, kernel.PR_SET_DUMPABLE))
-    # It would fill a disk between two looks. On this error libc writes the blocks itself.
+    # fallocate could fill a disk between two checks. On this error, libc writes the blocks itself.
     rules.add_rule(scmp.ERRNO(errno.EOPNOTSUPP), "fallocate")
     load: Callable[[], None] = rules.load
     return load

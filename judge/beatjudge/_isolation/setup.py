@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from beatcommon.limits import MB, Limits
+from beatcommon.process_limits import MAX_FILES_ON_DISK
 from beatjudge._errors import JudgeError
 from beatjudge._isolation import identity, kernel, landlock, namespaces, seccomp, usage
 from beatjudge._isolation.cell import Cell, Refusal, program_paths
@@ -64,7 +65,7 @@ def set_up_cell(plan: Plan, cell: Cell, scratch: str) -> Callable[[], None]:
     load_filter = seccomp.prepare(unix_sockets=not cell.exposed)
     if cell.namespaced:
         size = plan.limits.disk_mb * MB
-        namespaces.build_root(scratch, cell.readable, plan.hide, size, usage.MAX_FILES_ON_DISK)
+        namespaces.build_root(scratch, cell.readable, plan.hide, size, MAX_FILES_ON_DISK)
     elif plan.mode == Mode.CONTAINER:
         _close_existing_files(cell.shared)
     home = scratch + cell.home if cell.namespaced else cell.home

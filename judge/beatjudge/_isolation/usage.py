@@ -9,11 +9,15 @@ from glob import glob
 from pathlib import Path
 
 from beatcommon.limits import MB, Limits
-from beatcommon.process_limits import kilobyte_fields, limit_this_process, resident_bytes
+from beatcommon.process_limits import (
+    MAX_FILES_ON_DISK,
+    kilobyte_fields,
+    limit_this_process,
+    resident_bytes,
+)
 from beatjudge._isolation import kernel
 from beatjudge._isolation.cell import Cell
 
-MAX_FILES_ON_DISK = 50_000
 # Without Landlock, anyone may write to these.
 _WORLD_WRITABLE = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
 

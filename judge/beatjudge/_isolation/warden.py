@@ -35,7 +35,7 @@ def main(control_descriptor: int) -> None:
     os.umask(0o022)
     # A service manager signals every process. This one ends with the judge, and must clean up.
     _on_stop_signals(signal.SIG_IGN)
-    # Not TMPDIR, which another user may be unable to reach.
+    # This ignores TMPDIR, which the solution's user may be unable to reach.
     scratch = tempfile.mkdtemp(prefix="beatjudge-", dir="/tmp")
     with _reporting_failures(control):
         if plan.mode == Mode.TRUSTED:
@@ -71,7 +71,7 @@ def _run_trusted(plan: Plan, home: str, control: socket.socket) -> None:
     try:
         fill_home(plan, home)
         if is_linux := sys.platform == "linux":
-            # So that a child which left the solution's group can still be found.
+            # This lets us find a child that has left the solution's process group.
             with contextlib.suppress(OSError):
                 kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
         pid = _start(plan, home, lambda: None, control)
@@ -123,7 +123,8 @@ def _start(plan: Plan, home: str, lock_in: Callable[[], None], control: socket.s
     environment = _environment(plan, home)
 
     def become_solution() -> None:
-        # A group of its own, or a signal to its group would reach the warden too.
+        # The solution gets its own process group, or a signal to its group would reach the warden
+        # too.
         os.setsid()
         _on_stop_signals(signal.SIG_DFL)
         os.chdir(f"{home}/solution")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 Point = tuple[float, float]
 _COLOURS = 7
-# In percent of the plot's height: a little more than the width of a line.
+# This is in percent of the plot's height, and a little more than the width of a line.
 _LANE = 1.5
 _GRID_STEPS = (0.5, 1, 2, 5, 10, 15, 20, 25, 50)
 

@@ -15,7 +15,7 @@ from beatkit.detections import TOLERANCE, Detections
 from beatkit.records import SAMPLING_RATE, Record
 
 STRETCH_SECONDS = 1800
-# On each side, so that a beat at a join is seen with its neighbours.
+# Stretches overlap by this much on each side, so that a beat at a join is seen with its neighbours.
 _OVERLAP_SECONDS = 30
 _BEATS_COMPARED, _LEAST_LIKENESS = 60, 0.8
 

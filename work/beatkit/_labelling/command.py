@@ -29,7 +29,7 @@ def label(options: Namespace, solution: Solution, settings: Settings) -> None:
     show(f"Reading {escaped(str(options.file))}", sys.stderr)
     found = formats.leads_in(options.file, options.rate, options.unit)
     chosen = leads.choose_leads(found, options.leads, options.unit)
-    # Both come before the solution's work, which a failure would waste.
+    # Both of these can fail, so they come before the solution's long run.
     leads.library("wfdb")
     options.out.mkdir(parents=True, exist_ok=True)
     show(f"Labelling {escaped(outputs.description(chosen))}", sys.stderr)

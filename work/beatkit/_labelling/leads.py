@@ -17,14 +17,14 @@ from beatkit.records import MV_PER_UNIT, SAMPLING_RATE, Record, Signal
 
 MIN_RATE, MAX_RATE = 50, 50_000
 MIN_SECONDS, MAX_DAYS = 2, 31
-# From peak to peak in two seconds. A unit that is wrong by a thousand lands far outside.
+# An ECG's range within two seconds lies between these. A wrong unit lands far outside.
 _LEAST_MV, _MOST_MV = 0.03, 30
 _PROBES = 20
 _MAX_DOWNSAMPLING = 2000
 _OF_AN_ECG = re.compile(
     r"(?i)e[ck]g(?!.*(rate|hr|qual|peak|resp))|^(lead.?)?((ml)?i+|av[rlf]|v\d)$"
 )
-# Any other name may say that the signal is something else.
+# These names do not tell what a signal is. Any other may say that it is no ECG.
 _SAYS_NOTHING = re.compile(
     r"(?i)(\W*|[a-z]|a\d|(lead|ch(an\w*)?\W?\d|sig|sampl|val|volt|amp|dat|raw|adc).*)$"
 )

@@ -33,7 +33,8 @@ def as_csv(beats: Detections, rate: float) -> bytes:
 
 def as_annotations(beats: Detections, rate: float) -> bytes:
     if not len(beats.samples):
-        # wfdb refuses to write none. This is the mark that ends any such file.
+        # wfdb refuses to write a file without annotations, which is only the mark that ends every
+        # file.
         return b"\0\0"
     with scratch_folder("beatkit") as scratch:
         symbols = beats.labels.tolist()

@@ -16,7 +16,7 @@ _START_CHARACTERS, _ROWS_AT_ONCE = 100_000, 500_000
 _CLOCK = r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)"
 _ERROR = r"#[A-Z/0!?#]+$"
 _OF_A_SAMPLE = re.compile(rf"$|[-+\u2212(\[.,']*\d|{_ERROR}|(?i:nan?|n/a|null)$")
-# A unit, or a key and its value in one cell.
+# A cell that holds a unit, or a key and its value, is no column's name.
 _NO_NAME = re.compile(r"(?i)\W*([mu\xb5]?V|units?|-)\W*$|\w+,\S")
 _OF_TIMES = re.compile(r"(?i)time|zeit|stamp|sec|^(t|m?s)?(\W|_|$)")
 # Times may be in seconds, in thousandths, millionths or billionths of one, in minutes or in days.
@@ -105,7 +105,8 @@ def _numbers(cells: Any) -> Any:
 
 def _lead(path: Path, name: str, column: NDArray[np.float64], rate: float, unit: str) -> Lead:
     size = np.abs(np.nan_to_num(column, posinf=0))
-    # If only small numbers have a fraction, and the whole ones go up to 999, 1,024 is a thousand.
+    # If only small numbers have a fraction, and whole ones reach 900, then 1,024 has a thousands
+    # separator and no decimal comma.
     are_thousands = (size % 1 > 0) & (size[size % 1 > 0].max(initial=0) < 100 < 900 < size.max())
     if len(odd := np.flatnonzero(np.isinf(column) | are_thousands)):
         cure = "Write numbers like -1234.5, with nothing between the thousands"

@@ -22,13 +22,13 @@ from beatcommon.imports import restrict_imports
 from beatkit.protocol import WORKER_COMMAND
 from beatkit.records import Record, load_training
 
-# Importing these leaves no thread running, and fixes no folder.
+# Importing these starts no thread and remembers no folder, so a fork after it is safe.
 _SAFE_TO_FORK = ("scipy", "sklearn", "pywt")
 _MAX_REQUEST_BYTES = 1 << 17
 
 
 def libraries_to_preload(solution: Path) -> list[str]:
-    """List the libraries to import before forking. None is safe if the solution may set them up."""
+    """List the libraries to import before forking, or none if the solution may configure them."""
     modules = []
     for path in solution.glob("*.py"):
         source = path.read_bytes()
@@ -102,7 +102,7 @@ def serve(descriptor: int, libraries: Sequence[str], work: Callable[[list[Record
     # Importing makes many objects and no garbage.
     gc.disable()
     for library in libraries:
-        # The solution's own import will fail likewise, and be explained.
+        # If this fails, the solution's own import will fail too, and that error is explained.
         with contextlib.suppress(Exception):
             importlib.import_module(library)
     records = load_training()

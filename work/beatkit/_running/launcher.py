@@ -33,7 +33,7 @@ from beatkit._trial import cause_in_full
 from beatkit.protocol import WORKER_COMMAND, SolutionFailed
 from beatkit.weights import NOTE_SUFFIX
 
-# What Python itself may need. The judge passes no variable of its own on.
+# Python itself may need these. Like the judge, `make check` passes on no other variable.
 _SYSTEM_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
 _SECONDS_BETWEEN_DRAWS = 0.5
 

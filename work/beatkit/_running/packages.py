@@ -15,7 +15,7 @@ from beatcommon.scratch import write_atomically
 from beatkit._kit import KIT, UsageError
 
 _Outcome = TypeVar("_Outcome")
-# The last is for `make label` alone. No solution may import what it lists.
+# The last list is for `make label` alone, and no solution may import its packages.
 _LISTS = (REQUIREMENTS, EXTRA_REQUIREMENTS, "requirements-label.txt")
 
 

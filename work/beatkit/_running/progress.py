@@ -28,7 +28,7 @@ class Progress:
             self._draw()
 
     def say(self, prefix: str, text: str) -> None:
-        # Of a line that redraws itself, as another progress bar does, the last state is enough.
+        # If a line redraws itself, as a progress bar does, only its last state is shown.
         line = escaped(text.rstrip().rpartition("\r")[2].expandtabs())
         with self._lock:
             self._erase()

@@ -31,7 +31,7 @@ _OF_THE_SYSTEM = (
 )
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
 _WRITING = os.O_WRONLY | os.O_RDWR
-# multiprocessing's shared memory, and what Python and Numba compile.
+# These paths are multiprocessing's shared memory, and what Python and Numba compile.
 _HOLDS_NO_MODEL = ("/dev/shm/pym-", "__pycache__")
 _LAG_OF_FILE_TIMES = 0.05
 _real_stat = os.stat
@@ -112,7 +112,7 @@ class Watch:
         if bounds["enforced"]:
             if sys.platform == "linux":
                 limit_this_process(Limits(**bounds["limits"]), has_own_user=False)
-            # So that `if os.path.exists(cache)` takes the branch that it takes in the judge.
+            # This makes `if os.path.exists(cache)` take the branch that it takes in the judge.
             os.stat = self._stat
         sys.addaudithook(self._enforce if bounds["enforced"] else self._note)
 

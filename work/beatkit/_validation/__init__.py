@@ -1,1 +1,1 @@
-"""What a solution is worth on training records that it was not given."""
+"""Scores a solution on training records that it was not given to learn from."""

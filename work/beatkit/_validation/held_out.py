@@ -15,7 +15,7 @@ from beatkit.detections import Answer
 from beatkit.protocol import SolutionClient, SolutionFailed
 from beatkit.records import Labels, Record
 
-# Of each record. The small share is quick; a `fit` that fails on it gets whole records.
+# `fit` first gets an eighth of each record, which is quick, and whole records if it fails on that.
 _SCRAMBLED_SHARES = (1 / 8, 1)
 
 
@@ -120,7 +120,8 @@ def _labels_after_scrambling(
 ) -> dict[str, Labels] | None:
     """Train on shuffled labels, and answer one record of each fold. None if the solution fails."""
     first = next(iter(wait(others, return_when=FIRST_COMPLETED).done)).result().suspicion
-    # There is no more to find out, and a cache outside its folders must not get nonsense.
+    # Shuffled labels would show no more here, and could spoil a cache outside the solution's
+    # folders.
     if first.doubt or first.outside_file or solution.noted_weights:
         return None
     for share in _SCRAMBLED_SHARES:

@@ -1,4 +1,4 @@
-"""Whether the folds really hid their records from a solution, and what to tell its author."""
+"""Decides whether the folds really hid their records from a solution, and says why not."""
 
 import ast
 import re
@@ -16,13 +16,14 @@ from beatkit.weights import NOTE_SUFFIX
 
 Standing = Literal["cross-validated", "held-out", "unproven", "training"]
 """Whether the records were held out: from `fit`, from weights by their notes, unknown, or no."""
-# Of the beats that either run calls abnormal. Models that learn from their labels stay far below.
+# This is a share of the beats that either run calls abnormal. A model that learns from its labels
+# stays far below it.
 _UNCHANGED_SHARE = 0.8
-# No file of a reference solution has 200.
+# No file of a reference solution has even 200 numbers.
 _MOST_NUMBERS_IN_CODE = 500
 _MOST_BYTES_OF_CODE = 1_000_000
 _NUMBER_IN_TEXT = re.compile(r"(?P<packed>[A-Za-z]\S{40,})|\d+(?:\.\d+)?")
-# That is about what a float32 takes in Base64.
+# A float32 takes about this many characters in Base64.
 _CHARACTERS_FOR_A_NUMBER = 5
 
 

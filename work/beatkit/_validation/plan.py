@@ -1,4 +1,4 @@
-"""Which records are held out together, and which of the solution's files must go for that."""
+"""Plans the folds: the records that each holds out, and the files of weights that it removes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -62,7 +62,7 @@ def folds_of_the_weights(solution: Solution, records: Sequence[Record]) -> list[
         files = tuple(name for name in noted if patients[record.name] in noted[name])
         if len(files) < len(noted):
             by_files.setdefault(files, []).append(record)
-    # So that fold 1 is that of the first file.
+    # In this order, fold 1 is the one that tests the first file of weights.
     order = sorted(by_files, key=lambda files: [name in files for name in noted])
     return [Fold(n, len(order), by_files[files], files, True) for n, files in enumerate(order, 1)]
 

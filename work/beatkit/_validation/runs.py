@@ -72,7 +72,7 @@ def _fits(answer: Answer | None, record: Record) -> bool:
 def as_bytes(run: HeldOutRun) -> bytes:
     fields: dict[str, Any] = {"format_version": FORMAT_VERSION} | asdict(replace(run, answers={}))
     if run.task is None:
-        # Or the ID of an earlier kit's run would change.
+        # An earlier kit's run has no such field, and adding it would change the run's ID.
         del fields["task"]
     for record, answer in run.answers.items():
         if isinstance(answer, Detections):

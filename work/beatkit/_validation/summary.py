@@ -1,4 +1,4 @@
-"""What `make score` says of a run: as JSON, and as text made from that."""
+"""Summarises a run for `make score`, as JSON and as text."""
 
 import textwrap
 from collections.abc import Sequence

@@ -30,7 +30,7 @@ def harbor_task(package: Package, *, open_network: bool) -> Files:
     statement = statement or spec["work"]["agent_query"]
     if has_torch := TORCH_LOCK in locks.of_both_images:
         containers.require_public_url(torch_index(), TORCH_INDEX_SETTING)
-    # The digest is that of one platform's image.
+    # The base image's digest is for one platform, so any other gets the image by its tag.
     base_image = BASE_IMAGE if spec["platform"] == BASE_PLATFORM else BASE_IMAGE.partition("@")[0]
     digest = package.digest()
 

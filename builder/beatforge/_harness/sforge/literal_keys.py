@@ -12,7 +12,7 @@ from beatforge._errors import UserError
 from beatforge._text import SECRET, without_passwords
 
 _VARIABLE = re.compile(r"\$\{([^}]+)\}")
-# Whole words, as MAX_OUTPUT_TOKENS is no secret.
+# This matches whole words only, as MAX_OUTPUT_TOKENS is no secret.
 _NAME_OF_A_SECRET = re.compile(r"(?i)(API_?KEY|(^|_)(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?))(_|$)")
 
 

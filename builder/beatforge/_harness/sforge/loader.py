@@ -21,7 +21,7 @@ def task_files(package: Package) -> Files:
 
 def load_spec(package: Package) -> Any:
     """Load the package's task with sforge's loader, as an `sforge.harness.task_spec.TaskSpec`."""
-    # Imported late: sforge fixes its log folder when it is first imported.
+    # These imports are late, because sforge fixes its log folder when it is first imported.
     from sforge.harness.benchmark import load_benchmark
     from sforge.harness.task_spec import load_all_tasks
 

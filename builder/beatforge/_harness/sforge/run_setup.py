@@ -79,7 +79,8 @@ def _from_experiment(path: Path, task_id: str) -> dict[str, Any]:
     from sforge.harness.experiment import load_experiment, resolve_task_overrides
 
     try:
-        # Its warnings quote unknown fields, and a mistyped key is one.
+        # sforge's warnings quote unknown fields, and a mistyped API key would be one, so hold them
+        # back.
         with redirect_stderr(said := StringIO()):
             experiment = load_experiment(path)
     except SystemExit:
@@ -91,7 +92,7 @@ def _from_experiment(path: Path, task_id: str) -> dict[str, Any]:
             f" mappings, as in the {EXPERIMENT} that `beatforge images` writes"
         ) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
-        # Not YAML's own text, which quotes a line that may hold the key.
+        # PyYAML's own message quotes the line, which may hold the API key, so give only its number.
         mark = getattr(error, "problem_mark", None)
         cause = f"line {mark.line + 1} is not YAML" if mark else str(error)
         raise UserError(f"sforge cannot read {path}: {cause}") from None

@@ -101,7 +101,7 @@ def benchmark_folder(package: Package, card: Card | None) -> Files:
         "task.toml": filled("task.toml"),
         "instruction.md": spec["work"]["agent_query"].encode(),
         "NOTES.md": filled("NOTES.md"),
-        # Or git may change line ends, in scripts and in pinned data.
+        # Without this, git may change the line ends of scripts and of pinned data.
         ".gitattributes": b"* -text\n",
         ".gitignore": "".join(f"/{t.blob_path}\n" for t in trees if t.blob).encode(),
         **{name: package.read(name) for name in ("ATTRIBUTION.md", "LICENSE")},

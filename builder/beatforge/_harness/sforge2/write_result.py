@@ -47,7 +47,7 @@ def main() -> int:
 
 def _judged(options: argparse.Namespace) -> Result:
     lowered = _lowered_limits(options)
-    # If the judge is killed, what it leaves behind becomes this process's to end.
+    # If the judge is killed, its children become this process's, which can then end them.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     command = [*options.command, *(f"--limit={name}={value}" for name, value in lowered.items())]
     with tempfile.TemporaryFile("w+", encoding="utf-8", dir=options.result.parent) as file:
