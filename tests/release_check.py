@@ -30,6 +30,8 @@ PARTS = [
     Part("libraries", on_real_records=False),
     Part("tutorial", ()),
     Part("calibration"),
+    # These run one at a time, as `strongest` needs both cores to end within the judge's limit.
+    Part("holter", ()),
     Part("containers", ("tests/e2e",)),
     Part("harbor", ("tests/e2e",)),
     Part("edgebench", ("tests/e2e",)),

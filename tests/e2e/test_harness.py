@@ -99,7 +99,7 @@ def test_the_holter_task_scores_its_strongest_alike_in_the_container(
     script = """make score SOLUTION=examples/small_net
         python -c 'import beatkit, numpy; r = beatkit.load_training()[0]
 numpy.savetxt("/tmp/own.csv", r.signal[:9000])'
-        make label FILE=/tmp/own.csv RATE=360 UNIT=mV"""
+        make label FILE=/tmp/own.csv RATE=360 UNIT=mV LEADS=1,2 SOLUTION=examples/small_net"""
     output = in_work_container(engine, holter, script, network_disabled=True)
     assert "Held-out score" in output and "Wrote labelled/own.beats.html" in output
 

@@ -20,7 +20,8 @@ _BY_PATH = {
     "tests/e2e/": "containers",
     "tests/arm64/": "arm64",
     "tests/project/test_tutorial": "tutorial",
-    "tests/families/test_calibration": "calibration",
+    "tests/families/test_calibration_holter.py": "holter",
+    "tests/families/test_calibration.py": "calibration",
 }
 _BY_MARKER = {
     "ci": "ci",
