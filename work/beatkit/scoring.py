@@ -34,7 +34,7 @@ WEIGHTS = {
     "minority_recall_geomean": 0.15,
     "record_robustness": 0.15,
 }
-# Keeps one missed class from erasing the other two in the geometric mean.
+# This keeps one missed class from erasing the other two in the geometric mean.
 RECALL_OFFSET = 0.01
 MIN_BEATS_IN_RECORD = 10
 WORST_SHARE = 0.25
@@ -96,10 +96,11 @@ def score_confusions(by_record: Sequence[Confusion]) -> Score:
 
 
 def score_pooled(pooled: Confusion, record_f1s: Sequence[float | None]) -> Score:
-    """Weigh four terms. The last is the mean F1 of the worst records, and `[1:]` leaves out N."""
+    """Return the pooled score, from the matrix of all beats and the mean F1 of each record."""
     f1, recall, precision = class_rates(pooled)
     record_scores = sorted(value for value in record_f1s if value is not None)
     worst = record_scores[: math.ceil(len(record_scores) * WORST_SHARE)]
+    # N is the first class, so `[1:]` takes the three rare ones.
     geomean = np.exp(np.log(recall[1:] + RECALL_OFFSET).mean()) - RECALL_OFFSET
     terms = {
         "macro_f1": float(f1.mean()),
