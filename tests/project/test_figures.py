@@ -1,7 +1,11 @@
-"""`make figures` changes the figures of one row, and nothing else."""
+"""What `make figures` and `make bench` need, besides the product."""
 
 import pytest
 from bench.tables import TableRow, write_row
+from bench.tenfold import write_tenfold_task
+
+from beatforge._task.discovery import load_folder
+from support import ECG
 
 TABLE = (
     "| Name | Method | Score |\n|---|---|---|\n| `a` | Größe | {} |\n| `a` minus `b` | x | 2 |\n"
@@ -29,3 +33,9 @@ def test_an_exact_name_comes_before_a_longer_one_above_it(tmp_path):
     (tmp_path / "a.md").write_text(page.format(2))
     write_row(tmp_path, TableRow("a.md", "Top", "a", ["3"]))
     assert (tmp_path / "a.md").read_text() == page.format(3)
+
+
+@pytest.mark.real_data
+def test_the_main_task_can_be_multiplied_for_the_bench(mirror, tmp_path):
+    folder, _ = write_tenfold_task(ECG, mirror, tmp_path, copies=2)
+    assert len(load_folder(ECG, folder).definition.all_records) == 2 * 44
