@@ -10,6 +10,7 @@ from statistics import median
 
 ROUNDS = 5
 ROUNDS_OF_A_LONG_JOB = 3
+ROUNDS_OF_A_SHORT_JOB = 15
 Command = Sequence[object]
 
 

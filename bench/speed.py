@@ -13,7 +13,14 @@ import docker
 
 from beatforge._harness.sforge.loader import load_spec
 from beatforge._package.reader import Package
-from bench.measure import ROUNDS_OF_A_LONG_JOB, Command, medians, peak_megabytes, seconds
+from bench.measure import (
+    ROUNDS_OF_A_LONG_JOB,
+    ROUNDS_OF_A_SHORT_JOB,
+    Command,
+    medians,
+    peak_megabytes,
+    seconds,
+)
 from bench.tables import TableRow
 from bench.tenfold import write_tenfold_task
 from e2e.engine import build_stand_in, private_engine, torch_mirror
@@ -103,7 +110,9 @@ def measure(source: Path, out: Path) -> Iterator[TableRow]:
     yield _size("Peak memory", peak_megabytes(build), "MB")
 
     judge = [BEATFORGE, "judge", package, ALL_N]
-    judge_time, plain_time = medians(partial(seconds, judge), plain("judge"))
+    judge_time, plain_time = medians(
+        partial(seconds, judge), plain("judge"), count=ROUNDS_OF_A_SHORT_JOB
+    )
     yield _speed("judge", (judge_time, plain_time))
 
     audit = [BEATFORGE, "audit", package, ALL_N, "--source", source, "--out", out / "audit.html"]
