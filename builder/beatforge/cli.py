@@ -251,6 +251,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run_as_program() -> int:
     # Otherwise OpenBLAS's threads spin on the other cores. NumPy reads this as it is imported.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    # Otherwise pydantic searches every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Before and after the command there is nothing to unwind, and so no traceback to show.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -12,7 +12,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.random import RandomState
 from numpy.typing import NDArray
 
 from beatkit._noise_levels import at_unit_amplitude, noise_amplitude, qrs_sizes
@@ -131,7 +130,11 @@ def qrs_size(record: Record) -> Signal:
 
 
 def disturb(
-    signal: Signal, condition: str, qrs_mv: Signal, random: RandomState, noise: Noise | None = None
+    signal: Signal,
+    condition: str,
+    qrs_mv: Signal,
+    random: "np.random.RandomState",
+    noise: Noise | None = None,
 ) -> Signal:
     """Return a copy of any stretch in one condition. `qrs_mv` is its record's `qrs_size`."""
     return _disturbed(signal, condition, qrs_mv, random, noise, _USUAL_COUNTS_PER_MV) + 0
@@ -141,7 +144,7 @@ def _disturbed(
     signal: Signal,
     condition: str,
     qrs_mv: Signal,
-    random: RandomState,
+    random: "np.random.RandomState",
     noise: Noise | None,
     gains: Sequence[float],
 ) -> Signal:
@@ -165,13 +168,13 @@ def _in_whole_counts(lead: Signal, counts_per_mv: float) -> Signal:
     return np.asarray(np.rint(lead * counts_per_mv) / counts_per_mv)
 
 
-def draw_noise(recording: Signal, samples: int, random: RandomState) -> Signal:
+def draw_noise(recording: Signal, samples: int, random: "np.random.RandomState") -> Signal:
     """Draw two channels of noise at an amplitude of 1, by mixing two pieces of a recording."""
     first, second = (_piece(recording, max(samples, SAMPLING_RATE), random) for _ in range(2))
     return np.array([at_unit_amplitude(channel)[:samples] for channel in first + second])
 
 
-def _piece(recording: Signal, samples: int, random: RandomState) -> Signal:
+def _piece(recording: Signal, samples: int, random: "np.random.RandomState") -> Signal:
     """Cut a piece of noise whose speed changes every second, so that it is never seen twice."""
     speeds = random.randint(_SLOWEST, _FASTEST + 1, samples // SAMPLING_RATE + 1, np.int64)
     positions = np.cumsum(np.repeat(speeds, SAMPLING_RATE)[:samples])
@@ -192,14 +195,16 @@ def _fade(samples: int) -> Signal:
     return np.asarray(np.minimum(to_an_end / _FADE, 1), np.float32)
 
 
-def _draws(record: Record, seed: int | None) -> RandomState:
+def _draws(record: Record, seed: int | None) -> "np.random.RandomState":
     """Return random numbers that are seeded by the clean signal, which no solution has in full."""
     digest = hashlib.sha256(np.ascontiguousarray(record.signal, "<f4").data)
     digest.update(b"" if seed is None else b"%d" % seed)
-    return RandomState(np.frombuffer(digest.digest(), "<u4"))
+    return np.random.RandomState(np.frombuffer(digest.digest(), "<u4"))
 
 
-def _in_equal_shares(names: Sequence[str], samples: int, random: RandomState) -> tuple[str, ...]:
+def _in_equal_shares(
+    names: Sequence[str], samples: int, random: "np.random.RandomState"
+) -> tuple[str, ...]:
     """Deal a condition to each minute. A rest of under half a minute belongs to the last one."""
     minutes = max(1, (samples + MINUTE // 2) // MINUTE)
     dealt = np.resize(random.permutation(len(names)), minutes)
