@@ -10,7 +10,7 @@ from beatforge.plugin import Prepared, Task, to_json
 from beatkit._kit import TrialStep
 from beatkit.records import SAMPLING_RATE
 
-from .evaluator import DATABASES_FILE
+from .evaluator.hidden_score import DATABASES_FILE
 from .leaks import SEALED_NOISE_FILE, noise_fingerprints
 from .records.definition import definition_of
 from .records.encoding import EncodedRecord, encode_noise, store_all

@@ -32,12 +32,20 @@ class Sandbox:
 
     The command is the task's own driver. Before it touches the submission it writes the line
     `ready`: a failure up to there is the judge's, not the solution's. Only the end of its stderr
-    is kept. `python_path` is readable and importable inside.
+    is kept. `python_path` is readable and importable inside. Entering waits for `ready`, unless
+    `waits` is false: then call `await_ready` before anything else.
     """
 
     def __init__(
-        self, job: Job, command: Sequence[str], folder: Path, python_path: Sequence[Path] = ()
+        self,
+        job: Job,
+        command: Sequence[str],
+        folder: Path,
+        python_path: Sequence[Path] = (),
+        *,
+        waits: bool = True,
     ) -> None:
+        self._waits = waits
         self._limits, self._mode = job.limits, job.mode
         self._plan = {
             "command": list(command),
@@ -78,7 +86,8 @@ class Sandbox:
             fcntl.fcntl(self.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
         try:
             self._control.sendall(json.dumps(self._plan).encode() + b"\n")
-            self._await_ready()
+            if self._waits:
+                self.await_ready()
         except BaseException:
             self.__exit__()
             raise
@@ -133,7 +142,8 @@ class Sandbox:
                 self._ending = json.loads(self._control.recv(1 << 16).partition(b"\n")[0])
         return self._ending
 
-    def _await_ready(self) -> None:
+    def await_ready(self) -> None:
+        """Wait until the command has said `ready`, or raise the judge's fault if it never does."""
         if self.stdout.readline(16) == b"ready\n":
             return
         ending = self._finish()

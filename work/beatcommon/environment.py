@@ -1,7 +1,10 @@
-"""The environment variables that a solution gets, in the judge and in the kit."""
+"""The command and the environment that a solution is started with, in the judge and the kit."""
 
 import os
+import sys
 
+WORKER_COMMAND = (sys.executable, "-P", "-m", "beatkit._worker")
+"""The command that starts the process of an ECG task's solution."""
 # Keras would look for TensorFlow, which no task has.
 LIBRARY_DEFAULTS = {"KERAS_BACKEND": "torch"}
 _POOL_SIZES = (

@@ -5,7 +5,6 @@ A reply is a line of JSON. The judge and the kit's commands use the same client 
 """
 
 import json
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,13 +12,14 @@ from typing import IO, Any
 
 import numpy as np
 
+# The evaluators of stored task folders import the command from here.
+from beatcommon.environment import WORKER_COMMAND  # noqa: F401
 from beatcommon.errors import PackageLacking
 from beatcommon.packages import lacking_package
 from beatkit._jobs import JOBS, RecordSize, TaskJob
 from beatkit.detections import Answer
 from beatkit.records import Record
 
-WORKER_COMMAND = (sys.executable, "-P", "-m", "beatkit._worker")
 _MAX_REPLY_BYTES = 1 << 20
 
 

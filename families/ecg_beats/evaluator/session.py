@@ -1,4 +1,4 @@
-"""Starts and trains a solution, gives it the trial run, and loads the hidden records for it.
+"""Trains a solution, gives it the trial run, and loads the hidden records for it.
 
 The audit uses this too.
 """
@@ -17,7 +17,7 @@ from beatjudge import InvalidSubmission, Job, JudgeError, Sandbox
 from beatkit import Record
 from beatkit._kit import Settings
 from beatkit._trial import cause_in_full, run_trial
-from beatkit.protocol import WORKER_COMMAND, SolutionClient, SolutionFailed
+from beatkit.protocol import SolutionClient, SolutionFailed
 from beatkit.records import read_arrays, read_record, record_files
 
 _Source = TypeVar("_Source")
@@ -27,26 +27,21 @@ _MOST_RECORDS_AHEAD, _FILE_BYTES_AHEAD = 8, 64_000_000
 
 
 @contextmanager
-def trained_solution(
-    job: Job, on_start: Callable[[Sandbox], object] = lambda sandbox: None
-) -> Iterator[tuple[Sandbox, SolutionClient]]:
-    """Start the solution, call `fit`, and try it on training records, whose errors may show."""
-    job.require_files("predict.py")
-    command, task_job = [*WORKER_COMMAND, "--discard-output"], Settings.read(job.work).task_job
-    with Sandbox(job, command, job.solution, python_path=[job.work]) as sandbox:
-        on_start(sandbox)
-        client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work, job=task_job)
-        try:
-            _trial_run(job, sandbox, client)
-        except PackageLacking as lack:
-            raise JudgeError(f"{lack}. Install it: beatforge install ZIP {lack.name}") from None
-        try:
-            yield sandbox, client
-        except PackageLacking:
-            # The package is not named, as a solution could choose the name to leak hidden data.
-            raise JudgeError(
-                "this Python lacks one of the task's packages. Install all: beatforge install ZIP"
-            ) from None
+def trained_solution(job: Job, sandbox: Sandbox) -> Iterator[SolutionClient]:
+    """Call the solution's `fit`, and try it on training records, whose errors may be shown."""
+    task_job = Settings.read(job.work).task_job
+    client = SolutionClient(sandbox.stdin, sandbox.stdout, job.work, job=task_job)
+    try:
+        _trial_run(job, sandbox, client)
+    except PackageLacking as lack:
+        raise JudgeError(f"{lack}. Install it: beatforge install ZIP {lack.name}") from None
+    try:
+        yield client
+    except PackageLacking:
+        # The package is not named, as a solution could choose the name to leak hidden data.
+        raise JudgeError(
+            "this Python lacks one of the task's packages. Install all: beatforge install ZIP"
+        ) from None
 
 
 def _trial_run(job: Job, sandbox: Sandbox, client: SolutionClient) -> None:

@@ -10,6 +10,7 @@ from beatjudge import InvalidSubmission, Job, Sandbox
 from beatkit import Record
 from beatkit.protocol import SolutionClient, SolutionFailed, SolutionLost
 
+from ..evaluator import worker_sandbox
 from ..evaluator.session import trained_solution
 from .answers import StoredAnswer, as_text
 
@@ -86,9 +87,12 @@ class Runner(ExitStack):
 
     def _started(self) -> tuple[Sandbox, SolutionClient]:
         if self._session is None:
-            self._session = self.enter_context(
-                trained_solution(self._job, self._cancellation.watch)
-            )
+            with ExitStack() as starting:
+                sandbox = starting.enter_context(worker_sandbox(self._job))
+                self._cancellation.watch(sandbox)
+                client = starting.enter_context(trained_solution(self._job, sandbox))
+                self.push(starting.pop_all())
+            self._session = sandbox, client
         return self._session
 
     def _answer(self, record: Record) -> StoredAnswer:

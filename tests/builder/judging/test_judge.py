@@ -97,8 +97,8 @@ def test_permuted_labels_change_no_byte_that_the_solution_receives(ecg_zip, tmp_
         # tee serves its stdout first, so the file is whole by the time that the worker answers.
         wire = f"tee /dev/fd/3 3>&1 > {tmp_path}/wire"
         tap = f"env > {tmp_path}/env; {wire} | {sys.executable} -Pm beatkit._worker $0"
-        with (judge.work / "beatkit/protocol.py").open("a") as protocol:
-            protocol.write(f"WORKER_COMMAND = ('/bin/sh', '-c', {tap!r})\n")
+        with (judge.private / "beatcommon/environment.py").open("a") as environment:
+            environment.write(f"WORKER_COMMAND = ('/bin/sh', '-c', {tap!r})\n")
 
         def received():
             score = judge.run(patterned).result_or_raise().score

@@ -18,8 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
+from beatcommon.environment import WORKER_COMMAND
 from beatcommon.imports import restrict_imports
-from beatkit.protocol import WORKER_COMMAND
 from beatkit.records import Record, load_training
 
 # Importing these starts no thread and remembers no folder, so a fork after it is safe.

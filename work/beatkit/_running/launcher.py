@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from beatcommon.child_processes import ParentDeathPipe
-from beatcommon.environment import solution_environment
+from beatcommon.environment import WORKER_COMMAND, solution_environment
 from beatcommon.intake import require_files, solution_digest, take_in
 from beatcommon.limits import Limits
 from beatcommon.listing import FOLDER
@@ -30,7 +30,7 @@ from beatkit._running.process import Process, WorkerProcess
 from beatkit._running.progress import Progress
 from beatkit._running.watching import bounds_here
 from beatkit._trial import cause_in_full
-from beatkit.protocol import WORKER_COMMAND, SolutionFailed
+from beatkit.protocol import SolutionFailed
 from beatkit.weights import NOTE_SUFFIX
 
 # Python itself may need these. Like the judge, `make check` passes on no other variable.
