@@ -66,8 +66,8 @@ demo: $(ENV) ## Build, judge and rank a task on simulated patients, without any 
 	@$(BIN)/python -m demo "$(OUT)/demo"
 
 test: $(if $(BEATFORGE_SOURCE),source) $(DEV) ## Run the quick tests; with SOURCE=folder on the real records
-	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal --part quick \
-		$(if $(BEATFORGE_SOURCE),--part records)
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal --part=quick \
+		$(if $(BEATFORGE_SOURCE),--part=records)
 
 # A solution imports its own modules by plain name, so each is checked on its own.
 OF_SEVERAL_MODULES := $(addprefix families/ecg_beats/,reference/de_chazal reference/strongest \

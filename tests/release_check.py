@@ -26,7 +26,7 @@ class Part:
 
 PARTS = [
     Part("processes", on_real_records=False),
-    Part("records", (*_SIDE_BY_SIDE, "--part", "quick")),
+    Part("records", (*_SIDE_BY_SIDE, "--part=quick")),
     Part("libraries", on_real_records=False),
     Part("tutorial", ()),
     Part("calibration"),
@@ -71,7 +71,8 @@ class Progress:
         print(f"=== {self.part.name}", flush=True)
         self._verdict.write_text("interrupted")
         source = {} if self.part.on_real_records else {"BEATFORGE_SOURCE": ""}
-        options = "--part", self.part.name, "--journal", self._journal, *self.part.arguments
+        # Without the "=", pytest takes a value that names a file for the place of the tests.
+        options = f"--part={self.part.name}", f"--journal={self._journal}", *self.part.arguments
         command, began = [sys.executable, "-m", "pytest", "-q", *options], time.monotonic()
         with subprocess.Popen(command, env=os.environ | source, start_new_session=True) as tests:
             try:

@@ -32,8 +32,9 @@ MAIN = "from release_check import *; sys.exit(main([Part('processes', (), False)
 @pytest.fixture
 def check(tmp_path):
     project = tmp_path / "project"
-    write_tree(project, {"test_it.py": TESTS, ".gitignore": b".*/\n__pycache__/\n"})
-    shutil.copy(REPOSITORY / "tests/conftest.py", project)
+    write_tree(project, {"tests/test_it.py": TESTS, ".gitignore": b".*/\n__pycache__/\n"})
+    # As in the real project, pytest finds this file's options only where it looks for tests.
+    shutil.copy(REPOSITORY / "tests/conftest.py", project / "tests")
     run("git", "init", project)
 
     def check(wish, status, *parts):
@@ -45,6 +46,11 @@ def check(tmp_path):
         return (tmp_path / "ran").read_text(), " ".join(done.stdout.split()[-6:-1])
 
     return check
+
+
+def test_a_folder_with_the_name_of_a_part_is_not_taken_for_the_tests(check, tmp_path):
+    (tmp_path / "project/processes").mkdir()
+    assert check("", 0) == ("abc", "processes pass 3 0 0")
 
 
 def test_it_goes_on_where_it_stopped_until_a_file_changes(check, tmp_path):
