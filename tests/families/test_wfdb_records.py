@@ -16,7 +16,6 @@ from beatforge._task.discovery import load_as_written
 from beatkit.records import MAX_COUNT, encode_record, read_record
 from support import ECG
 from support.databases import move_marks, write_record
-from support.parts import first_is_quick
 from support.random_records import BEATS, millivolts_by_wfdb, random_record
 
 TASK = load_as_written(ECG)
@@ -134,7 +133,9 @@ def test_a_beat_marked_twice_or_just_past_the_end_is_kept_once(tmp_path):
     assert record.beats.tolist() == [45, 90, 135, len(record.signal) - 1]
 
 
-@pytest.mark.parametrize("seed", [*range(20), *first_is_quick(range(20, 60))])
+@pytest.mark.parametrize(
+    "seed", [*range(20), *(pytest.param(n, marks=pytest.mark.slow) for n in range(20, 60))]
+)
 def test_any_record_has_wfdbs_millivolts_and_symbols(seed, tmp_path):
     random = np.random.default_rng(seed)
     names, frames = random_record(tmp_path, random)

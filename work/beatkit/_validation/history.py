@@ -8,13 +8,12 @@ from dataclasses import asdict, dataclass, replace
 
 from beatcommon.output import escaped
 from beatcommon.scratch import write_atomically
-from beatkit._kit import KIT, task_and_data
+from beatkit._kit import KIT, Settings, task_and_data
 from beatkit._validation.leaks import Standing
 from beatkit._validation.runs import HeldOutRun, as_bytes, parse_run
 from beatkit.detections import Detections
 from beatkit.folds import USUAL_FOLDS
 from beatkit.records import Record
-from beatkit.scoring import NO_BEAT, Formula, labels_of
 from beatkit.tally import Tally
 
 FORMAT_VERSION = 1
@@ -67,9 +66,9 @@ class Unlike:
 class History:
     """The runs in `answers/` that are of this task and data. Any others stay there, unread."""
 
-    def __init__(self, records: Sequence[Record], formula: Formula) -> None:
-        self._records, self._formula = records, formula
-        self.task = task_and_data(formula)
+    def __init__(self, records: Sequence[Record], settings: Settings) -> None:
+        self._records, self._job, self._formula = records, settings.task_job, settings.formula
+        self.task = task_and_data(settings.formula)
         self._entries: dict[str, Entry] = {}
         self.set_aside: set[str] = set()
         """The IDs of the runs of other tasks or data."""
@@ -106,7 +105,7 @@ class History:
         return entry
 
     def _may_be_ours(self, run: HeldOutRun) -> bool:
-        records, finds_beats = self._records_of(run), NO_BEAT in labels_of(self._formula)
+        records, finds_beats = self._records_of(run), self._job.finds_beats
         has_our_job = all(isinstance(a, Detections) == finds_beats for a in run.answers.values())
         has_our_records = len(records) == len(run.answers) > 0 and run.covers(records)
         return run.task in (None, self.task) and has_our_job and has_our_records

@@ -24,7 +24,7 @@ class Scorer:
     def __init__(self, settings: Settings, jobs: int | None = None) -> None:
         self.settings, self._jobs = settings, jobs
         self.records = list(map(settings.as_tested, load_training()))
-        self.history = History(self.records, settings.formula)
+        self.history = History(self.records, settings)
         if count := len(self.history.set_aside):
             show(
                 f"note: answers/ has runs of another task or other data: {count}. They stay there,"
