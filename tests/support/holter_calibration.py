@@ -67,12 +67,13 @@ class HolterBench(Bench):
 
     def _judged(self, folder):
         task = load_task(HOLTER)
-        data, runner = (task.module(f"results.{name}") for name in ("data", "runner"))
+        job_of = task.module("results.shipped_records").job_of
+        runner = task.module("results.runner")
         records = (self.cheats.as_tested(record) for record in self.cheats.records)
         with (
             open_judge(Package.open(self.package)) as judge,
             staged_submission(folder, judge.limits) as solution,
-            runner.Runner(replace(data.job_of(judge), solution=solution)) as running,
+            runner.Runner(replace(job_of(judge), solution=solution)) as running,
         ):
             return list(map(as_answer, running.answer_or_fail(records)))
 
