@@ -162,7 +162,9 @@ def test_an_interrupted_script_lets_its_runs_stop_before_the_server(how, isolati
     terminal, its_side = os.openpty()
     # A script that another one starts in the background ignores Ctrl-C, and so do its children.
     prelude = "trap '' INT;" * (how == "kill")
-    command = ["setsid", "-c", "bash", "-c", f"{prelude} exec bash 'my $task/compare.sh' slow"]
+    # Under nohup the script would inherit an ignored SIGHUP, and outlive its terminal.
+    as_on_a_terminal = ["env", "--default-signal=INT,HUP", "setsid", "-c"]
+    command = [*as_on_a_terminal, "bash", "-c", f"{prelude} exec bash 'my $task/compare.sh' slow"]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), its_side)
     with subprocess.Popen(command, env=os.environ | {"AT_ONCE": "2"}, **streams) as script:
         os.close(its_side)
