@@ -57,15 +57,16 @@ def in_a_pod(ecg, cluster, address):
 
 def test_the_page_ends_in_a_ranked_run(ecg, ecg_zip, cluster, address, tmp_path):
     # A node of two CPUs places no second pod beside one that asks for two.
-    smaller = "--work-cpu-limit 1 --judge-cpu-limit 1"
-    agent.wrap_sforge(tmp_path, run=smaller, launcher=" ".join(cluster.network))
+    smaller = f"sed -i 's/cpu_limit: 2/cpu_limit: 1/' {ECG}/experiment.yaml"
+    *preparing, comparing = pages.ON_KUBERNETES.splitlines()
+    agent.wrap_sforge(tmp_path, launcher=" ".join(cluster.network))
     with ExitStack() as servers:
         files = mirror_server(agent.write_agent(tmp_path / "agent"), ADDRESS)
         server = cluster.in_network(lambda: servers.enter_context(files))
         environment = agent.agent_environment(server.url)
         environment |= {"REGISTRY": address, "NAMESPACE": "baseline", "HOST": ADDRESS}
         environment |= {"MODELS": "scripted", "RUNS": "1"}
-        agent.paste(pages.ON_KUBERNETES, ecg_zip, tmp_path, environment)
+        agent.paste("\n".join([*preparing, smaller, comparing]), ecg_zip, tmp_path, environment)
     run = agent.require_a_ranked_run(ecg_zip, tmp_path)
     assert "K8s NetworkPolicy applied" in (run / "run_agent.log").read_text()
 
