@@ -27,7 +27,8 @@ def map_in_processes(
     """Apply a function to each item in forked processes, and yield the results in order.
 
     A fresh process would take longer to import wfdb than to use it. Threads are used instead on
-    Windows, and in a program that has other threads, whose locks a fork would copy and wait on.
+    Windows, in a program that has other threads, whose locks a fork would copy and wait on, and in
+    a worker of `multiprocessing.Pool`, which may not start processes.
     """
     pool = _pool(worker_count())
     try:
@@ -37,7 +38,8 @@ def map_in_processes(
 
 
 def _pool(workers: int) -> Executor:
-    if threading.active_count() > 1 or "fork" not in multiprocessing.get_all_start_methods():
+    can_fork = "fork" in multiprocessing.get_all_start_methods()
+    if not can_fork or threading.active_count() > 1 or multiprocessing.current_process().daemon:
         return ThreadPoolExecutor(workers)
     return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_the_parent)
 

@@ -134,6 +134,17 @@ def test_mapping_in_processes_leaves_the_callers_process_as_it_was():
     assert pids == {os.getpid()}
 
 
+def test_a_task_can_be_built_in_a_worker_of_a_process_pool(other_zip, other_mirror, tmp_path):
+    code = (
+        "import beatforge, multiprocessing, sys\n"
+        "with multiprocessing.Pool(1) as pool:\n"
+        "    pool.apply(beatforge.build, [sys.argv[1]], dict(source=sys.argv[2], out=sys.argv[3]))"
+    )
+    done = run(sys.executable, "-c", code, TWO_DATABASES, other_mirror, tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / other_zip.name).read_bytes() == other_zip.read_bytes()
+
+
 def test_the_command_tells_its_version():
     command = os.path.join(os.path.dirname(sys.executable), "beatforge")
     assert run(command, "--version").stdout == f"beatforge {beatforge.__version__}\n"
