@@ -45,7 +45,7 @@ class Sandbox:
         *,
         waits: bool = True,
     ) -> None:
-        self._waits = waits
+        self._waits, self._is_ready = waits, False
         self._limits, self._mode = job.limits, job.mode
         self._plan = {
             "command": list(command),
@@ -144,7 +144,8 @@ class Sandbox:
 
     def await_ready(self) -> None:
         """Wait until the command has said `ready`, or raise the judge's fault if it never does."""
-        if self.stdout.readline(16) == b"ready\n":
+        self._is_ready = self._is_ready or self.stdout.readline(16) == b"ready\n"
+        if self._is_ready:
             return
         ending = self._finish()
         if "refusal" in ending:

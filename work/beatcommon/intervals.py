@@ -1,7 +1,6 @@
 """The bootstrap: 95% intervals from resampling patients, as one patient's beats are alike."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +21,9 @@ def interval(resampled: NDArray[np.float64], patients: int) -> tuple[float, floa
 
     Plain percentiles are too narrow for few patients, so they are widened as by Student's t.
     """
+    # Every judge and solution loads this module, and few of them need these two.
+    from statistics import NormalDist
+
     from scipy.special import stdtrit
 
     freedom = max(patients - 1, 1)

@@ -1,6 +1,7 @@
 """The trial run, which the judge and `make check` both begin with. Its errors may be shown."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -23,13 +24,16 @@ class Host(Protocol):
     def stop(self) -> str | None: ...
 
 
-def run_trial(client: SolutionClient, kit: Path) -> float:
-    """Call `fit`, and then ask about each trial record. Returns the seconds that `fit` took."""
+def run_trial(client: SolutionClient, kit: Path, records: Iterator[Record] | None = None) -> float:
+    """Call `fit`, and then ask about each trial record. Returns the seconds that `fit` took.
+
+    A caller that makes the trial's records ahead of time passes them as `records`.
+    """
     started = time.monotonic()
     client.fit()
     seconds = time.monotonic() - started
-    for step in trial_steps(kit):
-        client.answer(trial_record(kit, step))
+    for record in records or (trial_record(kit, step) for step in trial_steps(kit)):
+        client.answer(record)
     return seconds
 
 

@@ -11,7 +11,7 @@ from beatkit.records import Record, read_record
 from beatkit.tally import Tally
 
 from .feedback import result_of
-from .session import hidden_record_files, prefetched, trained_solution
+from .session import hidden_record_files, largest_size, prefetched, trained_solution
 
 DATABASES_FILE = "databases.json"
 """The file that names each hidden record's database, for a job that reports a score on each."""
@@ -31,9 +31,7 @@ def score_on_hidden_records(job: Job, sandbox: Sandbox) -> Result:
 
     databases = json.loads((job.private / DATABASES_FILE).read_bytes()) if noise else {}
     tally, files = Tally(settings.formula), hidden_record_files(job)
-    largest_file = max((path.stat().st_size for path in files), default=1)
-    records = prefetched(as_tested, files, largest_file)
-    sandbox.await_ready()
+    records = prefetched(as_tested, files, largest_size(files))
     with trained_solution(job, sandbox) as client:
         for record in records:
             try:

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -16,14 +17,14 @@ from beatcommon.errors import PackageLacking
 from beatjudge import InvalidSubmission, Job, JudgeError, Sandbox
 from beatkit import Record
 from beatkit._kit import Settings
-from beatkit._trial import cause_in_full, run_trial
+from beatkit._trial import cause_in_full, run_trial, trial_record, trial_steps
 from beatkit.protocol import SolutionClient, SolutionFailed
 from beatkit.records import read_arrays, read_record, record_files
 
 _Source = TypeVar("_Source")
 # The read-ahead is fixed, so that memory does not grow with the number of records. A decoded signal
 # is four times its file's size.
-_MOST_RECORDS_AHEAD, _FILE_BYTES_AHEAD = 8, 64_000_000
+_MOST_RECORDS_AHEAD, _FILE_BYTES_AHEAD = 16, 32_000_000
 
 
 @contextmanager
@@ -45,8 +46,12 @@ def trained_solution(job: Job, sandbox: Sandbox) -> Iterator[SolutionClient]:
 
 
 def _trial_run(job: Job, sandbox: Sandbox, client: SolutionClient) -> None:
+    # The trial's records are made while the sandbox starts and the solution trains.
+    largest_file = largest_size(record_files(job.work / "data"))
+    records = prefetched(partial(trial_record, job.work), trial_steps(job.work), largest_file)
+    sandbox.await_ready()
     try:
-        run_trial(client, job.work)
+        run_trial(client, job.work, records)
     except SolutionFailed as failure:
         # Damaged training data makes `fit` fail too. That must raise here, as our own fault.
         for path in record_files(job.work / "data"):
@@ -62,6 +67,10 @@ def hidden_record_files(job: Job) -> list[Path]:
         return hashlib.sha256(read_arrays(path, "beats")["beats"].tobytes()).digest()
 
     return sorted(record_files(job.private / "data"), key=beats_digest)
+
+
+def largest_size(files: Iterable[Path]) -> int:
+    return max((path.stat().st_size for path in files), default=1)
 
 
 def prefetched(
