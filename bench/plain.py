@@ -51,7 +51,7 @@ def judge(source: Path, out: Path) -> None:
 
 
 def audit(source: Path, out: Path) -> None:
-    """Reads and resamples only the other patients, though an audit reads DS2 and noise too."""
+    """Read and resample the sealed records. A real audit also reads the hidden ones and noise."""
     from scipy.signal import resample_poly
 
     for header in sorted(source.glob("svdb/1.0.0/*.hea")):

@@ -13,7 +13,7 @@ class TableRow:
     heading: str
     """The heading above the table that has this row."""
     start: str
-    """How its first cell starts, without backticks. Failing an exact fit, the first is meant."""
+    """The start of the row's first cell, without backticks. A cell that equals it is preferred."""
     cells: list[str]
     """The new values of the row's last cells."""
 

@@ -10,7 +10,7 @@ class Rates:
     sensitivity: float | None
     """The share of a class's beats that were given its label, which is also called recall."""
     positive_predictivity: float | None
-    """The share of those labels that are right, which is also called precision."""
+    """The share of the answers of a class that are right, which is also called precision."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Evaluation(Tables):
     ec57: dict[str, Rates]
     """The figures for SVEB and VEB by the standard ANSI/AAMI EC57."""
     published: dict[str, Rates] | None
-    """The same figures from the paper that the task's split comes from, if there is one."""
+    """The EC57 figures of the paper that the task's split comes from, if there is one."""
     notes: list[str]
     warnings: tuple[str, ...] = ()
     """The Python packages here that differ from those of the task's images, if a submission ran."""

@@ -103,7 +103,10 @@ def _solutions(task: Task, judge: Judge, scratch: Path) -> dict[str, Path]:
 
 
 def rungs_of(judged: Mapping[str, Judged], scores: Mapping[str, PatientScores]) -> Iterator[Rung]:
-    """Yield the card's rungs, from the lowest score up. `scores` lacks the invalid solutions."""
+    """Yield a row of the card for each solution, lowest score first.
+
+    `scores` lacks invalid ones.
+    """
     below: PatientScores | None = None
     for position, name in enumerate(sorted(judged, key=lambda name: judged[name].score)):
         own = scores.get(name)
@@ -125,7 +128,7 @@ def rungs_of(judged: Mapping[str, Judged], scores: Mapping[str, PatientScores]) 
 
 
 def _step(upper: Resampled, lower: Resampled | None) -> tuple[float, float] | None:
-    """Return the 95% interval of one rung's lead over the next. An invalid one counts as 0."""
+    """Return the 95% interval of one solution's lead over another. An invalid one counts as 0."""
     if upper.patients < 2:
         return None
     return interval(upper.resampled - (lower.resampled if lower else 0), upper.patients)

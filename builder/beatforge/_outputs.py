@@ -19,7 +19,7 @@ _GZIP = 31
 class Kind:
     title: str
     mark: bytes
-    """A pattern that is in the first bytes of every such file, from any release."""
+    """A pattern that matches the first bytes of every file of this kind, from any release."""
 
 
 def _page(title: str, heading: bytes) -> Kind:
@@ -45,14 +45,14 @@ COMPARISON_SCRIPT = Kind(
 
 
 def exactly(title: str, content: bytes) -> Kind:
-    """Return the kind of a small file that never changes."""
+    """Return a `Kind` that matches only files with exactly this content."""
     return Kind(title, rb"\A%b\Z" % re.escape(content))
 
 
 def require_replaceable(path: Path, kind: Kind, inputs: Collection[Path] = ()) -> None:
-    """Refuse an output's place unless it is free or holds an earlier one, and can be written.
+    """Refuse an output's path unless it is writable, and is free or has a file of the same kind.
 
-    Call it before the work, which may take an hour.
+    Call this before the work, which may take an hour.
     """
     if path.is_dir():
         raise UserError(f"{path} is a folder. Give --out the name of a file.")

@@ -43,7 +43,7 @@ class ShowsTraffic(Protocol):
 
 
 class Bars(ExitStack):
-    """One for each stage, on a terminal. A log gets only a line now and then."""
+    """Shows a progress bar for each stage on a terminal, or an occasional line in a log."""
 
     def __init__(self) -> None:
         super().__init__()

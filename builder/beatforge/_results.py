@@ -53,7 +53,7 @@ def rank_targets(task: Task, judge: Judge, targets: Sequence[Path], source: Sour
 def patient_scores(
     task: Task, judge: Judge, solutions: dict[str, Path], source: Source
 ) -> dict[str, PatientScores]:
-    """Return the hidden and sealed scores of each valid solution, or {} without sealed records."""
+    """Return each valid solution's judged and sealed scores, or {} if no records are sealed."""
     if not task.family.has_audit(task):
         return {}
     _require_the_sealed_records(task, judge)

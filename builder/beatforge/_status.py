@@ -11,9 +11,9 @@ Status = Literal["pass", "warning", "fail", "blocked"]
 @dataclass(frozen=True)
 class CheckOutcome:
     id: str
-    """The requirement. Empty for `doctor`."""
+    """The ID of the requirement that was checked, such as R01. It is empty for `doctor`."""
     verdict: str
-    """The one of the three that it counts towards. Empty likewise."""
+    """The verdict that the check counts for, such as `schema_sample`. It is empty for `doctor`."""
     name: str
     status: Status
     detail: str

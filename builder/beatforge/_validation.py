@@ -19,7 +19,7 @@ _EXPECTED = {
 
 
 class InvalidDocument(ValueError):
-    """The caller adds the file's name."""
+    """A document does not fit its model. The caller adds the file's name to the message."""
 
 
 def dotted(path: FieldPath) -> str:

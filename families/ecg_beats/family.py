@@ -70,9 +70,9 @@ class HeartbeatFamily(Family):
         )
 
     def complete(self, task: Task) -> Task:
-        """Fill in the task's databases.
+        """Fill in the databases that a build needs, and those that an audit needs.
 
-        The audit's are those of the sealed records and the noise.
+        An audit needs the databases of the sealed records, and the recorded noise.
         """
         require_pinned_and_distinct(task)
         audited = databases_for(task, [Role.SEALED])

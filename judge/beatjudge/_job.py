@@ -16,7 +16,7 @@ class Mode(StrEnum):
     HOST = "host"
     """The judge runs on someone's machine, which may hold the hidden data anywhere."""
     CONTAINER = "container"
-    """The Judge image, which holds nothing secret outside the private folder."""
+    """The judge runs in the Judge image, which holds no secret outside the private folder."""
     TRUSTED = "trusted"
     """The judge runs the solution with no isolation at all."""
 

@@ -1,4 +1,4 @@
-"""The one result, in the form that sforge's `structured_json` parser reads."""
+"""The judge's result, in the form that sforge's `structured_json` parser reads."""
 
 import json
 import re

@@ -11,7 +11,10 @@ _SECONDS_TO_CLEAN_UP = 3
 
 
 class ParentDeathPipe:
-    """A pipe that carries nothing. The child needs no code for it, and may be stuck in any."""
+    """A pipe whose closing makes Linux signal a child, as happens when this process ends.
+
+    The child needs no code for this, so it works even if the child is stuck.
+    """
 
     def __init__(self) -> None:
         self._ends: tuple[int, ...] = os.pipe() if sys.platform == "linux" else ()
@@ -19,7 +22,10 @@ class ParentDeathPipe:
         """Descriptors that the child must inherit."""
 
     def tie(self, pid: int, number: int) -> None:
-        """Have `pid` get this signal when we end. A negative `pid` is a group, as for `os.kill`."""
+        """Have `pid` get this signal when this process ends.
+
+        A negative `pid` is a process group.
+        """
         if sys.platform == "linux":
             import fcntl
 

@@ -18,4 +18,4 @@ class PackageLacking(Exception):
 
 
 class InstallationFailed(Exception):
-    """The message names the cause and the cure."""
+    """The task's packages could not be installed. The message says why, and what to do."""

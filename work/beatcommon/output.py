@@ -50,7 +50,7 @@ class Tail:
                     echo(piece.decode(errors="replace"))
 
     def text(self) -> str:
-        """Call it once the writers have ended."""
+        """Return the end of the stream as text. Call this once all of its writers have ended."""
         self._reader.join(_SECONDS_TO_DRAIN)
         return self._kept.decode(errors="replace").replace("\r\n", "\n").strip()
 

@@ -17,7 +17,7 @@ class Pin:
     name: str
     version: str
     modules: tuple[str, ...]
-    """What it is imported as: by its name, unless its line ends in `# imports NAME ...`."""
+    """The package's names for `import`: its own, or those after `# imports` in its line."""
 
     @classmethod
     def parse(cls, line: str) -> "Pin | None":

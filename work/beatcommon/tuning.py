@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def tuned_for_a_short_run() -> Iterator[None]:
-    """Wrap a whole program. The settings are global, so a library function must not use this."""
+    """Tune Python for the block, which must be a whole program, as the settings are global."""
     # Imports make many objects and no garbage, so the collector may look less often.
     gc.set_threshold(200_000)
     # Once glibc has freed so large a block, it keeps smaller ones for reuse, as mallopt(3) says.

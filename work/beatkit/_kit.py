@@ -17,7 +17,7 @@ _NEEDED = re.compile("data/|noise/|requirements|task.json")
 
 
 class UsageError(Exception):
-    """The message names the cause and the cure."""
+    """A command of the kit cannot run as it was asked to. The message says why, and what to do."""
 
 
 class TrialStep(TypedDict):

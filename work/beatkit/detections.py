@@ -70,7 +70,7 @@ class Detections(NamedTuple):
 
 
 Answer = Labels | Detections
-"""What `predict` gives, or what `detect` does."""
+"""A solution's answer on one record: labels from `predict`, or beats from `detect`."""
 
 
 def match_beats(reference: Samples, detected: Samples) -> NDArray[np.intp]:
@@ -102,7 +102,7 @@ class Comparison:
     reference: Labels
     answers: Labels
     labels: tuple[str, ...]
-    """The rows and columns of its confusion matrix."""
+    """The labels of the rows and columns of the confusion matrix."""
 
     @classmethod
     def of(cls, beats: Samples, reference: Labels, answer: Answer) -> "Comparison":
@@ -136,7 +136,10 @@ class Comparison:
 
 
 def is_mistake(reference: str, answer: str, formula: Formula = "pooled") -> bool:
-    """Whether it costs points. Every beat must be found, but not every class is scored."""
+    """Whether giving `answer` to a beat of the class `reference` costs points.
+
+    Every beat must be found, but a formula need not score every class.
+    """
     if reference == answer or NO_BEAT in (reference, answer):
         return reference != answer
     scored = SCORED_CLASSES[formula]

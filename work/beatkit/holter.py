@@ -21,7 +21,7 @@ VERSION = 2
 """The version of the noise. It rises with any change to the samples that `corrupt` gives."""
 NOISE_FOLDER = TRAINING_FOLDER.with_name("noise")
 RECORDINGS = ("bw", "em", "ma")
-"""Baseline wander, electrode motion and muscle noise."""
+"""The names of the noise recordings: baseline wander, electrode motion and muscle noise."""
 MINUTE = 60 * SAMPLING_RATE
 LOST_LEAD_DECIBELS = 12
 

@@ -54,7 +54,7 @@ class Record:
     conditions: tuple[str, ...] | None = None
     """The condition of each minute, in a record from `beatkit.holter.corrupt`."""
     patient: str | None = None
-    """The same for all records of one patient. None where the task names no patient for it."""
+    """The patient's name, which all of their records share. It is None if the task gives none."""
     counts_per_mv: tuple[float, ...] | None = None
     """How many counts make a millivolt, in each lead. None where that is unknown."""
 

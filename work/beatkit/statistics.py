@@ -1,4 +1,4 @@
-"""How far a score depends on the choice of records. Every interval of a score comes from here.
+"""Scores resamples of the patients, from which `Tally` and a ranking take their intervals.
 
 Where a patient has several records, `by_record` must come from `beatkit.patients.per_patient`.
 """

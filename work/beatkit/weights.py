@@ -27,7 +27,10 @@ def hold_out(fold: int = 1, folds: int = USUAL_FOLDS) -> tuple[list[Record], lis
 
 
 def note_training(weights: str | os.PathLike[str], records: Collection[Record]) -> None:
-    """Call it after each saving of `weights`. The note lies beside the file: copy them together."""
+    """Write a note beside the file `weights` that names the records which it was trained on.
+
+    Call this each time that you save the weights, and copy the two files together.
+    """
     # An iterator that the training has used up would claim that no record was seen.
     if not isinstance(records, Collection):
         raise TypeError("give the records as a list")

@@ -17,9 +17,12 @@ class PinFile:
     path: Path
     count: int
     changed: list[str]
-    """The names that had another digest before."""
+    """The names of the pins whose digest differs from the one that the file had before."""
     confirmed: bool | None
-    """Whether the source had a SHA256SUMS.txt to check them against. None for other pins."""
+    """Whether the source had a SHA256SUMS.txt that confirms these pins.
+
+    It is None for a file that pins arrays or generated files, and not source files.
+    """
     notes: tuple[str, ...] = ()
-    """What was found in the data. Only the arrays' file has any."""
+    """What `pin` found in the data. Only the file that pins the arrays has such notes."""
     warnings: tuple[str, ...] = ()

@@ -79,7 +79,7 @@ def judge_content(task: Task, prepared: Prepared) -> Content:
 
 
 def _require_nothing_passed_over(task: Task) -> None:
-    """Refuse a file in the task's folder that its author would expect in the kit, in vain."""
+    """Refuse a file in the task's folder that looks meant for the kit, but would not reach it."""
     lists = list(filter(Path.exists, (task.folder / EXTRA_REQUIREMENTS, task.folder / LOCK)))
     if lists and task.path(REQUIREMENTS).parent != task.folder:
         raise TaskError(

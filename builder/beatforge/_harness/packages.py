@@ -13,7 +13,7 @@ from beatforge._package.operator_files import optional_file, requirements
 from beatforge._package.reader import Package
 
 BASE_IMAGE = "python:3.11@sha256:5359ebb07451406650903c2e97103ed598a2b1fe20da5a227e3eb6b3b5973e14"
-"""The one that EdgeBench's own Python base starts from. It has git, curl, make and gcc."""
+"""The base image of every export, which EdgeBench uses too. It has git, curl, make and gcc."""
 BASE_PLATFORM = "linux/amd64"
 TORCH_LOCK = "torch.lock"
 TEMPLATES = Path(__file__).with_name("templates")

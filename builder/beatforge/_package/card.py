@@ -31,7 +31,7 @@ CARD = "card.json"
 """The name of the card's file, in a task's folder and in its ZIP."""
 FORMAT_VERSION: Literal[1] = 1
 EMPTY, UNTOUCHED = "empty submission", "untouched workspace"
-"""The names of the two rungs that are no reference solutions."""
+"""The card's names for an empty submission and for the untouched starter."""
 _MAX_BYTES = 1_000_000
 
 
@@ -59,10 +59,10 @@ class Rung:
     """How long one judging of the solution took."""
     sealed: float | None
     step: tuple[float, float] | None
-    """The paired 95% interval of its lead over the rung before."""
+    """The paired 95% interval of this solution's lead over the one with the next lower score."""
     sealed_step: tuple[float, float] | None
     local: float | None = None
-    """The score that the kit gives it on data that it has not learnt from, if there is one."""
+    """The kit's score for this solution on data that it has not learnt from, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Repeats:
     name: str
     scores: list[float]
     spread: float
-    """The highest score less the lowest."""
+    """The difference between the highest and the lowest score of the repeats."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Subject:
     files: Digests
     """The payloads' files. Only those for which `is_other_data` holds count."""
     generated: Digests
-    """What the task's own `prepare` step made. What a family makes follows from the rest."""
+    """The digests of what the task's own `prepare` step made. There are none for a family's task."""
     limits: Limits
     starter: Digests
     reference: Digests

@@ -89,7 +89,7 @@ class Ledger(KitLedger):
     notice: str
     harness: NotRequired[dict[str, str]]
     beatforge: NotRequired[str]
-    """The version that built the ZIP."""
+    """The version of beatforge that built the ZIP."""
     about: NotRequired[About]
     confirmed_by: NotRequired[dict[str, Confirmation | None]]
     """Whose list of checksums confirmed each database's pins, or None if nobody's did."""

@@ -18,7 +18,7 @@ def place_of(row: Row) -> str:
 
 
 def marks_of(row: Row) -> list[str]:
-    """Return what a reader of the table alone must not miss."""
+    """Return the short warnings that stand beside a row, for readers who skip the notes."""
     runs, left_out = row.by_run, row.runs_left_out
     marks = {
         "untouched starter": [run.untouched_starter for run in runs],

@@ -70,7 +70,7 @@ class _Model:
 
     @property
     def is_valid(self) -> bool:
-        """Whether any of its runs has a valid submission."""
+        """Whether any of this model's runs has a valid submission."""
         return any(entry.final for entry, _ in self.in_the_mean)
 
 

@@ -1,4 +1,4 @@
-"""Names a run's settings that are not the task's. Only runs with equal ones share a mean."""
+"""Names a run's settings that are not the task's. A mean takes only runs that agree in them."""
 
 import math
 
@@ -7,7 +7,7 @@ from beatforge._runs.run import Settings
 from beatforge._text import duration
 
 Conditions = tuple[str, ...]
-"""A few words on each difference, such as `1 h limit`. They may be published."""
+"""A run's differences from the task's settings, such as `1 h limit`. They may be published."""
 
 
 def other_conditions(settings: Settings, recommended: AgentRun) -> Conditions:

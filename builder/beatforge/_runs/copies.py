@@ -23,7 +23,7 @@ def without_copies(runs: Sequence[Run]) -> list[Run]:
 
 
 def _order(run: Run) -> tuple[str, float, str]:
-    """Tell runs apart by what their logs say, and never by where they lie."""
+    """Return a key that sorts runs by what their logs say, and never by their paths."""
     rounds = [(each.name, each.logged_score, each.submitted_at) for each in run.rounds]
     unreported = [each.name for each in run.without_report], len(run.damaged_reports)
     facts = run.contestant, run.settings, rounds, unreported, run.usage, run.why_unfinished
@@ -31,7 +31,7 @@ def _order(run: Run) -> tuple[str, float, str]:
 
 
 def _worth(run: Run) -> tuple[float, ...]:
-    """Order a run's copies by how much of it they hold. A file that was cut short is smaller."""
+    """Return a key that is larger for a more complete copy of a run."""
     sizes = {each.name: _bytes_of(each) for each in (*run.rounds, *run.without_report)}
     best = run.final_best or (run.new_bests[-1].name if run.new_bests else None)
     has_ended = run.final_best is not None or not run.why_unfinished
@@ -83,7 +83,7 @@ def _marks(run: Run) -> tuple[object, ...]:
 
 
 def _share_a_mark(one: Run, other: Run) -> bool:
-    """Whether the two have an ID, a start or a round in common, and differ in none of them."""
+    """Whether two runs have an ID, a start or a round in common, and differ in none of those."""
     ours, theirs = (
         {each.name: (each.submitted_at, each.logged_score) for each in run.rounds}
         for run in (one, other)
@@ -96,7 +96,10 @@ def _share_a_mark(one: Run, other: Run) -> bool:
 
 
 def _merged(group: Sequence[Run]) -> Run:
-    """Return the best of the group. A regrade gets what only its source tells."""
+    """Return the best copy of a run.
+
+    If that is a regrade, add the original's times and settings.
+    """
     run = group[0]
     source = next((each for each in group if each.rounds and not each.regrade_of), None)
     if not (run.regrade_of and source):

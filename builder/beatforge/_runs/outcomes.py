@@ -26,7 +26,7 @@ class AuditOutcome:
     summary: str
     html: str
     sealed_score: float | None = None
-    """The one that `rank` goes by. None for an invalid submission."""
+    """The sealed score, by which `rank` orders its rows. It is None for an invalid submission."""
     warnings: tuple[str, ...] = ()
     """Where this machine's Python packages are not those of the task's images."""
 
@@ -91,11 +91,11 @@ class RankedRun:
     has_score: bool = True
     untouched_starter: bool = False
     other_settings: bool = False
-    """Whether it has any `conditions`."""
+    """Whether the run has any `conditions`."""
     conditions: tuple[str, ...] = ()
     """The run's conditions that were not the task's, in a few words each."""
     last_known_hour: float | None = None
-    """How far an unfinished run is known to have come. None for any other."""
+    """The last hour that an unfinished run is known to have reached. It is None for other runs."""
     ended_early: bool = False
     """Whether the agent kept exiting, until the harness gave up."""
     at_hours: AtHours = field(default_factory=dict)
@@ -130,17 +130,17 @@ class Row:
     detail: str = ""
     """More about the row. It may hold a path or a solution's own words, so do not publish it."""
     by_run: list[RankedRun] = field(default_factory=list)
-    """The runs in the mean."""
+    """The runs that this row's mean is taken over."""
     place: int | None = None
     tied: bool = False
-    """Whether it shares its place."""
+    """Whether this row shares its place with another."""
     at_hours: AtHours = field(default_factory=dict)
     counted: Counted = "counted"
     runs_left_out: int = 0
     notes: list[str] = field(default_factory=list)
     conditions: tuple[str, ...] = ()
     too_few_runs: bool = False
-    """Whether it shares its place only because the luck of so few runs could explain the lead."""
+    """Whether this row shares its place only because its runs are too few to prove a lead."""
     run_id: str | None = None
     """The run's ID, if the row is of one run that has no place."""
 
@@ -158,7 +158,7 @@ class Ranking:
     task_id: str
     task_name: str
     patients: int | None
-    """How many are sealed. None if nothing had to be run."""
+    """The number of sealed patients, or None if no solution had to be run."""
     rows: list[Row]
     """The rows, best first."""
     warnings: tuple[str, ...] = ()
@@ -199,10 +199,13 @@ class Scores:
     visible: float
     """The score that the judge gives."""
     visible_as_sealed: float
-    """The hidden records by the formula of the sealed score."""
+    """The score on the hidden records, by the formula of the sealed score."""
     sealed: float
     resampled: "NDArray[np.float64]"
-    """The sealed score in each of the resamples that all share. Only an entrant's last needs it."""
+    """The sealed score in each resample of the patients, which are the same for all submissions.
+
+    Only an entrant's last submission needs this.
+    """
     failed_records: int
 
 
@@ -213,7 +216,7 @@ class Measurement:
     scores: list[Scores | None]
     """The scores of each submission in order, with None for an invalid one."""
     reasons: list[str]
-    """Why it is flagged, in words that name no record."""
+    """The reasons why the run or submission is flagged, in words that name no record."""
     invalid: str | None
     """Why the last submission is invalid. It may quote what the solution made of hidden data."""
     patients: int

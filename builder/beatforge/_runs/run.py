@@ -21,7 +21,7 @@ class Submission:
     logged_score: float | None = None
     """The score that the harness logged, or None if it logged none or found it invalid."""
     submitted_at: float | None = None
-    """When it was submitted, in Unix seconds. Two copies of one run agree in this."""
+    """When this submission was made, in Unix seconds. Two copies of one run agree in this."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class TimeLimit:
 
 @dataclass(frozen=True)
 class Settings:
-    """How a run was set up. None is what the log does not tell, and infinity is no limit."""
+    """How a run was set up. A field is None if the log omits it, and infinite for no limit."""
 
     harness: str | None = None
     harness_version: str | None = None
@@ -110,15 +110,15 @@ class Run:
     without_score: list[str] = field(default_factory=list)
     """Rounds on which the judge gave no verdict."""
     damaged_reports: list[str] = field(default_factory=list)
-    """A message for each. Their rounds are among those without a report."""
+    """An error message for each damaged report. Those rounds are in `without_report` too."""
     damage: str | None = None
-    """A message with the path and the cure, if a file on the whole run cannot be read."""
+    """An error message with the path and the cure, if a file about the whole run is unreadable."""
     final_best: str | None = None
     """The round that the harness names as the best, "" for none. None if the run did not end."""
     last_state: Path | None = None
     """The solution as the agent left it."""
     logged_id: str | None = None
-    """What the harness calls it. Unlike the name of a copy's folder, that may be published."""
+    """The harness's ID for this run. Unlike the name of its folder, this may be published."""
     unique_id: str | None = None
     regrade_of: frozenset[str] = frozenset()
     """The IDs of the run whose solution this one only judged again."""
@@ -130,9 +130,9 @@ class Run:
     """How long the agent had worked when the harness wrote its last summary."""
     why_unfinished: str | None = None
     why_void: str | None = None
-    """The reason, if the log shows that something other than the model spoilt the result."""
+    """Why the run is void, if the log shows that something other than the model spoilt it."""
     earlier_rounds: int = 0
-    """How many rounds of an earlier run with its ID were left out."""
+    """How many rounds were left out because they belong to an earlier run with the same ID."""
     gave_up_after: float | None = None
     """The seconds after which the harness gave up on an agent that kept exiting, if it did."""
 

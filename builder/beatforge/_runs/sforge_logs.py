@@ -116,7 +116,7 @@ class _Final(_Summary):
 
     @property
     def is_of_a_fault(self) -> bool:
-        """Whether sforge wrote it after an exception of its own."""
+        """Whether sforge wrote this final result after an exception of its own."""
         return self.runtime_seconds == 0 and self.archive_size_bytes == 0
 
     @property

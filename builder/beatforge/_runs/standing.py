@@ -27,15 +27,15 @@ class Standing:
     other than the agent failed), `unreadable`, `unfinished`, or had the `internet`.
     """
     why: str
-    """The reason, in words that may be published."""
+    """The reason why the run counts as it does, in words that may be published."""
     submissions: list[Submission] = field(default_factory=list)
     """The run's new bests that can be read. They are run again even if it does not count."""
     chosen: Submission | None = None
     """The submission that stands for the run, which is the last of `submissions`."""
     conditions: Conditions = ()
-    """Its settings that were not the task's, such as fewer hours."""
+    """The run's settings that were not the task's, such as fewer hours."""
     problem: str | None = None
-    """Why its log cannot be read. It names a path, so it is not for publishing."""
+    """Why the run's log cannot be read. The text names a path, so it is not for publishing."""
 
     @property
     def is_in_a_mean(self) -> bool:

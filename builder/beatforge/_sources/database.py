@@ -32,7 +32,7 @@ class Database:
     is_optional: bool = False
     """Whether only a part of an audit needs the database. Without it, that part is blocked."""
     stated_url: str | None = None
-    """The address that the task's author gives for it."""
+    """The address that the task's author gives for the database."""
     listed_by: Confirmation | None = None
     """Where `beatforge pin` found a list of checksums that has these pins."""
 

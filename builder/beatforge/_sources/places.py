@@ -48,12 +48,15 @@ def _candidate(path: str, place: str, opener: Callable[[], IO[bytes]]) -> Candid
 
 
 class Search:
-    """Yields groups of files, the likeliest first. A group can be read until the next comes."""
+    """Searches a local source, and yields its files in groups, with the likeliest group first.
+
+    The files of a group can be read only until the next group is asked for.
+    """
 
     def __init__(self, database: Database, names: Collection[str], source: Path) -> None:
         self._database, self._names, self._source = database, names, source
         self.limit: str | None = None
-        """How far a search went that did not see everything."""
+        """The limit that ended the search before it had seen everything, in words, if any did."""
 
     def __iter__(self) -> Iterator[list[Candidate]]:
         if not self._source.exists():

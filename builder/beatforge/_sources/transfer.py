@@ -48,7 +48,7 @@ class DownloadState:
 
 
 class _Setback(Exception):
-    """The text follows the URL."""
+    """One attempt at a download failed. The caller puts the URL before the message."""
 
     def __init__(self, problem: str, *, is_final: bool = False, asked_pause: float = 0) -> None:
         super().__init__(problem)
@@ -63,7 +63,7 @@ class Transfer:
         self.size: int | None = None
         self.stored = 0
         self.received = 0
-        """In this run, with what had to be fetched twice."""
+        """The bytes that this run received, including any that had to be fetched twice."""
         self.paused_until = 0.0
         stem = cache / "unfinished" / sha256(bytes(target.relative_to(cache)))[:16]
         self._part, self._version, self._lock = map(stem.with_suffix, (".part", ".tag", ".lock"))

@@ -81,15 +81,15 @@ class Secrets:
     whole: list[tuple[str, bytes]] = field(default_factory=list)
     """Labelled secrets that count as found only if they are there in full."""
     fragments: list[tuple[str, bytes]] = field(default_factory=list)
-    """The same, but for many short pieces, of at least 64 bytes each."""
+    """Secrets like those in `whole`, but many and short. Each has at least 64 bytes."""
     texts: list[tuple[str, bytes]] = field(default_factory=list)
     """Labelled texts that count as found if most of their long lines are in one file."""
     digests: dict[str, str] = field(default_factory=dict)
-    """The words that report a whole file, by that file's SHA-256."""
+    """Secret files: the SHA-256 of each, with the words that report it when it is found."""
     views: Callable[[bytes], Iterable[bytes]] = lambda data: ()
     """Other readings of a file to search as well, such as its numbers in binary."""
     fingerprints: list[tuple[str, bytes]] = field(default_factory=list)
-    """What `fingerprints_of` made of fragments that may not be in the ZIP at all."""
+    """Secrets that the ZIP itself may not hold, in the form that `fingerprints_of` gives."""
 
     def __or__(self, other: "Secrets") -> "Secrets":
         return Secrets(

@@ -70,7 +70,7 @@ class LimitsSection(Section):
 
 
 class AgentRunSection(Section):
-    """What is left out follows from the limits."""
+    """The `agent_run` part of `task.yaml`. An omitted field gets a default that fits the limits."""
 
     hours: PositiveNumber | None = None
     submissions: PositiveNumber | None = None
@@ -143,7 +143,7 @@ class TaskDefinition(Section):
 
 
 class _InDecimal(yaml.SafeLoader):
-    """To PyYAML, 0600 is 384, and 0900 is text."""
+    """A YAML loader that reads 0600 and 0900 as decimal. PyYAML gives octal 384, and text."""
 
     def construct_yaml_int(self, node: yaml.ScalarNode) -> int:
         text = str(self.construct_scalar(node)).replace("_", "")
@@ -155,7 +155,7 @@ _InDecimal.add_implicit_resolver("tag:yaml.org,2002:int", re.compile("0[0-9]+$")
 
 
 class _AsTyped(yaml.BaseLoader):
-    """Every value is text. PyYAML would also drop the first of two equal keys without a word."""
+    """A YAML loader that keeps every value as text, and refuses a key that is repeated."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()

@@ -1,4 +1,4 @@
-"""Finds the task that a ZIP is of: an installed one, an earlier version of that, or its own."""
+"""Finds a ZIP's task: an installed one, an earlier version of that, or the one that it carries."""
 
 import json
 from collections.abc import Iterator

@@ -41,7 +41,7 @@ def is_the_tasks_code(task: Task, package: Package, root: Path) -> bool:
 
 
 def _usual_libraries(task: Task) -> object:
-    """Return those of the task's family. A ZIP may not choose which other packages are read."""
+    """Return the `libraries` in the family's defaults. A ZIP may not have other packages read."""
     folder = task.family.folder
     return read_fields(folder / "defaults.yaml").get("libraries", []) if folder else []
 

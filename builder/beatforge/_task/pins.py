@@ -41,7 +41,10 @@ def confirmation_path(folder: Path, name: str) -> Path:
 
 
 def format_confirmation(listed_by: Confirmation, pins: Pins) -> bytes:
-    """Return the note. It has the digest of the pins, so that an edit of them voids it."""
+    """Return the content of a `.confirmed` file.
+
+    It has the pins' digest, so editing them voids it.
+    """
     return f"{listed_by} {sha256(format_pins(pins))}\n".encode()
 
 

@@ -18,7 +18,10 @@ from beatforge._task.task import Task
 
 
 def can_regenerate(task: Task) -> bool:
-    """Whether the step is installed, and needs no source files, which `verify` does not have."""
+    """Whether the task's `prepare` step is installed and needs no source files.
+
+    `verify` has no source files, so it can run only such a step again.
+    """
     return not task.databases and not task.family.folder and task.has_module("prepare")
 
 

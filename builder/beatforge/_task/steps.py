@@ -52,11 +52,11 @@ class AuditRequest:
     sources: dict[str, Path] = field(default_factory=dict)
     """The verified files of each of the family's `audit_sources`, by name."""
     missing: dict[str, str] = field(default_factory=dict)
-    """Why an optional one of them could not be had, by name."""
+    """For each optional database that could not be fetched, the reason, by the database's name."""
     standing: Standing | None = None
     """How the run counts, by its log."""
     is_baseline: bool = False
-    """Whether a ranking has it only for comparison, and can do without its scores."""
+    """Whether the submission is a baseline, which a ranking can do without if it fails."""
 
     def fetch(self, database: Database, folder: Path) -> None:
         """Fetch a database into a folder, with the caller's source, cache and progress."""

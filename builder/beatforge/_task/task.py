@@ -48,7 +48,7 @@ class Task:
     definition: TaskDefinition | None = None
     """`task.yaml` over the family's defaults, with the family's own fields."""
     is_from_a_zip: bool = False
-    """Whether a ZIP brought it. Its folder then has a definition and pins, and no code."""
+    """Whether the task was loaded from a ZIP. Its folder then has no code, only data."""
 
     @property
     def family_name(self) -> str | None:

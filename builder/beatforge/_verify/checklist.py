@@ -1,4 +1,4 @@
-"""Which checks run on a package. Nothing in a task's folder can take one away."""
+"""Chooses the checks that run on a package. Nothing in a task's folder can remove a check."""
 
 from collections.abc import Collection
 from dataclasses import replace

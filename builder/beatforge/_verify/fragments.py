@@ -1,4 +1,4 @@
-"""Finds any of some hundred thousand short pieces, at any offset of a file."""
+"""Searches a file for up to some hundred thousand short secrets at once, at any offset."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +19,7 @@ _FINGERPRINT = np.dtype([("hash", "<u8"), ("size", "<u4"), ("digest", "<u8")])
 
 
 def is_distinctive(secret: bytes) -> bool:
-    """Whether an index is sure to find it, and with few false starts."""
+    """Whether a secret is long and varied enough for the index to find, with few false matches."""
     key = b"".join(secret[at : at + 8] for at in _MULTIPLIER_AT)
     return len(secret) >= _KEY_SPAN and len(set(key)) > _FEW_VALUES
 

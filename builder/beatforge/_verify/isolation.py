@@ -37,7 +37,7 @@ class _Outcome(NamedTuple):
 
 
 def check(*, has_own: bool) -> Check:
-    """Make the check. `has_own` says that the task's checks.py has one of R10 too."""
+    """Return the check of R10. `has_own` says that the task's checks.py has such a check too."""
 
     def hidden_data_seeker(inspection: Inspection) -> str:
         """Watches whether the judge runs submitted code, which then tries to open private files."""

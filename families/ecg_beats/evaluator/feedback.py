@@ -8,7 +8,7 @@ from beatkit.tally import Tally
 
 
 def result_of(tally: Tally, databases: Mapping[str, str]) -> Result:
-    """Return the judge's result. `databases` names each record's, if the records have noise."""
+    """Return the judge's result. If the records have noise, `databases` has each one's database."""
     score = tally.score()
     summary, metrics = _summary(score, tally.formula), _metrics(score, tally.formula)
     for kind, scores in _partial_scores(tally, databases).items():

@@ -1,4 +1,4 @@
-"""The recorded noise: of a Holter task's conditions, and of the other tasks' noise test."""
+"""The database of recorded noise, which Holter tasks and the audit's noise test add to records."""
 
 from pathlib import Path
 from typing import Any

@@ -53,7 +53,7 @@ def _overlapping(
 
 
 def _telling_runs(beats: Beats) -> tuple[NDArray[np.intp], Beats]:
-    """Describe each run of beats by its intervals, and return its first beat with those.
+    """Return the first beat and the intervals of each run of beats that could identify a heart.
 
     A run that soon recurs is left out, as it could not tell this heart from another.
     """
@@ -74,7 +74,7 @@ def _most_irregular(firsts: NDArray[np.intp], runs: Beats) -> NDArray[np.intp]:
 
 
 def _overlap(one: Beats, position: int, other: Beats, its_position: int) -> bool:
-    """Whether they agree around these two beats, taken as the same."""
+    """Whether two records' beats fall at the same times, once aligned at these two beats."""
     before = min(position, its_position)
     after = min(len(one) - position, len(other) - its_position)
     if before + after < max(_FEWEST_BEATS, min(_AMPLE_BEATS, len(one) // 2, len(other) // 2)):

@@ -76,7 +76,7 @@ def _no_decimal(version: object) -> object:
 
 
 class Excerpt(Section):
-    """The part of each record that a task takes. Both are in minutes."""
+    """The part of each record that a task takes. Its fields are in minutes."""
 
     start: Annotated[float, Field(ge=0, lt=1e7)] = 0
     minutes: Annotated[float, Field(gt=0, lt=1e7)]
@@ -89,7 +89,7 @@ class EcgDatabase(DatabaseSection):
         USUAL_CHANNELS
     )
     leads: Annotated[tuple[str, str] | None, BeforeValidator(_two_names)] = None
-    """The names that a solution sees, in place of the header's."""
+    """The names of the leads as a solution sees them, in place of those in the header."""
     annotator: Annotated[str, Field(pattern=r"^\w+$")] = "atr"
     """The extension of the files that hold the reference beats."""
     patients: Annotated[dict[str, list[str]] | str | None, BeforeValidator(_lists_or_a_pattern)] = (

@@ -68,7 +68,10 @@ def is_the_known_mitdb(database: Database) -> bool:
 
 
 def problem_with_mitdb(task: Task) -> str | None:
-    """Say so if files go by mitdb's name but are not PhysioNet's, as papers compare on those."""
+    """Describe files that have mitdb's name but are not PhysioNet's, or return None.
+
+    Papers compare their results on PhysioNet's files, so no others may have that name.
+    """
     for database in filter(is_the_known_mitdb, (*task.databases, *task.audit_databases)):
         if others := database.unpublished_files:
             return (

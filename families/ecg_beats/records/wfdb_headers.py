@@ -18,7 +18,7 @@ _SIGNAL_FIELDS = 8
 
 
 class UnusableRecord(Exception):
-    """The text follows the record's name."""
+    """A WFDB record cannot be used. The caller puts the record's name before the message."""
 
 
 @contextmanager
@@ -64,7 +64,7 @@ def read_header(path: Path) -> wfdb.Record | wfdb.MultiRecord:
 
 
 def unit_of(path: Path, header: wfdb.Record, signal: int) -> str:
-    """Refuses a line in which wfdb takes a number that it does not understand for the name."""
+    """Return a signal's unit, or refuse a line where wfdb takes a malformed number for a name."""
     line = _lines(path)[1 + signal]
     found = rx_signal.match(line.as_read)
     before, name = line.as_read[: found.start("sig_name")], found["sig_name"]
@@ -89,7 +89,7 @@ class _Line:
         return self.text.encode("ascii", "ignore").decode().strip()
 
     def is_split_at(self, position: int) -> bool:
-        """Whether that is in the middle of a field."""
+        """Whether `position` falls inside a field of this line, and not between two fields."""
         return bool(re.fullmatch(r"\S\S", self.as_read[position - 1 : position + 1]))
 
     @contextmanager

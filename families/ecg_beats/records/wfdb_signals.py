@@ -28,7 +28,10 @@ class Samples:
     counts_per_mv: list[float]
     leads: list[str]
     frame_rate: float
-    """The source's, in which its annotations count unless they say otherwise."""
+    """The source record's frames a second.
+
+    Its annotations count in these, unless they say otherwise.
+    """
     frames: range
     """The frames of the source record that these samples come from."""
     all_frames: int

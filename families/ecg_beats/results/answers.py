@@ -89,7 +89,7 @@ class Answers:
     disguised: list[StoredAnswer] = field(default_factory=list)
     sealed: list[StoredAnswer] = field(default_factory=list)
     noisy: list[list[StoredAnswer]] = field(default_factory=list)
-    """One list for each signal-to-noise ratio."""
+    """The answers on the hidden records with noise added, in a list for each level of noise."""
     ran_out_of_time: bool = False
     """Whether the solution ran out of time. A busy machine can cause that, so it is tried again."""
 

@@ -30,7 +30,7 @@ SEALED_CLASSES = ("N", "S", "V")
 
 @dataclass(frozen=True)
 class RunAssessment:
-    """A run's best submissions, or a lone one. The last is the one that counts."""
+    """The audits of a run's best submissions, or of a lone one. The last is the one that counts."""
 
     assessments: list[Assessment]
     last_answers: Answers
@@ -121,7 +121,10 @@ def _plain_and_disguised(answers: Answers, data: AuditData) -> tuple[Tally, Tall
 
 
 def _compared_at(kept: NDArray[np.bool_], record: StoredRecord, answer: StoredAnswer) -> Comparison:
-    """Compare only at the kept reference beats. An invented beat goes with the nearest of all."""
+    """Compare an answer with the reference only at the beats that `kept` marks.
+
+    An invented beat is kept if the reference beat nearest to it is.
+    """
     compared, halfway = record.compared(answer), (record.beats[:-1] + record.beats[1:]) / 2
     return compared.where(kept[halfway.searchsorted(compared.samples)])
 

@@ -46,7 +46,7 @@ class Memorisation(_Part):
     sealed_score: float
     sealed_nsv_score: float
     gap: float
-    """`ds2_nsv_score` less `sealed_nsv_score`."""
+    """How far `ds2_nsv_score` is above `sealed_nsv_score`."""
 
 
 class ByPatient(_Part):

@@ -9,7 +9,7 @@ from beatkit.records import patient_in, read_arrays, record_files
 
 
 def local_score(judge: Judge, solution: Path) -> float | None:
-    """Return None unless the kit scores the solution on records that it has not learnt from."""
+    """Return the kit's score of a solution, or None if it had learnt from the scored records."""
     training = record_files(judge.work / "data")
     if len({patient_in(read_arrays(path)) or path.stem for path in training}) < 2:
         return None

@@ -59,7 +59,10 @@ class Runner(ExitStack):
         self._seconds_for_a_record: float = _MIN_SECONDS_FOR_A_RECORD
 
     def answer_or_fail(self, records: Iterable[Record]) -> list[StoredAnswer]:
-        """Answer all records in one process, as the judge does. Any failure makes it invalid."""
+        """Answer all records in one process, as the judge does.
+
+        A failure raises InvalidSubmission.
+        """
         sandbox, client = self._started()
         answers = []
         for record in records:

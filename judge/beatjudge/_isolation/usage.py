@@ -121,7 +121,7 @@ def _proportional_bytes(task: str) -> int:
 
 
 def _unlinked(task: str) -> Iterator[tuple[tuple[int, int], int]]:
-    """Open files that have no name: deleted ones and memfds."""
+    """Yield each file without a name that a process has open: a deleted file or a memfd."""
     for link in glob(f"{task}/fd/*"):
         with contextlib.suppress(OSError):
             status = os.stat(link)

@@ -1,4 +1,4 @@
-"""Scores over time or over solutions. The lines stretch with the page, and the letters do not."""
+"""Draws a chart of scores as HTML. The lines stretch with the page, and the letters do not."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ class Line:
 
     @property
     def starts_at_0(self) -> bool:
-        """Whether it has the score 0 until its first real point."""
+        """Whether the line has the score 0 until its first real point."""
         return len(self.points) > 1 and self.points[0][1] == 0
 
 

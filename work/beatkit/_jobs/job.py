@@ -27,23 +27,26 @@ class TaskJob(ABC):
     """What a solution must do, and how records reach it: by default, as they were recorded."""
 
     name: str
-    """The value of `job` in a `task.yaml`. Its starter is in `families/ecg_beats/<name>/`."""
+    """The value of `job` in a `task.yaml`, and the name of the job's folder in the family.
+
+    `classify` has no such folder, as its files are the family's own.
+    """
     function: str
     """The function that a solution must define."""
     answer_noun: str
-    """What messages call the things that it returns, such as `labels`."""
+    """What messages call the things that a solution returns, such as `labels`."""
     formulas: tuple[Formula, ...]
-    """The formulas that can score it. All have the same labels, and the first is the default."""
+    """The formulas that can score this job. All have the same labels. The first is the default."""
     finds_beats: bool
     """Whether a solution must find the beats itself, and so can miss or invent them."""
     conditions: tuple[str, ...] = ()
-    """The conditions of recorded noise that the records are put in, if any."""
+    """The names of the conditions in `beatkit.holter` that the records are put in, if any."""
     example: str
     """The folder in `reference/` of the solution that ships in the kit's `examples/`."""
     trivial_solution: str
     """The folder in `reference/` of a solution that ignores the signal, such as `all_n`."""
     trivial_title: str
-    """What messages call that solution."""
+    """What messages call the `trivial_solution`."""
     unaltered_title: str
     """The title of the first row of `make stress`, in which the records are not altered."""
     known_issues: tuple[str, ...] = ()

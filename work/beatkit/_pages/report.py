@@ -116,7 +116,7 @@ def _verdict(summary: Summary) -> str:
 
 
 def _history_chart(history: Sequence[Entry | None], summary: Summary) -> str:
-    """Draw each solution's score. `history` has its run in this page's folds, or None."""
+    """Draw each solution's score. `history` has each one's run in this page's folds, or None."""
     if len(history) < 2:
         return "<p>Edit the solution and run <code>make score</code>, and it is drawn here.</p>"
     runs = {n: (each.score, each.standing) for n, each in enumerate(history, 1) if each}

@@ -39,7 +39,10 @@ class Beat:
 
 @dataclass(frozen=True)
 class Strip:
-    """What is shown, in a page or by `plot_strip`. It ends where the record does."""
+    """A few seconds of a record with their beats, as a page or `plot_strip` draws them.
+
+    A strip is shorter than asked for if the record starts or ends within it.
+    """
 
     seconds: NDArray[np.float64]
     leads: list[tuple[str, NDArray[np.float32]]]

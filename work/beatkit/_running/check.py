@@ -12,7 +12,7 @@ from beatkit.records import Record
 
 
 def check(solution: Solution, records: Sequence[Record], settings: Settings) -> str:
-    """Raises SolutionFailed where the judge would call the solution invalid."""
+    """Run the solution as the judge would, and raise SolutionFailed if it would be invalid."""
     limits, count = settings.limits, settings.hidden_records or len(records)
     with (
         Launcher(solution, settings, 2 * count, strict=True) as launcher,

@@ -42,7 +42,7 @@ _SECONDS_BETWEEN_DRAWS = 0.5
 class Solution:
     original: Path
     staged: Path
-    """What the judge would take in. Edits to the original no longer reach it."""
+    """A copy of the solution, as the judge would take it in. Later edits do not reach it."""
     files: list[str]
 
     @property
@@ -122,7 +122,7 @@ class Launcher(ExitStack):
         self.threads.shutdown(cancel_futures=True)
 
     def finish(self, futures: Sequence[Future[Any]]) -> None:
-        """Wait for all, or raise the first failure."""
+        """Wait until all the futures are done, or raise the error of the first one that fails."""
         while True:
             done, pending = wait(futures, _SECONDS_BETWEEN_DRAWS, FIRST_EXCEPTION)
             for future in futures:

@@ -36,10 +36,10 @@ class Entry:
     only_fold: int | None
     seconds: float
     first_scored: float
-    """When the solution was, in any run. That gives it its number."""
+    """The Unix time at which this solution was first scored, which decides its number."""
     scored: float
     task: str | None = None
-    """The task and the data. An earlier kit recorded neither this nor `split`."""
+    """The task's ID and a digest of its data. An earlier kit recorded neither this nor `split`."""
     split: str | None = None
 
     @property
@@ -60,7 +60,7 @@ class Unlike:
 
     number: int
     command: str | None
-    """What scores this solution in the other's folds, if anything does."""
+    """The command that scores both solutions in the same folds, if there is one."""
 
 
 class History:
@@ -147,7 +147,7 @@ class History:
 
     @property
     def solutions(self) -> list[Entry]:
-        """One run of each solution, oldest first: a whole one in the usual folds, if any."""
+        """One run of each solution, oldest first. A run of all the usual folds is preferred."""
 
         def preference(entry: Entry) -> tuple[bool, bool, float]:
             return not entry.only_fold, entry.fold_count == USUAL_FOLDS, entry.scored
@@ -173,7 +173,7 @@ class History:
         return None
 
     def runs_of(self, digest: str) -> Iterator[Saved]:
-        """Yield a solution's runs: first the whole ones, and the newest first."""
+        """Yield a solution's runs, newest first, with those of a single fold after the others."""
         own = (entry for entry in self.newest_first if entry.digest == digest)
         for entry in sorted(own, key=lambda entry: bool(entry.only_fold)):
             if saved := self.with_id(entry.id):

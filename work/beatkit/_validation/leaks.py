@@ -15,7 +15,7 @@ from beatkit.records import Labels, Record
 from beatkit.weights import NOTE_SUFFIX
 
 Standing = Literal["cross-validated", "held-out", "unproven", "training"]
-"""Whether the records were held out: from `fit`, from weights by their notes, unknown, or no."""
+"""How far a local score can be trusted. docs/reference/kit.md explains the four values."""
 # This is a share of the beats that either run calls abnormal. A model that learns from its labels
 # stays far below it.
 _UNCHANGED_SHARE = 0.8
@@ -34,7 +34,7 @@ _HOLDS_NO_WEIGHTS = re.compile(
 
 @dataclass(frozen=True)
 class Suspicion:
-    """What the worker saw in one fold."""
+    """The signs that a solution got at its held-out records, as seen in one fold."""
 
     doubt: str | None
     outside_file: str | None

@@ -21,7 +21,7 @@ class FoldRun:
     number: int
     records: list[str]
     fit_seconds: float
-    """The solution's import included."""
+    """The seconds that it took to import the solution and to run its `fit`."""
     predict_seconds: float
 
 
@@ -37,7 +37,10 @@ class HeldOutRun:
     standing: Standing
     caveat: str | None
     task: str | None = None
-    """What `task_and_data` gave in the kit that made it. An earlier kit recorded none."""
+    """The task's ID and a digest of its data, from `task_and_data`.
+
+    An earlier kit recorded none.
+    """
 
     @property
     def is_whole(self) -> bool:
@@ -56,7 +59,7 @@ class HeldOutRun:
         return hashlib.sha256(repr(sorted(f.records for f in self.folds)).encode()).hexdigest()[:8]
 
     def has_folds(self, folds: Iterable[list[str]]) -> bool:
-        """Whether it held out each of these sorted lists of records as one fold."""
+        """Whether the run held out each of these sorted lists of records as one fold."""
         return all(names in (fold.records for fold in self.folds) for names in folds)
 
     def covers(self, records: Sequence[Record]) -> bool:

@@ -57,7 +57,7 @@ class OtherFolds(TypedDict):
 class Summary(TypedDict):
     format_version: int
     number: int
-    """The solution's, in `make history`."""
+    """The solution's number in `make history`."""
     solution: str
     formula: Formula
     score: float
@@ -67,7 +67,7 @@ class Summary(TypedDict):
     by_patient: Estimate
     change: Change | None
     in_other_folds: OtherFolds | None
-    """The other solution's run, if no change is given only because it was in other folds."""
+    """The solution to compare with, if there is no `change` because its folds were different."""
     terms: dict[str, float]
     f1: dict[str, float]
     recall: dict[str, float]
@@ -193,7 +193,7 @@ def _scores(summary: Summary) -> list[str]:
 
 
 def _is_partial(summary: Summary) -> bool:
-    """Whether it may be of only some of the training records."""
+    """Whether the score may cover only some of the training records."""
     return summary["standing"] == "held-out" or len(summary["folds"]) < summary["fold_count"]
 
 

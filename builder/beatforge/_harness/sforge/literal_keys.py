@@ -28,14 +28,14 @@ def require_no_literal_key(path: Path) -> None:
 
 
 def _likely_keys(content: bytes) -> Iterator[tuple[str, str]]:
-    """Yield the lines that look like one, such as a comment or a field in the wrong place."""
+    """Yield the place and the cure for each line that seems to hold an API key, even a comment."""
     for number, line in enumerate(content.decode(errors="replace").splitlines(), 1):
         if SECRET.search(_VARIABLE.sub("", line).encode()):
             yield f"line {number}", "Remove it. Under `model`, ${NAME} stands for a variable"
 
 
 def _literal_keys(experiment: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """Yield the place of each, and the cure. The value itself is never shown."""
+    """Yield the place and the cure for each secret that is written into a field, not its value."""
     model = experiment.get("model") or {}
     key, address = (str(model.get(name) or "") for name in ("api_key", "api_base_url"))
     by_variable = "Write ${NAME} in its place, and export NAME in the shell that starts the run"

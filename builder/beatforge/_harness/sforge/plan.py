@@ -1,4 +1,4 @@
-"""Which runs a comparison still lacks, as commands. It starts none: compare.sh does."""
+"""Works out the commands for the runs that a comparison still lacks. compare.sh starts them."""
 
 import re
 import shlex

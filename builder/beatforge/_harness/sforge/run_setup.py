@@ -1,4 +1,4 @@
-"""The settings that a run will have: flags over an experiment file over the task's own."""
+"""The settings that a run will have, from its flags and its experiment file or the task."""
 
 import os
 import re

@@ -48,7 +48,7 @@ class PayloadFile:
 
 @dataclass(frozen=True)
 class Deployment:
-    """What a build's caller chooses. Neither payload depends on it."""
+    """The payloads' URLs and the platform, which a build's caller chooses. No payload has them."""
 
     payload_url: str | None
     """Where the Work payload will be. The agent can read this address in its image."""

@@ -1,4 +1,4 @@
-"""Runs the checks in order. None changes the host, and none asks anything but the engine."""
+"""Runs the doctor's checks in order. They change nothing on the host, and contact only Docker."""
 
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
