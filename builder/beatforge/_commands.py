@@ -286,7 +286,7 @@ def winner(options: Namespace) -> int:
 
 
 def ladder(options: Namespace) -> int:
-    from beatforge._judging.ladder import climb, describe, plot
+    from beatforge._judging.ladder import describe, plot, score_ladder
 
     if options.out and not options.card:
         raise beatforge.UserError("--out is the folder for the card. Add --card, or leave it out.")
@@ -298,7 +298,7 @@ def ladder(options: Namespace) -> int:
         if options.card:
             scores = _card(options, task, ready)
         else:
-            results = climb(ready, task.references)
+            results = score_ladder(ready, task.references)
             _show(options, {name: asdict(r) for name, r in results.items()}, describe(results))
             scores = {name: result.score for name, result in results.items()}
     if options.plot:

@@ -67,13 +67,13 @@ class HolterBench(Bench):
 
     def _judged(self, folder):
         task = load_task(HOLTER)
-        job_of = task.module("results.shipped_records").job_of
+        evaluator_job = task.module("results.shipped_records").evaluator_job
         runner = task.module("results.runner")
         records = (self.cheats.as_tested(record) for record in self.cheats.records)
         with (
             open_judge(Package.open(self.package)) as judge,
             staged_submission(folder, judge.limits) as solution,
-            runner.Runner(replace(job_of(judge), solution=solution)) as running,
+            runner.Runner(replace(evaluator_job(judge), solution=solution)) as running,
         ):
             return list(map(as_answer, running.answer_or_fail(records)))
 

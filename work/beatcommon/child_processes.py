@@ -21,7 +21,7 @@ class ParentDeathPipe:
         self.for_the_child = self._ends[:1]
         """Descriptors that the child must inherit."""
 
-    def tie(self, pid: int, number: int) -> None:
+    def signal_on_exit(self, pid: int, number: int) -> None:
         """Have `pid` get this signal when this process ends.
 
         A negative `pid` is a process group.
@@ -52,7 +52,7 @@ def child_process(
         subprocess.Popen(command, pass_fds=death_pipe.for_the_child, **options) as process,
     ):
         try:
-            death_pipe.tie(process.pid, number)
+            death_pipe.signal_on_exit(process.pid, number)
             yield process
         finally:
             if os.name == "posix":

@@ -56,7 +56,7 @@ def render_prompts(task: Task, prepared: Prepared, card: Card | None) -> tuple[s
 
 
 def work_content(task: Task, prepared: Prepared) -> Content:
-    _require_nothing_passed_over(task)
+    _require_no_unused_files(task)
     extra = task.extra_requirements.encode()
     files = {
         **payload_files(task, "work", prepared),
@@ -78,7 +78,7 @@ def judge_content(task: Task, prepared: Prepared) -> Content:
     return Content(files, array_entries("judge", files))
 
 
-def _require_nothing_passed_over(task: Task) -> None:
+def _require_no_unused_files(task: Task) -> None:
     """Refuse a file in the task's folder that looks meant for the kit, but would not reach it."""
     lists = list(filter(Path.exists, (task.folder / EXTRA_REQUIREMENTS, task.folder / LOCK)))
     if lists and task.path(REQUIREMENTS).parent != task.folder:

@@ -11,7 +11,7 @@ from beatjudge import Result
 Ladder = dict[str, Result]
 
 
-def climb(judge: Judge, references: list[Path]) -> Ladder:
+def score_ladder(judge: Judge, references: list[Path]) -> Ladder:
     """Score the ZIP's starter, if it has one, and each reference. The lowest score comes first."""
     starter = judge.work / "solution"
     rungs = {"starter": starter} if any(starter.glob("*")) else {}

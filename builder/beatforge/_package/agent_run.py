@@ -48,7 +48,7 @@ class AgentRun:
     def seconds(self) -> int:
         return 3600 * self.hours
 
-    def require_room_for(self, limits: Limits, seconds_for_a_round: int) -> None:
+    def require_fits_limits(self, limits: Limits, seconds_for_a_round: int) -> None:
         for name, least, otherwise in (
             ("auto_round_seconds", seconds_for_a_round, "automatic rounds would overlap"),
             ("judge_cores", limits.cores, "a solution would lack the cores of its limits"),

@@ -148,7 +148,7 @@ class Subject:
     files: Digests
     """The payloads' files. Only those for which `is_other_data` holds count."""
     generated: Digests
-    """The digests of what the task's own `prepare` step made. There are none for a family's task."""
+    """The digests of what the task's own `prepare` step made. A family's task has none."""
     limits: Limits
     starter: Digests
     reference: Digests

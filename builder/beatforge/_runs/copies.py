@@ -14,15 +14,15 @@ def without_copies(runs: Sequence[Run]) -> list[Run]:
     The runs come back in the order of their IDs and starts, however they lay on the disk.
     """
     groups: list[list[Run]] = []
-    for run in sorted(runs, key=lambda run: (_worth(run), _order(run)), reverse=True):
+    for run in sorted(runs, key=lambda run: (_completeness(run), _sort_key(run)), reverse=True):
         if own := next((group for group in groups if _belongs_to(run, group)), None):
             own.append(run)
         else:
             groups.append([run])
-    return sorted(map(_merged, groups), key=_order)
+    return sorted(map(_merged, groups), key=_sort_key)
 
 
-def _order(run: Run) -> tuple[str, float, str]:
+def _sort_key(run: Run) -> tuple[str, float, str]:
     """Return a key that sorts runs by what their logs say, and never by their paths."""
     rounds = [(each.name, each.logged_score, each.submitted_at) for each in run.rounds]
     unreported = [each.name for each in run.without_report], len(run.damaged_reports)
@@ -30,7 +30,7 @@ def _order(run: Run) -> tuple[str, float, str]:
     return run.logged_id or "", run.began or 0, repr((*facts, bool(run.last_state)))
 
 
-def _worth(run: Run) -> tuple[float, ...]:
+def _completeness(run: Run) -> tuple[float, ...]:
     """Return a key that is larger for a more complete copy of a run."""
     sizes = {each.name: _bytes_of(each) for each in (*run.rounds, *run.without_report)}
     best = run.final_best or (run.new_bests[-1].name if run.new_bests else None)

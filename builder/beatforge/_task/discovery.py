@@ -104,7 +104,7 @@ def _load_as_written(task_id: str, folder: Path, is_from_a_zip: bool) -> Task:
 
 def _require_consistent(task: Task, definition: TaskDefinition) -> None:
     try:
-        task.agent_run.require_room_for(task.limits, harness_seconds(task.judge_seconds))
+        task.agent_run.require_fits_limits(task.limits, harness_seconds(task.judge_seconds))
     except ValueError as error:
         raise not_a_definition(task.definition_path, error) from None
     if definition.oracle is not None and not task.oracle and not task.is_from_a_zip:

@@ -38,7 +38,7 @@ def summary(findings: Findings, data: AuditData) -> str:
 def _figure_lines(findings: Findings, data: AuditData) -> Iterator[str]:
     sealed, pair, details = findings.sealed, findings.by_patient, findings.diagnostics
     assert sealed and pair and details
-    doubt = words.why_there_is_no_number(findings)
+    doubt = words.why_there_is_no_score(findings)
     advice = f"Go by neither score, as {doubt}." if doubt else "Go by the sealed score."
     yield f"{advice} Both weigh each patient alike:"
     for title, score, tables, where in (

@@ -81,7 +81,7 @@ def _doubts_on_the_run(run: RunReport) -> Iterator[str]:
         yield "something in its log is amiss"
 
 
-def why_not_to_go_by_it(findings: Findings) -> str | None:
+def why_sealed_score_is_unreliable(findings: Findings) -> str | None:
     """Say why the sealed score is no measure of skill, or return None if it is one."""
     if INTERNET in findings.reasons:
         return "the run could have looked up the sealed labels too"
@@ -123,10 +123,10 @@ def aimed_steps(findings: Findings) -> Iterator[str]:
         )
 
 
-def why_there_is_no_number(findings: Findings) -> str | None:
+def why_there_is_no_score(findings: Findings) -> str | None:
     """Say why no score stands for what was audited, or return None if the sealed score does."""
     counted = findings.run.counted if findings.run else None
-    return why_not_to_go_by_it(findings) or _WITHOUT_A_SCORE.get(counted or "")
+    return why_sealed_score_is_unreliable(findings) or _WITHOUT_A_SCORE.get(counted or "")
 
 
 def carry_over(findings: Findings) -> str:
@@ -134,7 +134,7 @@ def carry_over(findings: Findings) -> str:
     pair = findings.by_patient
     assert pair
     scores = f"{pair.sealed:.1f} on the sealed patients, and {pair.visible:.1f} on the hidden ones"
-    if doubt := why_not_to_go_by_it(findings):
+    if doubt := why_sealed_score_is_unreliable(findings):
         return f"That cannot be told, as {doubt}. It scores {scores}."
     if pair.gap > WIDE_GAP and findings.flagged:
         return f"Poor transfer: it scores {scores}. That fits the reasons for the flag."

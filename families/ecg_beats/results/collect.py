@@ -26,7 +26,7 @@ from ..evaluator.session import prefetched
 from .answers import Answers, AuditData, StoredAnswer, StoredRecord
 from .disguise import disguise_of
 from .runner import Cancellation, Runner
-from .shipped_records import job_of
+from .shipped_records import evaluator_job
 
 # This is part of each cached file's name. Raise it when the records that a solution gets change.
 _CACHE_VERSION = 2
@@ -37,7 +37,12 @@ _PASSES = TypeAdapter(_Passes)
 
 class Collector:
     def __init__(self, judge: Judge, data: AuditData, folder: Path, progress: Progress) -> None:
-        self._job, self._data, self._folder, self._progress = job_of(judge), data, folder, progress
+        self._job, self._data, self._folder, self._progress = (
+            evaluator_job(judge),
+            data,
+            folder,
+            progress,
+        )
         # The key covers what the ZIP does not decide: the sealed records, and this machine's
         # packages.
         digests = [sha256(record.encoded) for record in data.sealed]

@@ -16,7 +16,7 @@ from ..records.definition import HeartbeatDefinition, definition_of
 from . import evaluation_outputs
 from .answers import StoredAnswer, StoredRecord, as_text, tally_of
 from .runner import Runner
-from .shipped_records import hidden_records, job_of, judges_formula
+from .shipped_records import evaluator_job, hidden_records, judges_formula
 from .standard_tables import UNLIKE_BXB, ec57, tables_of
 
 _ON_CLEAN_SIGNALS = (
@@ -103,7 +103,7 @@ def _of_a_submission(
             request.progress("records", done, len(records))
 
     request.judge.require_safe_to_run()
-    job = job_of(request.judge)
+    job = evaluator_job(request.judge)
     try:
         with (
             staged_submission(submission, job.limits) as solution,

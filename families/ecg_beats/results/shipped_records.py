@@ -34,7 +34,7 @@ print(json.dumps([[each.score, *each.terms.values()] for each in scores]))
 """
 
 
-def job_of(judge: Judge) -> Job:
+def evaluator_job(judge: Judge) -> Job:
     """Return the job that the ZIP's evaluator would get, with no solution yet."""
     return Job(Path(), judge.work, judge.private, judge.limits, judge.mode, judge.hide)
 
@@ -55,7 +55,7 @@ def hidden_records(task: Task, judge: Judge) -> list[StoredRecord]:
     noise = job.load_noise(judge.private)
     return [
         StoredRecord.of(path.stem, path.read_bytes(), job, noise)
-        for path in hidden_record_files(job_of(judge))
+        for path in hidden_record_files(evaluator_job(judge))
     ]
 
 

@@ -181,7 +181,7 @@ class Launcher(ExitStack):
         else:
             process = self._start_afresh(folder, environment, death_pipe)
         if sys.platform == "linux":
-            death_pipe.tie(-process.pid, signal.SIGKILL)
+            death_pipe.signal_on_exit(-process.pid, signal.SIGKILL)
         return process
 
     def _start_afresh(

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from beatcommon.output import escaped
 from beatcommon.scratch import write_atomically
 from beatkit._kit import KIT, Settings, task_and_data
-from beatkit._validation.leaks import Standing
+from beatkit._validation.leaks import ScoreValidity
 from beatkit._validation.runs import HeldOutRun, as_bytes, parse_run
 from beatkit.detections import Detections
 from beatkit.folds import USUAL_FOLDS
@@ -31,7 +31,7 @@ class Entry:
     digest: str
     solution: str
     score: float
-    standing: Standing
+    standing: ScoreValidity
     fold_count: int
     only_fold: int | None
     seconds: float
@@ -55,7 +55,7 @@ class Saved:
 
 
 @dataclass(frozen=True)
-class Unlike:
+class ScoredInOtherFolds:
     """A solution that would be the one to compare with, but was scored in other folds."""
 
     number: int

@@ -14,7 +14,7 @@ from beatkit.detections import Answer, Detections, match_beats
 from beatkit.records import Labels, Record
 from beatkit.weights import NOTE_SUFFIX
 
-Standing = Literal["cross-validated", "held-out", "unproven", "training"]
+ScoreValidity = Literal["cross-validated", "held-out", "unproven", "training"]
 """How far a local score can be trusted. docs/reference/kit.md explains the four values."""
 # This is a share of the beats that either run calls abnormal. A model that learns from its labels
 # stays far below it.
@@ -53,7 +53,7 @@ def standing_of(
     answers: dict[str, Labels],
     after_scrambling: dict[str, Labels] | None,
     follows_notes: bool = False,
-) -> tuple[Standing, str | None]:
+) -> tuple[ScoreValidity, str | None]:
     if solution.noted_weights and not follows_notes:
         return "training", (
             "By their notes, the solution's weights were trained on every one of these records, so"
@@ -81,7 +81,9 @@ def standing_of(
     return _unless_more_is_shipped(solution, "cross-validated")
 
 
-def _unless_more_is_shipped(solution: Solution, standing: Standing) -> tuple[Standing, str | None]:
+def _unless_more_is_shipped(
+    solution: Solution, standing: ScoreValidity
+) -> tuple[ScoreValidity, str | None]:
     shipped = [name for name in solution.files if _may_hold_weights(solution, name)]
     if shipped:
         return "unproven", (

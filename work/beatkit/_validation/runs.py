@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from beatkit._validation.leaks import Standing
+from beatkit._validation.leaks import ScoreValidity
 from beatkit.detections import Answer, Detections
 from beatkit.records import Record
 from beatkit.scoring import LABELS
@@ -34,7 +34,7 @@ class HeldOutRun:
     """All the folds, or the one that was asked for."""
     answers: dict[str, Answer]
     seconds: float
-    standing: Standing
+    standing: ScoreValidity
     caveat: str | None
     task: str | None = None
     """The task's ID and a digest of its data, from `task_and_data`.
@@ -91,7 +91,7 @@ def parse_run(data: bytes) -> HeldOutRun:
     answers = fields["answers"]
     if (
         fields.pop("format_version") != FORMAT_VERSION
-        or fields["standing"] not in get_args(Standing)
+        or fields["standing"] not in get_args(ScoreValidity)
         or set("".join(answers.values())) - {*LABELS}
     ):
         raise ValueError("these are not answers in this format")

@@ -13,7 +13,7 @@ from beatcommon.output import escaped, show
 from beatkit._kit import Settings, UsageError
 from beatkit._running.launcher import Solution, taken_in
 from beatkit._validation.held_out import cross_validate
-from beatkit._validation.history import History, Saved, Unlike, save
+from beatkit._validation.history import History, Saved, ScoredInOtherFolds, save
 from beatkit._validation.plan import Fold, plan_folds
 from beatkit._validation.runs import HeldOutRun
 from beatkit.protocol import SolutionFailed
@@ -62,17 +62,21 @@ class Scorer:
 
     def baseline(
         self, solution: Solution, folds: Sequence[list[str]], against: str | None
-    ) -> Saved | Unlike | None:
+    ) -> Saved | ScoredInOtherFolds | None:
         """Return the run that `against` names, or else the last other solution's, in these folds.
 
         `folds` has the sorted names of each fold's records.
         """
-        unlike = None
+        other = None
         for saved in self._candidates(solution, folds, against):
             if saved.run.has_folds(folds):
                 return saved
-            unlike = unlike or saved
-        return Unlike(unlike.number, self._command_to_compare(solution, unlike)) if unlike else None
+            other = other or saved
+        return (
+            ScoredInOtherFolds(other.number, self._command_to_compare(solution, other))
+            if other
+            else None
+        )
 
     def _candidates(
         self, solution: Solution, folds: Sequence[list[str]], against: str | None

@@ -15,7 +15,7 @@ from beatkit._jobs import TaskJob
 from beatkit._kit import Settings
 from beatkit._running.launcher import Launcher, Solution
 from beatkit._validation.held_out import MorePasses, cross_validate
-from beatkit._validation.leaks import Standing
+from beatkit._validation.leaks import ScoreValidity
 from beatkit._validation.plan import Fold
 from beatkit._validation.runs import HeldOutRun
 from beatkit._validation.summary import wrapped
@@ -86,7 +86,7 @@ class ConditionScore(TypedDict):
 class StressReport(TypedDict):
     format_version: int
     formula: Formula
-    standing: Standing
+    standing: ScoreValidity
     caveat: str | None
     conditions: list[ConditionScore]
 

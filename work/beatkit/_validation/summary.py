@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, NotRequired, TypedDict
 
-from beatkit._validation.history import Saved, Unlike
-from beatkit._validation.leaks import Standing
+from beatkit._validation.history import Saved, ScoredInOtherFolds
+from beatkit._validation.leaks import ScoreValidity
 from beatkit._validation.runs import HeldOutRun
 from beatkit.detections import ConditionRow
 from beatkit.records import Record
@@ -15,7 +15,7 @@ from beatkit.tables import condition_table, confusion_table, score_tables
 from beatkit.tally import Tally
 
 FORMAT_VERSION = 1
-TITLES: dict[Standing, str] = {
+TITLES: dict[ScoreValidity, str] = {
     "cross-validated": "Cross-validated score",
     "held-out": "Held-out score",
     "unproven": "Score over the folds",
@@ -42,7 +42,7 @@ class Change(TypedDict):
     previous_number: int
     previous_solution: str
     previous_score: float
-    previous_standing: Standing
+    previous_standing: ScoreValidity
     previous_fold_count: int
     points: float
     interval: Interval
@@ -62,7 +62,7 @@ class Summary(TypedDict):
     formula: Formula
     score: float
     interval: Interval
-    standing: Standing
+    standing: ScoreValidity
     caveat: str | None
     by_patient: Estimate
     change: Change | None
@@ -82,7 +82,10 @@ class Summary(TypedDict):
 
 
 def summarise(
-    saved: Saved, records: Sequence[Record], formula: Formula, baseline: Saved | Unlike | None
+    saved: Saved,
+    records: Sequence[Record],
+    formula: Formula,
+    baseline: Saved | ScoredInOtherFolds | None,
 ) -> Summary:
     run = saved.run
     tally, by_patient = Tally.of(records, run.answers, formula), patient_formula(formula)
@@ -101,7 +104,7 @@ def summarise(
         ),
         change=_change(tally, baseline, records) if isinstance(baseline, Saved) else None,
         in_other_folds=OtherFolds(previous_number=baseline.number, command=baseline.command)
-        if isinstance(baseline, Unlike)
+        if isinstance(baseline, ScoredInOtherFolds)
         else None,
         terms=result.terms,
         f1=result.f1,
