@@ -10,7 +10,6 @@ from wfdb.processing import compare_annotations
 from beatkit import Record, score, score_detections
 from beatkit.detections import TOLERANCE, Detections, compare, match_beats
 from beatkit.holter import MINUTE
-from beatkit.statistics import score_interval
 from beatkit.tally import Tally
 from support import SOURCE
 
@@ -109,8 +108,9 @@ def test_leaving_out_the_normal_beats_costs():
 
 def test_an_interval_includes_the_finding_of_beats():
     record = record_of("NNNNNNSV")
-    matrix = compare(record, Detections(record.beats[-2:], record.labels[-2:])).confusion()
-    assert score_interval([matrix] * 30, "holter") == pytest.approx((40, 40))
+    answer = Detections(record.beats[-2:], record.labels[-2:])
+    tally = Tally.in_order([record] * 30, [answer] * 30, "holter")
+    assert tally.interval() == pytest.approx((40, 40))
 
 
 def test_each_mistake_counts_in_the_condition_of_its_minute():

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from beatcommon.intervals import interval, resample_counts
+from beatcommon.intervals import resample_counts
 from beatkit.scoring import (
     Confusion,
     Formula,
@@ -17,8 +17,6 @@ from beatkit.scoring import (
     record_f1,
     score_pooled,
 )
-
-__all__ = ["resampled_scores", "score_interval"]
 
 # The pooled formula gets fewer resamples, as it is worked out one resample at a time.
 _POOLED_RESAMPLES = 1000
@@ -37,8 +35,3 @@ def resampled_scores(by_record: Sequence[Confusion], formula: Formula) -> Rates:
     f1s = np.array(list(map(record_f1, by_record)), object)
     pairs = zip(np.tensordot(counts, np.array(by_record), 1), counts, strict=True)
     return np.array([score_pooled(pooled, [*f1s.repeat(drawn)]).score for pooled, drawn in pairs])
-
-
-def score_interval(by_record: Sequence[Confusion], formula: Formula) -> tuple[float, float]:
-    """Return the 95% interval of the records' score."""
-    return interval(resampled_scores(by_record, formula), len(by_record))

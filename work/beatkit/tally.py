@@ -1,14 +1,15 @@
 """Counts how answers compare with the reference. Scores, tables and intervals come from the counts.
 
-The judge, the kit, `evaluate` and the audit all use this one tally.
+The judge, the kit, `evaluate` and the audit all use this one tally. Only `beatkit.score` and
+`beatkit.score_detections`, which a contestant calls for one score, go straight to the formulas.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from beatcommon.intervals import interval
+from beatcommon.intervals import interval, resample_counts
 from beatkit.detections import Answer, Comparison, ConditionRow, compare, condition_rows
 from beatkit.patients import per_patient
 from beatkit.records import Record
@@ -114,6 +115,12 @@ class Tally:
     ) -> tuple[float, float] | None:
         """Return the paired 95% interval of this score minus another on the same records."""
         return self._interval_of(self.resampled(formula) - other.resampled(formula))
+
+    def pooled_interval(self, figure: Callable[[Confusion], float]) -> tuple[float, float] | None:
+        """Return the 95% interval of any figure that is worked out from the pooled matrix."""
+        by_patient = np.array(self.by_patient)
+        pooled_resamples = np.tensordot(resample_counts(len(by_patient)), by_patient, 1)
+        return self._interval_of(np.array(list(map(figure, pooled_resamples))))
 
     def _interval_of(self, resampled: Rates) -> tuple[float, float] | None:
         patients = len(self.by_patient)

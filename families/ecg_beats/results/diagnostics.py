@@ -1,8 +1,5 @@
 """The audit's tables and intervals, for the submission that counts."""
 
-import numpy as np
-
-from beatforge.plugin import interval, resample_counts
 from beatkit._alterations import SIGNAL_TO_NOISE_DB
 from beatkit.scoring import LABELS, class_rates, labels_of, record_f1
 from beatkit.tally import Tally
@@ -16,12 +13,14 @@ from .standard_tables import ec57
 def diagnostics(answers: Answers, data: AuditData, noise_blocked: str | None) -> Diagnostics:
     visible = tally_of(data.visible, answers.visible, data.formula, by_condition=True)
     sealed = tally_of(data.sealed, answers.sealed, data.patient_formula, by_condition=True)
+    nsv_ends = sealed.pooled_interval(nsv_score)
+    with_nsv = {"nsv_interval": list(nsv_ends) if nsv_ends else None}
     return Diagnostics(
         labels=list(labels_of(data.formula)),
         terms={name: round(value, 4) for name, value in visible.score().terms.items()},
         score_without_202=_score_without_the_seen_patient(answers, data),
         ds2=_tables(visible, data),
-        sealed=_tables(sealed, data).model_copy(update={"nsv_interval": _nsv_interval(sealed)}),
+        sealed=_tables(sealed, data).model_copy(update=with_nsv),
         noise=[
             NoiseLevel(
                 snr_db=level,
@@ -41,13 +40,6 @@ def _score_without_the_seen_patient(answers: Answers, data: AuditData) -> float 
         return None
     records, given = zip(*others, strict=True)
     return tally_of(records, given, data.formula).score().score
-
-
-def _nsv_interval(tally: Tally) -> list[float] | None:
-    if (patients := len(tally.by_patient)) < 2:
-        return None
-    pooled_resamples = np.tensordot(resample_counts(patients), np.array(tally.by_patient), 1)
-    return list(interval(np.array(list(map(nsv_score, pooled_resamples))), patients))
 
 
 def _tables(tally: Tally, data: AuditData) -> Tables:
