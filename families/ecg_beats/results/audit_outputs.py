@@ -86,7 +86,7 @@ def html(task: Task, findings: Findings, answers: Answers, data: AuditData) -> s
         run_chart=run_chart(findings) if has_bests else None,
         strips=strips,
         job=data.job,
-        legend=legend(data.formula),
+        legend=legend(data.job),
         class_key=CLASS_KEY,
         conditions=CONDITIONS,
         no_beat=NO_BEAT,

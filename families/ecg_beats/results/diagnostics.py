@@ -1,7 +1,7 @@
 """The audit's tables and intervals, for the submission that counts."""
 
 from beatkit._alterations import SIGNAL_TO_NOISE_DB
-from beatkit.scoring import LABELS, class_rates, labels_of, record_f1
+from beatkit.scoring import LABELS, class_rates, record_f1
 from beatkit.tally import Tally
 
 from .answers import Answers, AuditData, failures, tally_of
@@ -16,7 +16,7 @@ def diagnostics(answers: Answers, data: AuditData, noise_blocked: str | None) ->
     nsv_ends = sealed.pooled_interval(nsv_score)
     with_nsv = {"nsv_interval": list(nsv_ends) if nsv_ends else None}
     return Diagnostics(
-        labels=list(labels_of(data.formula)),
+        labels=list(data.job.labels),
         terms={name: round(value, 4) for name, value in visible.score().terms.items()},
         score_without_202=_score_without_the_seen_patient(answers, data),
         ds2=_tables(visible, data),

@@ -9,7 +9,7 @@ from beatkit._alterations import Alteration
 from beatkit.detections import Answer
 from beatkit.holter import Noise
 from beatkit.records import Record
-from beatkit.scoring import Formula
+from beatkit.scoring import Formula, labels_of
 
 
 class RecordSize(NamedTuple):
@@ -51,6 +51,11 @@ class TaskJob(ABC):
     """The title of the first row of `make stress`, in which the records are not altered."""
     known_issues: tuple[str, ...] = ()
     """Paragraphs of Markdown that warn a reviewer of every task with this job."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The labels of the rows and columns of this job's confusion matrices."""
+        return labels_of(self.formulas[0])
 
     @property
     def adds_noise(self) -> bool:

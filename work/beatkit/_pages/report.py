@@ -31,7 +31,7 @@ from beatkit._validation.summary import (
 from beatkit.detections import Comparison, ConditionRow, compare, is_mistake
 from beatkit.holter import CONDITIONS, conditions_at
 from beatkit.records import Record
-from beatkit.scoring import NO_BEAT, Confusion, Formula, labels_of
+from beatkit.scoring import NO_BEAT, Confusion, Formula
 from beatkit.tables import column_title, row_title
 
 _WORST_RECORDS, _KINDS_FOR_A_RECORD = 8, 3
@@ -55,7 +55,7 @@ def report_page(
     records: Sequence[Record],
     settings: Settings,
 ) -> str:
-    formula, conditions = settings.formula, summary.get("conditions")
+    job, formula, conditions = settings.task_job, settings.formula, summary.get("conditions")
     compared = {record: compare(record, saved.run.answers[str(record.name)]) for record in records}
     mistakes, strips = Mistakes(compared, formula), _Strips(saved.entry.id, compared, formula)
     points = {record: mistakes.points([record]) for record in records}
@@ -90,9 +90,9 @@ def report_page(
         what_counts=_WHAT_COUNTS[formula],
         conditions=_condition_table(conditions, mistakes) if conditions else "",
         worst_records="".join(_record_row(r, points[r], found) for r, found in costs.items()),
-        answers="".join(f"<th>{column_title(label)}</th>" for label in labels_of(formula)),
-        confusion="".join(_confusion_rows(mistakes.pooled, formula)),
-        legend=escape(legend(formula)),
+        answers="".join(f"<th>{column_title(label)}</th>" for label in job.labels),
+        confusion="".join(_confusion_rows(mistakes.pooled, job.labels, formula)),
+        legend=escape(legend(job)),
         galleries="".join(_gallery(cost, strips) for cost in mistakes.costs(records))
         or "<p>There are none.</p>",
         record_galleries="".join(_record_gallery(*each, strips) for each in costs.items()),
@@ -158,10 +158,10 @@ def _record_row(record: Record, points: float, costs: Sequence[Cost]) -> str:
     )
 
 
-def _confusion_rows(pooled: Confusion, formula: Formula) -> Iterator[str]:
-    for reference, counts in zip(labels_of(formula), pooled, strict=True):
+def _confusion_rows(pooled: Confusion, labels: Sequence[str], formula: Formula) -> Iterator[str]:
+    for reference, counts in zip(labels, pooled, strict=True):
         cells = []
-        for answer, count in zip(labels_of(formula), counts, strict=True):
+        for answer, count in zip(labels, counts, strict=True):
             if count and is_mistake(reference, answer, formula):
                 anchor = _anchor(Kind(reference, answer).name)
                 cells.append(f'<td><a href="#{anchor}">{count:,}</a></td>')

@@ -6,9 +6,10 @@ from html import escape
 import numpy as np
 from numpy.typing import NDArray
 
+from beatkit._jobs import TaskJob
 from beatkit.detections import Comparison, is_mistake, name_of_mistake
 from beatkit.records import Record
-from beatkit.scoring import NO_BEAT, Formula, labels_of
+from beatkit.scoring import Formula
 
 SECONDS = 4
 _WIDTH, _LABEL_HEIGHT, _LEAD_HEIGHT = 480, 18, 62
@@ -17,13 +18,13 @@ _MARKED_SECONDS = 0.36
 _MIN_RANGE_MV = 1
 
 
-def legend(formula: Formula) -> str:
+def legend(job: TaskJob) -> str:
     dash = " A dash stands for no beat: above an invented one, and below a missed one."
     return (
         f"A strip has {SECONDS} seconds of ECG, with the mistake in the middle. Above each beat"
         " stand its true class and the solution's answer, in red where that costs points. Each"
         " lead, which is one view of the heart, has a row as high as the millivolts beside it."
-    ) + dash * (NO_BEAT in labels_of(formula))
+    ) + dash * job.finds_beats
 
 
 @dataclass(frozen=True)
