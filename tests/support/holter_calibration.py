@@ -1,7 +1,6 @@
 """The Holter task's references, variants and cheats, for the tests and for `make figures`."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from beatcommon.intervals import interval
 from beatforge._judging.judge import open_judge
 from beatforge._package.reader import Package
 from beatforge._task.discovery import load_task
-from beatjudge import staged_submission
 from beatkit.scoring import score_holter
 from beatkit.statistics import resampled_scores
 from support import FAMILY, HOLTER, SOLUTIONS
@@ -66,16 +64,10 @@ class HolterBench(Bench):
         return self.once(f"{name}-answers", lambda: self._judged(self.solution(name)))
 
     def _judged(self, folder):
-        task = load_task(HOLTER)
-        evaluator_job = task.module("results.shipped_records").evaluator_job
-        runner = task.module("results.runner")
-        records = (self.cheats.as_tested(record) for record in self.cheats.records)
-        with (
-            open_judge(Package.open(self.package)) as judge,
-            staged_submission(folder, judge.limits) as solution,
-            runner.Runner(replace(evaluator_job(judge), solution=solution)) as running,
-        ):
-            return list(map(as_answer, running.answer_or_fail(records)))
+        answers_as_judged = load_task(HOLTER).module("results.evaluation").answers_as_judged
+        records = map(self.cheats.as_tested, self.cheats.records)
+        with open_judge(Package.open(self.package)) as judge:
+            return list(map(as_answer, answers_as_judged(judge, folder, records)))
 
     def worth(self, ablation):
         """Its score, the points that it lacks to `strongest`, and their paired interval."""

@@ -1,11 +1,11 @@
 """`beatforge evaluate`: gets the answers on the hidden records, and makes the standard tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from beatforge.plugin import Evaluation, EvaluationRequest, UserError
+from beatforge.plugin import Evaluation, EvaluationRequest, Judge, UserError
 from beatjudge import InvalidSubmission, Result, staged_submission
 from beatkit import Record
 from beatkit.detections import Answer
@@ -94,8 +94,6 @@ def _has_code(folder: Path) -> bool:
 def _of_a_submission(
     request: EvaluationRequest, submission: Path, records: Sequence[StoredRecord]
 ) -> list[StoredAnswer]:
-    """Run a submission as the judge does: with its isolation, its limits and its order."""
-
     def loaded() -> Iterator[Record]:
         largest = max(len(record.encoded) for record in records)
         for done, record in enumerate(prefetched(StoredRecord.load, records, largest), 1):
@@ -103,18 +101,24 @@ def _of_a_submission(
             request.progress("records", done, len(records))
 
     request.judge.require_safe_to_run()
-    job = evaluator_job(request.judge)
     try:
-        with (
-            staged_submission(submission, job.limits) as solution,
-            Runner(replace(job, solution=solution)) as runner,
-        ):
-            return runner.answer_or_fail(loaded())
+        return answers_as_judged(request.judge, submission, loaded())
     except InvalidSubmission as error:
         raise UserError(
             f"the judge would not score {submission}, so there are no tables. For annotation"
             f" files, name their folder and their --annotator.\n{Result.invalid(error).summary}"
         ) from None
+
+
+def answers_as_judged(
+    judge: Judge, submission: Path, records: Iterable[Record]
+) -> list[StoredAnswer]:
+    """Run a submission on the records as the judge does, with its isolation and its limits."""
+    with (
+        staged_submission(submission, judge.limits) as solution,
+        Runner(replace(evaluator_job(judge), solution=solution)) as runner,
+    ):
+        return runner.answer_or_fail(records)
 
 
 def _checked(by_name: Mapping[str, Any], record: StoredRecord) -> Answer:
