@@ -72,11 +72,9 @@ class Scorer:
             if saved.run.has_folds(folds):
                 return saved
             other = other or saved
-        return (
-            ScoredInOtherFolds(other.number, self._command_to_compare(solution, other))
-            if other
-            else None
-        )
+        if other is None:
+            return None
+        return ScoredInOtherFolds(other.number, self._command_to_compare(solution, other))
 
     def _candidates(
         self, solution: Solution, folds: Sequence[list[str]], against: str | None
