@@ -10,6 +10,7 @@ import pytest
 
 import beatforge
 from beatforge._files import write_tree
+from beatforge._task.discovery import load_task
 from beatforge.plugin import map_in_processes
 from support import (
     BEATFORGE,
@@ -143,6 +144,18 @@ def test_a_task_can_be_built_in_a_worker_of_a_process_pool(other_zip, other_mirr
     done = run(sys.executable, "-c", code, TWO_DATABASES, other_mirror, tmp_path)
     assert done.returncode == 0, done.stderr
     assert (tmp_path / other_zip.name).read_bytes() == other_zip.read_bytes()
+
+
+def test_a_familys_own_ranking_takes_the_place_of_the_usual_one(
+    other_zip, other_mirror, monkeypatch
+):
+    def rank(family, request):
+        names = ", ".join(entrant.name for entrant in request.entrants)
+        return beatforge.Ranking(request.task.id, request.task.name, None, [], summary=names)
+
+    monkeypatch.setattr(type(load_task(TWO_DATABASES).family), "rank", rank)
+    ranking = beatforge.rank(other_zip, [ALL_N], source=other_mirror)
+    assert (ranking.task_id, ranking.rows, ranking.summary) == (TWO_DATABASES, [], "all_n")
 
 
 def test_the_command_tells_its_version():
