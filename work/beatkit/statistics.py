@@ -1,4 +1,4 @@
-"""Scores resamples of the patients, from which `Tally` and a ranking take their intervals.
+"""Computes the score in each resample of the patients. Intervals are taken from those scores.
 
 Where a patient has several records, `by_record` must come from `beatkit.patients.per_patient`.
 """
